@@ -1,0 +1,93 @@
+"""mvreduce-gen: functor files in, C++ and CUDA sources out."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import FunctorError
+from .instance import Instance
+from .loading import FunctorFile, load_all
+from .output import depfile, write_changed
+from .rendering import Entry, Renderer, Unit
+from .variants import VARIANTS, parse_variants
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="mvreduce-gen", description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("files", metavar="FILE", nargs="+", type=Path, help="a functor file")
+    add("-o", "--output", metavar="DIR", required=True, type=Path, help="where to write")
+    add("--functors", metavar="A,B", default="", help="generate only these functors")
+    add("--variants", metavar="d,z", default="", help="generate only these variants")
+    add("--no-cuda", action="store_true", help="generate for the CPU back end alone")
+    add("--template", metavar="FILE", action="append", default=[], type=Path,
+        help="also expand this template, for each functor and variant")
+    add("--umbrella", metavar="NAME", help="also write NAME.h and NAME.hpp, which include all")
+    add("--tests", action="store_true", help="also write pytest files that check against NumPy")
+    add("--bench", action="store_true", help="also write rows for the benchmark")
+    add("--reference", metavar="NAME", help="also write the functors' reference, in Markdown")
+    add("--depfile", metavar="FILE", type=Path, help="write what the output depends on")
+    return parser
+
+
+def _select(files: Sequence[FunctorFile], functors: str, variants: str) -> list[Unit]:
+    defined = {functor.name for file in files for functor in file.functors}
+    names = set(functors.replace(",", " ").split()) or defined
+    if unknown := names - defined:
+        raise FunctorError(f"--functors names what no file defines: {', '.join(sorted(unknown))}")
+    wanted = parse_variants(variants or " ".join(VARIANTS))
+    units = []
+    for file in files:
+        entries = [
+            Entry(functor, [Instance(functor, v) for v in functor.variants if v in wanted])
+            for functor in file.functors
+            if functor.name in names
+        ]
+        units.append(Unit(file, [entry for entry in entries if entry.instances]))
+    return units
+
+
+def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
+    files = load_all(arguments.files)
+    units = _select(files, arguments.functors, arguments.variants)
+    options = {"cuda": not arguments.no_cuda, "tests": arguments.tests, "bench": arguments.bench}
+    renderer = Renderer(frozenset(name for name, wanted in options.items() if wanted))
+    outputs: dict[Path, str] = {}
+
+    def add(texts: dict[str, str], source: object) -> None:
+        for name, text in texts.items():
+            if arguments.output / name in outputs:
+                raise FunctorError(f"{source}: would write {name} a second time: rename the file")
+            outputs[arguments.output / name] = text
+
+    for unit in units:
+        if not unit.stem.isprintable() or set(unit.stem) & set('"\\'):
+            raise FunctorError(f"{unit.file.path}: #include cannot take this file's name")
+        add(renderer.unit(unit, arguments.output), unit.file.path)
+        for template in arguments.template:
+            add(renderer.users(template, unit), template)
+    if arguments.umbrella:
+        for suffix in ("h", "hpp"):
+            text = renderer.shipped("umbrella.h.j2", units, suffix=suffix)
+            add({f"{arguments.umbrella}.{suffix}": text}, "--umbrella")
+    if arguments.reference:
+        add({arguments.reference: renderer.shipped("reference.md.j2", units)}, "--reference")
+    if arguments.depfile:
+        inputs = [path for file in files for path in (file.path, *file.imports)]
+        inputs += [*renderer.templates_read, *Path(__file__).parent.glob("*.py")]
+        outputs[arguments.depfile] = depfile(next(iter(outputs)), inputs)
+    return outputs
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    sys.dont_write_bytecode = True  # the user's source folder is not ours to write in
+    try:
+        write_changed(_generate(arguments))
+    except (FunctorError, OSError) as error:
+        print(f"mvreduce-gen: error: {error}", file=sys.stderr)
+        return 1
+    return 0

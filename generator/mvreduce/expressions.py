@@ -1,0 +1,92 @@
+"""Writes parts of a functor's graph as C++ statements."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from .graph import Node, reachable
+from .operations import OPERATIONS
+from .variants import Kind, Variant
+
+_LONGEST_INLINE = 60
+
+
+@dataclass(frozen=True)
+class Body:
+    """Statements that define temporaries, and then an expression for each value asked for."""
+
+    statements: list[str]
+    values: list[str]
+
+
+def write(
+    roots: Sequence[Node], variant: Variant, leaves: Mapping[Node, str], safe_to_square: Collection[Node] = ()
+) -> Body:
+    """`leaves` names the parameters, reductions and other nodes that the code is given."""
+    nodes = reachable(roots, through_reductions=False)
+    uses = Counter([*roots, *(arg for node in nodes if node not in leaves for arg in node.args)])
+    text: dict[Node, str] = {}
+    statements: list[str] = []
+    for node in nodes:
+        if node in leaves:
+            text[node] = leaves[node]
+        elif variant.is_complex and node.op == "absolute" and node.args[0] in safe_to_square:
+            text[node] = f"math::unscaled_absolute({_bare(text[node.args[0]])})"
+        else:
+            text[node] = _expression(node, variant, text)
+        is_plain = node.op == "constant" or text[node].isidentifier()
+        # A vector's new value has a name, since its old one is gone once any vector is assigned.
+        is_named = uses[node] > 1 or len(text[node]) > _LONGEST_INLINE or node in roots
+        if is_named and not is_plain:
+            name = f"_t{len(statements)}"
+            statements.append(f"const {node.kinds[variant].cxx} {name} = {_bare(text[node])};")
+            text[node] = name
+    return Body(statements, [text[root] for root in roots])
+
+
+def _bare(expression: str) -> str:
+    """Only an operator's own parentheses can open an expression."""
+    return expression[1:-1] if expression.startswith("(") else expression
+
+
+def _expression(node: Node, variant: Variant, text: Mapping[Node, str]) -> str:
+    def converted(arg: Node, kind: Kind) -> str:
+        if arg.op == "constant":
+            return _literal(arg.detail, kind)
+        if arg.kinds[variant] is kind:
+            return text[arg]
+        return f"math::to<{kind.cxx}>({_bare(text[arg])})"
+
+    kind = node.kinds[variant]
+    if node.op == "constant":
+        return _literal(node.detail, kind)
+    if node.op == "convert":
+        return converted(node.args[0], kind)
+    if node.op == "stored":
+        value = text[node.args[0]]
+        stays_wide = node.detail or variant.widened is variant
+        return value if stays_wide else f"math::rounded_to_float({_bare(value)})"
+    operation = OPERATIONS[node.op]
+    kinds = operation.operand_kinds([arg.kinds[variant] for arg in node.args])
+    operands = list(map(converted, node.args, kinds))
+    if kind is Kind.BOOL and node.op == "multiply":
+        operation = OPERATIONS["bitwise_and"]
+    is_call = operation.cxx.startswith("math::")
+    return operation.cxx.format(*(map(_bare, operands) if is_call else operands))
+
+
+def _literal(value: complex, kind: Kind) -> str:
+    if kind is Kind.BOOL:
+        return "true" if value else "false"
+    if kind is Kind.INT:
+        return "(INT64_MIN)" if value == -(2**63) else f"std::int64_t{{{int(value.real)}}}"
+    if kind is Kind.COMPLEX:
+        return f"math::Z{{{_literal(value.real, Kind.REAL)}, {_literal(value.imag, Kind.REAL)}}}"
+    number = float(value.real)
+    if math.isnan(number):
+        return "math::nan"
+    size = "math::infinity" if math.isinf(number) else repr(abs(number))
+    return f"(-{size})" if math.copysign(1, number) < 0 else size

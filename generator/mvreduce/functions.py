@@ -1,0 +1,77 @@
+"""Functions of one element. On symbols they record; on NumPy arrays they are NumPy's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .errors import FunctorError
+from .graph import Level
+from .operations import OPERATIONS
+from .symbols import Value, Vector, apply
+from .variants import Kind
+
+
+def numpy() -> Any:
+    """NumPy, which generating code does not need."""
+    try:
+        import numpy as np  # noqa: PLC0415
+    except ImportError:
+        raise FunctorError(
+            "none of the operands comes from a parameter: use Python's math for constants"
+        ) from None
+    return np
+
+
+def _function(op: str, on_arrays: Callable[..., Any] | None = None) -> Callable[..., Any]:
+    def function(*operands: Any) -> Any:
+        if len(operands) != OPERATIONS[op].arity:
+            raise FunctorError(f"{op} takes {OPERATIONS[op].arity} operands, not {len(operands)}")
+        if any(isinstance(operand, Value) for operand in operands):
+            return apply(op, *operands)
+        return (on_arrays or getattr(numpy(), op))(*operands)
+
+    return function
+
+
+conj = _function("conjugate")
+real = _function("real", lambda x: +x.real)  # + copies an array, which would be a view
+imag = _function("imag", lambda x: +x.imag)
+abs2 = _function("abs2", lambda x: x.real * x.real + x.imag * x.imag)
+where = _function("where")
+maximum = _function("maximum")
+minimum = _function("minimum")
+sign = _function("sign")
+copysign = _function("copysign")
+floor = _function("floor")
+ceil = _function("ceil")
+isnan = _function("isnan")
+isinf = _function("isinf")
+isfinite = _function("isfinite")
+sqrt = _function("sqrt")
+hypot = _function("hypot")
+exp = _function("exp")
+expm1 = _function("expm1")
+log = _function("log")
+log2 = _function("log2")
+log10 = _function("log10")
+log1p = _function("log1p")
+sin = _function("sin")
+cos = _function("cos")
+tan = _function("tan")
+sinh = _function("sinh")
+cosh = _function("cosh")
+tanh = _function("tanh")
+arcsin = _function("arcsin")
+arccos = _function("arccos")
+arctan = _function("arctan")
+arctan2 = _function("arctan2")
+
+
+def index(x: Any) -> Any:
+    """The position of each element of the vector `x`, from 0."""
+    if not isinstance(x, Value):
+        return numpy().arange(len(x))
+    if not isinstance(x, Vector) and x.node.level is not Level.ELEMENT:
+        raise FunctorError(f"index takes a vector, not {x.node.level.value}")
+    return Value(x.graph, x.graph.node("index", Level.ELEMENT, Kind.INT))

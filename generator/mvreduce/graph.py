@@ -1,0 +1,129 @@
+"""The record of what a functor computes: a graph in which equal expressions are one node."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from .errors import FunctorError, Location, here
+from .operations import OPERATIONS
+from .variants import Kind, Variant
+
+MAX_OPERATIONS = 2000
+
+
+class Level(Enum):
+    """How often a value is computed. The words are those of the error messages."""
+
+    CONSTANT = "a constant"
+    COEFFICIENT = "a coefficient"
+    ELEMENT = "a vector"
+    SITE = "a value of each site"
+    RESULT = "the value of a reduction"
+    OPERAND = "an operand of a combiner"
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """`op` is one of OPERATIONS or a leaf, a conversion or a reduction; `detail` says which."""
+
+    serial: int
+    op: str
+    args: tuple[Node, ...]
+    detail: Any
+    level: Level
+    kinds: dict[Variant, Kind]
+    location: Location | None
+
+    @property
+    def widest(self) -> Kind:
+        return max(self.kinds.values())
+
+
+class Graph:
+    def __init__(self, variants: Sequence[Variant]) -> None:
+        self.variants = variants
+        self._nodes: dict[Hashable, Node] = {}
+        self._operations = 0
+
+    def node(
+        self,
+        op: str,
+        level: Level,
+        kinds: Kind | dict[Variant, Kind],
+        args: Sequence[Node] = (),
+        detail: Hashable = None,
+    ) -> Node:
+        serials = [arg.serial for arg in args]
+        if op in OPERATIONS and OPERATIONS[op].commutes:
+            serials.sort()
+        # repr tells 1 from 1.0 and 0.0 from -0.0, which compare equal.
+        key = (op, tuple(serials), repr(detail) if op == "constant" else detail)
+        if key not in self._nodes:
+            kinds = dict.fromkeys(self.variants, kinds) if isinstance(kinds, Kind) else kinds
+            self._nodes[key] = Node(len(self._nodes), op, tuple(args), detail, level, kinds, here())
+        return self._nodes[key]
+
+    @property
+    def scalar(self) -> dict[Variant, Kind]:
+        """The kinds of an element of a vector."""
+        return {variant: variant.kind for variant in self.variants}
+
+    def constant(self, value: object) -> Node:
+        if isinstance(value, numbers.Integral):
+            if isinstance(value, bool):
+                return self.node("constant", Level.CONSTANT, Kind.BOOL, detail=value)
+            if -(2**63) <= int(value) < 2**63:
+                return self.node("constant", Level.CONSTANT, Kind.INT, detail=int(value))
+        if isinstance(value, numbers.Real):
+            return self.node("constant", Level.CONSTANT, Kind.REAL, detail=float(value))
+        if isinstance(value, numbers.Complex):
+            return self.node("constant", Level.CONSTANT, Kind.COMPLEX, detail=complex(value))
+        raise FunctorError(
+            f"a functor computes with its parameters and numbers, not with {type(value).__name__}"
+        )
+
+    def apply(self, op: str, *args: Node) -> Node:
+        kinds = {v: OPERATIONS[op].kind([arg.kinds[v] for arg in args]) for v in self.variants}
+        return self.node(op, _common_level(args), kinds, args)
+
+    def convert(self, node: Node, kinds: dict[Variant, Kind]) -> Node:
+        if node.kinds == kinds:
+            return node
+        return self.node("convert", node.level, kinds, [node], tuple(kinds.values()))
+
+    def count_operation(self) -> None:
+        self._operations += 1
+        if self._operations > MAX_OPERATIONS:
+            raise FunctorError(f"the functor is too large: over {MAX_OPERATIONS} operations")
+
+
+def _common_level(nodes: Sequence[Node]) -> Level:
+    levels = {node.level for node in nodes} - {Level.CONSTANT}
+    if Level.OPERAND in levels and len(levels) > 1:
+        raise FunctorError("a combiner can use only its two operands and constants")
+    if len(levels) > 1:
+        levels.discard(Level.COEFFICIENT)
+    if len(levels) > 1:
+        first, second, *_ = (level for level in Level if level in levels)
+        raise FunctorError(
+            f"{first.value} is used outside a reduction, beside {second.value}, "
+            "which is not known until the elements have been read"
+        )
+    return levels.pop() if levels else Level.CONSTANT
+
+
+def reachable(roots: Iterable[Node], through_reductions: bool = True) -> list[Node]:
+    """The nodes that `roots` depend on, operands before their uses."""
+    seen: set[Node] = set()
+    pending = list(roots)
+    while pending:
+        node = pending.pop()
+        if node not in seen:
+            seen.add(node)
+            if through_reductions or node.op != "reduce":
+                pending.extend(node.args)
+    return sorted(seen, key=lambda node: node.serial)

@@ -1,0 +1,184 @@
+"""A functor in one variant, with every decision made: all that the templates see."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .expressions import Body, write
+from .graph import Level, Node
+from .model import CoefficientParameter, Functor, VectorParameter
+from .ranges import safe_to_square
+from .variants import Kind, Variant
+
+
+_MOST_TABLE_WORDS = 192  # most_table_words in cuda/launch.hpp
+
+
+@dataclass(frozen=True)
+class Vector:
+    name: str
+    position: int
+    access: str
+    storage: Variant
+    read: bool
+    written: bool
+    is_vector: bool = True
+
+    @property
+    def const(self) -> str:
+        return "" if self.written else "const "
+
+
+@dataclass(frozen=True)
+class Number:
+    """A coefficient or a result. `argument` is its name in the C function."""
+
+    name: str
+    position: int
+    kind: Kind
+    argument: str
+    is_vector: bool = False
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A user's combiner."""
+
+    name: str
+    kind: Kind
+    identity: Body
+    combine: Body
+
+
+@dataclass(frozen=True)
+class Reduction:
+    name: str
+    kind: Kind  # of its terms
+    reducer: str  # its C++ type
+    node: Node
+
+
+class Instance:
+    def __init__(self, functor: Functor, variant: Variant) -> None:
+        self.functor = functor
+        self.variant = variant
+        self.name = f"{functor.name}_{variant.suffix}"
+        self.site = functor.site
+        self.operations = len(functor.nodes)
+
+        self.vectors: list[Vector] = []
+        self.coefficients: list[Number] = []
+        self.parameters = [self._add_parameter(parameter) for parameter in functor.parameters]
+        self.written = [vector for vector in self.vectors if vector.written]
+        self.results = [
+            Number(name, position, node.kinds[variant], functor.result_argument(name))
+            for position, (name, node) in enumerate(functor.results.items())
+        ]
+        # The pairs of vectors for which it matters whether the caller passed the same one.
+        self.pairs: list[tuple[str, str]] = [n.detail for n in functor.nodes if n.op == "same"]
+
+        floats = [v.name for v in self.vectors if v.storage is not v.storage.widened]
+        self._safe_to_square = safe_to_square(functor.nodes, floats)
+        self.folds: list[Fold] = []
+        reductions = [self._reduction(i, node) for i, node in enumerate(functor.reductions)]
+        self.totals = [r for r in reductions if r.node.level is Level.RESULT]
+        self.site_totals = [r for r in reductions if r.node.level is Level.SITE]
+        self.element_terms = [r for r in reductions if r.node.args[0].level is Level.ELEMENT]
+        self.site_terms = [r for r in reductions if r.node.args[0].level is Level.SITE]
+        self.ordered = any(
+            r.node.detail.combiner and not r.node.detail.combiner.commutes for r in reductions
+        )
+
+        self._leaves = {node: text for node in functor.nodes if (text := self._leaf(node))}
+        self._leaves |= {r.node: f"_totals.{r.name}.value()" for r in reductions}
+        stored = [vector.stored for vector in functor.vectors if vector.stored]
+        self.element = self._write([*stored, *(r.node.args[0] for r in self.element_terms)])
+        self.per_site = self._write([r.node.args[0] for r in self.site_terms])
+        self.finaliser = self._write(list(functor.results.values()))
+
+    @property
+    def bytes_read(self) -> int:
+        """For each element."""
+        return sum(vector.storage.size for vector in self.vectors if vector.read)
+
+    @property
+    def bytes_written(self) -> int:
+        return sum(vector.storage.size for vector in self.written)
+
+    @property
+    def packed_bytes(self) -> int:
+        """The element size that sets the width of packs.
+
+        Stores of over 16 bytes a thread would each fill half of a sector, and run at half speed.
+        """
+        smallest = min(vector.storage.size for vector in self.vectors)
+        return max((vector.storage.size for vector in self.written), default=smallest)
+
+    @property
+    def table_words(self) -> int:
+        """Room in the launch for what a batch of 12 may have in host memory.
+
+        More would slow every launch: 0.3 us for 600 bytes.
+        """
+        words = sum(2 if c.kind is Kind.COMPLEX else 1 for c in self.coefficients)
+        return min(12 * (len(self.vectors) + words), _MOST_TABLE_WORDS)
+
+    def term(self, reduction: Reduction) -> str:
+        """How to take a reduction's term from `_terms`, the value of INFUNC."""
+        return "_terms" if len(self.element_terms) == 1 else f"_terms.{reduction.name}"
+
+    def _add_parameter(self, parameter: VectorParameter | CoefficientParameter) -> Vector | Number:
+        name = parameter.name
+        if isinstance(parameter, CoefficientParameter):
+            kind = parameter.node.kinds[self.variant]
+            self.coefficients.append(Number(name, len(self.coefficients), kind, name))
+            return self.coefficients[-1]
+        storage = self.variant.widened if parameter.double else self.variant
+        read = any(node.op == "vector" and node.detail == name for node in self.functor.nodes)
+        written = parameter.stored is not None
+        self.vectors.append(
+            Vector(name, len(self.vectors), parameter.access, storage, read, written)
+        )
+        return self.vectors[-1]
+
+    def _reduction(self, position: int, node: Node) -> Reduction:
+        reducer, term = node.detail, node.args[0]
+        name = f"{reducer.name.lower()}{position}"
+        kind = term.kinds[self.variant]
+        if reducer.combiner:
+            self.folds.append(self._fold(f"Combiner{position}", node))
+            return Reduction(name, kind, f"reducers::Fold<Combiner{position}>", node)
+        if reducer.name in ("Max", "Min"):
+            return Reduction(name, kind, f"reducers::{reducer.name}<{kind.cxx}>", node)
+        if reducer.name == "Norm":
+            cxx = "UnscaledNorm" if term in self._safe_to_square else "Norm"
+            return Reduction(name, kind, f"reducers::{cxx}<Summation>", node)
+        summation = "reducers::PlainSum" if reducer.site else "Summation"
+        return Reduction(name, kind, f"reducers::Sum<{kind.cxx}, {summation}>", node)
+
+    def _fold(self, name: str, node: Node) -> Fold:
+        combiner = node.detail.combiner
+        return Fold(
+            name,
+            node.kinds[self.variant],
+            write([combiner.identity], self.variant, {}),
+            write([combiner.value], self.variant, combiner.operands),
+        )
+
+    def _leaf(self, node: Node) -> str | None:
+        match node.op:
+            case "vector":
+                return f"math::widened({node.detail})"
+            case "coefficient":
+                return str(node.detail)
+            case "index":
+                return "_at.index"
+            case "same":
+                return f"_at.same{self.pairs.index(node.detail)}"
+            case "length":
+                return f"(_n / {self.site})" if node.detail is Level.SITE else "_n"
+        return None
+
+    def _write(self, roots: Sequence[Node]) -> Body:
+        return write(roots, self.variant, self._leaves, self._safe_to_square)

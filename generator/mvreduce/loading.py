@@ -1,0 +1,58 @@
+"""Runs functor files, and gathers what they define."""
+
+from __future__ import annotations
+
+import runpy
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import registry
+from .errors import FunctorError, located
+from .model import Functor
+
+
+@dataclass(frozen=True)
+class FunctorFile:
+    path: Path
+    doc: str
+    functors: list[Functor]
+    imports: list[Path]  # the modules that it brought in
+
+
+def load(path: Path) -> FunctorFile:
+    """Run `path` as Python runs a script, so that it can import the modules beside it."""
+    if not path.is_file():
+        raise FunctorError(f"{path}: no such file")
+    folder = path.resolve().parent
+    known = set(sys.modules)
+    sys.path.append(str(folder))
+    try:
+        with registry.collect(str(path)) as functors:
+            namespace = runpy.run_path(str(path))
+    except (Exception, SystemExit) as error:
+        raise located(error, path) from error
+    finally:
+        sys.path.remove(str(folder))
+    files = {name: getattr(sys.modules[name], "__file__", None) for name in set(sys.modules) - known}
+    imports = {name: Path(file) for name, file in files.items() if file}
+    for name, file in imports.items():
+        if folder in (file.parent, file.parents[name.count(".") + (file.stem == "__init__")]):
+            del sys.modules[name]  # the next file may have a different helper of this name
+    if not functors:
+        raise FunctorError(f"{path}:1: defines no functor")
+    return FunctorFile(path, namespace.get("__doc__") or "", functors, sorted(imports.values()))
+
+
+def load_all(paths: Sequence[Path]) -> list[FunctorFile]:
+    files = [load(path) for path in paths]
+    first: dict[str, Functor] = {}
+    for functor in (functor for file in files for functor in file.functors):
+        if first.setdefault(functor.name, functor) is not functor:
+            raise FunctorError(
+                f"a functor named {functor.name} is already defined at "
+                f"{first[functor.name].location}",
+                functor.location,
+            )
+    return files

@@ -1,0 +1,86 @@
+"""The Functor model, which both forms of definition lower to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from .errors import Location
+from .graph import Node, reachable
+from .variants import Variant
+
+
+@dataclass(frozen=True)
+class Combiner:
+    value: Node
+    identity: Node
+    commutes: bool
+
+    @property
+    def operands(self) -> dict[Node, str]:
+        return {node: node.detail[0] for node in reachable([self.value]) if node.op == "operand"}
+
+
+@dataclass(frozen=True)
+class Reducer:
+    """The detail of a "reduce" node. With a `site`, it reduces each site of that many elements."""
+
+    name: str
+    site: int = 0
+    combiner: Combiner | None = None
+
+
+@dataclass(frozen=True)
+class VectorParameter:
+    name: str
+    access: str  # In, InOut or Out
+    double: bool
+    stored: Node | None
+
+
+@dataclass(frozen=True)
+class CoefficientParameter:
+    name: str
+    node: Node
+
+
+@dataclass(frozen=True)
+class Functor:
+    name: str
+    doc: str
+    source: str
+    location: Location
+    variants: tuple[Variant, ...]
+    parameters: tuple[VectorParameter | CoefficientParameter, ...]
+    results: dict[str, Node]
+    named_results: bool
+    function: Callable[..., Any]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run the definition: on NumPy arrays, or as a step of another functor."""
+        return self.function(*args, **kwargs)
+
+    @property
+    def vectors(self) -> list[VectorParameter]:
+        return [p for p in self.parameters if isinstance(p, VectorParameter)]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """All the work that a result or a written vector needs."""
+        stored = [vector.stored for vector in self.vectors if vector.stored]
+        return reachable([*stored, *self.results.values()])
+
+    @property
+    def reductions(self) -> list[Node]:
+        return [node for node in self.nodes if node.op == "reduce"]
+
+    @property
+    def site(self) -> int:
+        """The elements in a site; 1 for a functor that has no sites."""
+        return max((node.detail.site or 1 for node in self.reductions), default=1)
+
+    def result_argument(self, name: str) -> str:
+        """The name of a result's argument, which gives way to a parameter of the same name."""
+        return f"{name}_out" if any(p.name == name for p in self.parameters) else name

@@ -1,0 +1,61 @@
+"""Which names generated C and C++ can take."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from .errors import FunctorError, Location
+from .model import Functor, VectorParameter
+
+_KEYWORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+    char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
+    constinit continue decltype default delete do double dynamic_cast else enum explicit export
+    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
+    nullptr operator or or_eq private protected public register reinterpret_cast requires restrict
+    return short signed sizeof static static_assert static_cast struct switch template this
+    thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using
+    virtual void volatile wchar_t while xor xor_eq
+"""
+_MACROS = """
+    BUFSIZ EDOM EINVAL EOF ERANGE HUGE_VAL I INFINITY NAN NDEBUG NULL assert complex errno i386
+    imaginary int64_t linux offsetof stderr stdin stdout unix
+"""
+_RESERVED = frozenset((_KEYWORDS + _MACROS).split())
+_MACRO_FAMILIES = r"(mvr|MVR|M|DBL|FLT|FP|CUDA|U?INT\d*|RAND|EXIT|SEEK)_"
+# A functor's name becomes that of a function in namespace mvr.
+_IN_NAMESPACE = frozenset(
+    """Context Error Vectors VectorList Coefficients shared interleaved
+    cpu cuda detail functors math std""".split()
+)
+
+
+def check_identifier(name: object, role: str, location: Location | None) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
+        why = "use ASCII letters, digits and underscores, and start with a letter"
+    elif "__" in name:
+        why = "two underscores in a row are reserved"
+    elif name in _RESERVED or re.match(_MACRO_FAMILIES, name):
+        why = "it is a keyword, or reserved for a macro"
+    elif role == "functor" and name in _IN_NAMESPACE:
+        why = "namespace mvr has that name already"
+    else:
+        return
+    raise FunctorError(f"C++ cannot take {name!r} as the name of a {role}: {why}", location)
+
+
+def check_arguments(functor: Functor) -> None:
+    """The arguments that the C function derives from the functor's names must all differ."""
+    arguments = ["context", "n", "count", *map(functor.result_argument, functor.results)]
+    for parameter in functor.parameters:
+        arguments += [parameter.name, f"{parameter.name}_stride"]
+        if isinstance(parameter, VectorParameter):
+            arguments.append(f"{parameter.name}_inc")
+    for name, uses in Counter(arguments).items():
+        if uses > 1:
+            raise FunctorError(
+                f"the C function of {functor.name} would have two arguments named {name!r}: "
+                "rename the parameter or result",
+                functor.location,
+            )

@@ -1,0 +1,28 @@
+"""Finds the values that can be squared in double without overflow or underflow."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from .graph import Node
+
+_FLOAT_EXPONENT = 128
+_MOST_EXPONENT = 400
+_SIZE_KEEPING = ("negative", "conjugate", "real", "imag", "convert")
+
+
+def safe_to_square(nodes: Sequence[Node], floats: Collection[str]) -> set[Node]:
+    """Sums and differences of floats: they are multiples of 2^-149, and not far over 2^128.
+
+    `floats` names the vectors that are stored in single precision.
+    """
+    exponents: dict[Node, int] = {}
+    for node in nodes:
+        operands = node.args[1:] if node.op == "where" else node.args
+        if node.op == "vector" and node.detail in floats:
+            exponents[node] = _FLOAT_EXPONENT
+        elif node.op in ("add", "subtract", "where", *_SIZE_KEEPING) and all(
+            operand in exponents for operand in operands
+        ):
+            exponents[node] = max(exponents[operand] for operand in operands) + 1
+    return {node for node, exponent in exponents.items() if exponent <= _MOST_EXPONENT}

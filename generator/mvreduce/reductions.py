@@ -1,0 +1,147 @@
+"""Reductions over a vector or over each of its sites, on symbols and on NumPy arrays."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+from .errors import FunctorError
+from .functions import numpy
+from .graph import Graph, Level, Node
+from .model import Combiner, Reducer
+from .operations import refusal
+from .symbols import Value, node_of
+from .variants import Kind, Variant
+
+MAX_SITE = 256
+
+
+def _kinds(term: Node, least: Kind) -> dict[Variant, Kind]:
+    return {variant: max(kind, least) for variant, kind in term.kinds.items()}
+
+
+def _record(
+    name: str, x: Value, reducer: Reducer, kinds: dict[Variant, Kind], gives: Kind | None = None
+) -> Value:
+    x.graph.count_operation()
+    allowed = (Level.ELEMENT,) if reducer.site else (Level.ELEMENT, Level.SITE)
+    if x.node.level not in allowed:
+        raise FunctorError(f"{name} takes a vector, not {x.node.level.value}")
+    level = Level.SITE if reducer.site else Level.RESULT
+    term = x.graph.convert(x.node, kinds)
+    return Value(x.graph, x.graph.node("reduce", level, gives or kinds, [term], reducer))
+
+
+def _extreme(name: str, x: Any, reducer: Reducer) -> Any:
+    if isinstance(x, Value):
+        if x.node.widest is Kind.COMPLEX:
+            raise FunctorError(refusal(name, Kind.COMPLEX))
+        return _record(name, x, reducer, _kinds(x.node, Kind.INT))
+    terms = _terms(name, x, reducer.site)
+    if terms.dtype.kind == "f":
+        low, high = -math.inf, math.inf
+    else:
+        low, high = -(2**63), 2**63 - 1
+    return terms.max(-1, initial=low) if reducer.name == "Max" else terms.min(-1, initial=high)
+
+
+def _terms(name: str, x: Any, site: int = 0) -> Any:
+    """`x` as an array of 64-bit values whose last axis is the one to reduce."""
+    if not hasattr(x, "ndim") or x.ndim == 0:
+        raise FunctorError(f"{name} takes a vector, not {type(x).__name__}")
+    terms = numpy().asarray(x)
+    terms = terms.astype({"f": "float64", "c": "complex128"}.get(terms.dtype.kind, "int64"))
+    return terms.reshape(-1, site) if site else terms
+
+
+def _sum(name: str, x: Any, site: int = 0) -> Any:
+    if isinstance(x, Value):
+        return _record(name, x, Reducer("Sum", site), _kinds(x.node, Kind.INT))
+    return _terms(name, x, site).sum(-1)
+
+
+def Sum(x: Any) -> Any:
+    """The sum over the vector, accumulated in double; of truth values, how many hold."""
+    return _sum("Sum", x)
+
+
+def Mean(x: Any) -> Any:
+    """The mean over the vector's elements, or over its sites. NaN if there are none."""
+    total = _sum("Mean", x)
+    if not isinstance(x, Value):
+        return total / numpy().float64(len(x))
+    terms = x.graph.node("length", Level.RESULT, Kind.INT, detail=x.node.level)
+    return total / Value(x.graph, terms)
+
+
+def Max(x: Any) -> Any:
+    """The largest value: NaN if any is NaN, and -inf if there are none."""
+    return _extreme("Max", x, Reducer("Max"))
+
+
+def Min(x: Any) -> Any:
+    """The smallest value: NaN if any is NaN, and +inf if there are none."""
+    return _extreme("Min", x, Reducer("Min"))
+
+
+def Norm(x: Any) -> Any:
+    """`sqrt(Sum(abs2(x)))`, without overflow or underflow on the way."""
+    if isinstance(x, Value):
+        return _record("Norm", x, Reducer("Norm"), _kinds(x.node, Kind.REAL), Kind.REAL)
+    np = numpy()
+    moduli = np.abs(_terms("Norm", x))
+    scale = moduli.max(initial=0)
+    return scale * np.sqrt(((moduli / scale) ** 2).sum()) if 0 < scale < math.inf else scale
+
+
+def Reduce(
+    x: Any, combine: Callable[[Any, Any], Any], identity: complex, *, commutative: bool = False
+) -> Any:
+    """Fold the vector with an associative `combine`, which leaves a value and `identity` as it is.
+
+    The elements are combined in their order, unless `combine` plainly commutes or is declared to.
+    """
+    if not isinstance(x, Value):
+        terms = _terms("Reduce", x)
+        return functools.reduce(combine, terms, numpy().result_type(terms, identity).type(identity))
+    graph = x.graph
+    unit = graph.constant(identity)
+    kinds = _kinds(x.node, max(unit.widest, Kind.INT))
+    left, right = (_operand(graph, side, kinds) for side in ("left", "right"))
+    value = node_of(graph, combine(left.copy(), right.copy()))
+    if value.level not in (Level.OPERAND, Level.CONSTANT):
+        raise FunctorError("a combiner can use only its two operands and constants")
+    if any(value.kinds[variant] > kinds[variant] for variant in kinds):
+        raise FunctorError(
+            f"the combiner gives a {value.widest.name.lower()} value, which its operands are not"
+        )
+    commutes = commutative or node_of(graph, combine(right.copy(), left.copy())) is value
+    combiner = Combiner(graph.convert(value, kinds), graph.convert(unit, kinds), commutes)
+    return _record("Reduce", x, Reducer("Fold", combiner=combiner), kinds)
+
+
+def _operand(graph: Graph, side: str, kinds: dict[Variant, Kind]) -> Value:
+    return Value(graph, graph.node("operand", Level.OPERAND, kinds, (), (side, *kinds.values())))
+
+
+def _site(k: Any) -> int:
+    if not isinstance(k, int) or not 1 <= k <= MAX_SITE:
+        raise FunctorError(f"a site is a whole number of elements from 1 to {MAX_SITE}")
+    return k
+
+
+def site_sum(x: Any, k: int) -> Any:
+    """The sum over each site of `k` consecutive elements."""
+    return _sum("site_sum", x, _site(k))
+
+
+def site_max(x: Any, k: int) -> Any:
+    """The largest value in each site of `k` consecutive elements."""
+    return _extreme("site_max", x, Reducer("Max", _site(k)))
+
+
+def site_min(x: Any, k: int) -> Any:
+    """The smallest value in each site of `k` consecutive elements."""
+    return _extreme("site_min", x, Reducer("Min", _site(k)))

@@ -1,0 +1,109 @@
+"""Calls compiled functors through their C interface, on NumPy arrays."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from ctypes import byref, c_int64, c_size_t, c_void_p
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..instance import Instance, Vector
+
+Array = NDArray[Any]
+_UNAVAILABLE = 2
+_GUARD = 8
+
+
+class UnavailableError(RuntimeError):
+    """The back end cannot run on this machine."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    inc: int
+    stride: int
+    offset: int = 0  # elements past a 16-byte boundary
+
+    def places(self, count: int, n: int) -> Array:
+        """Where each element of each vector lies, from the pointer that the caller passes."""
+        steps = np.arange(n) if self.inc >= 0 else np.arange(n)[::-1]
+        return np.add.outer(np.arange(count) * self.stride, steps * abs(self.inc))
+
+
+class Library:
+    def __init__(self, path: str, backend: str) -> None:
+        self._library = ctypes.CDLL(path)
+        self._library.mvr_last_error.restype = ctypes.c_char_p
+        self._context = c_void_p()
+        self._driver: ctypes.CDLL | None = None
+        if backend == "cpu":
+            self._check(self._library.mvr_create_cpu(byref(self._context)))
+        else:
+            self._check(self._library.mvr_create_cuda(byref(self._context), None))
+            self._driver = ctypes.CDLL("libcuda.so.1")
+
+    def call(
+        self, instance: Instance, arguments: Sequence[Array], layout: Layout
+    ) -> dict[str, Array]:
+        """Vectors are (count, n) arrays, updated in place; coefficients are (count,) arrays."""
+        count, n = next(array.shape for array in arguments if array.ndim == 2)
+        results = {r.name: np.full(count, 123, r.kind.dtype) for r in instance.results}
+        with ExitStack() as stack:
+            pointers: dict[int, c_void_p] = {}
+            passed: list[object] = []
+            for parameter, array in zip(instance.parameters, arguments, strict=True):
+                if not isinstance(parameter, Vector):
+                    passed += [stack.enter_context(self._lent(array)), c_int64(1)]
+                    continue
+                if id(array) not in pointers:
+                    pointers[id(array)] = stack.enter_context(self._laid_out(array, layout))
+                passed += [pointers[id(array)], c_int64(layout.inc), c_int64(layout.stride)]
+            outputs = [stack.enter_context(self._lent(array)) for array in results.values()]
+            function = getattr(self._library, f"mvr_{instance.name}")
+            self._check(function(self._context, c_int64(n), *passed, c_int64(count), *outputs))
+            self._check(self._library.mvr_synchronize(self._context))
+        return results
+
+    @contextmanager
+    def _laid_out(self, vectors: Array, layout: Layout) -> Iterator[c_void_p]:
+        """Spreads the vectors among NaNs, which spoil a stray read and show a stray write."""
+        start = _GUARD + layout.offset
+        places = start + layout.places(*vectors.shape)
+        memory = np.full(places.max(initial=start) + _GUARD, np.nan, vectors.dtype)
+        memory[places] = vectors
+        with self._lent(memory) as pointer:
+            yield c_void_p((pointer.value or 0) + start * memory.itemsize)
+        vectors[...] = memory[places]
+        memory[places] = np.nan
+        if not np.isnan(memory).all():
+            raise AssertionError("the call wrote outside its vectors")
+
+    @contextmanager
+    def _lent(self, array: Array) -> Iterator[c_void_p]:
+        """The array in the back end's memory, and back again afterwards."""
+        on_host, size = c_void_p(array.ctypes.data), c_size_t(array.nbytes)
+        if self._driver is None:
+            yield on_host
+            return
+        on_device = c_void_p()
+        self._cuda("cuMemAlloc_v2", byref(on_device), size)
+        try:
+            self._cuda("cuMemcpyHtoD_v2", on_device, on_host, size)
+            yield on_device
+            self._cuda("cuMemcpyDtoH_v2", on_host, on_device, size)
+        finally:
+            self._cuda("cuMemFree_v2", on_device)
+
+    def _cuda(self, name: str, *arguments: object) -> None:
+        if error := getattr(self._driver, name)(*arguments):
+            raise RuntimeError(f"{name} gave CUDA error {error}")
+
+    def _check(self, status: int) -> None:
+        if status != 0:
+            kind = UnavailableError if status == _UNAVAILABLE else RuntimeError
+            raise kind(self._library.mvr_last_error().decode())

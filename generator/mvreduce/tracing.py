@@ -1,0 +1,167 @@
+"""The function form: call a function once on symbols, and make a Functor of what it did."""
+
+from __future__ import annotations
+
+import inspect
+import textwrap
+import typing
+from collections.abc import Callable, Mapping
+from typing import Any, overload
+
+from . import registry
+from .errors import FunctorError, Location
+from .graph import Graph, Level, Node
+from .model import CoefficientParameter, Functor, VectorParameter
+from .names import check_arguments, check_identifier
+from .symbols import In, InOut, Out, Real, Scalar, Value, Vector, node_of
+from .variants import FLOATING, Kind, parse_variants
+
+MAX_PARAMETERS = 32
+MAX_REDUCTIONS = 32
+
+Function = Callable[..., Any]
+
+
+@overload
+def functor(function: Function, /) -> Functor: ...
+@overload
+def functor(*, name: str | None = ..., variants: str = ...) -> Callable[[Function], Functor]: ...
+
+
+def functor(
+    function: Function | None = None, /, *, name: str | None = None, variants: str = FLOATING
+) -> Functor | Callable[[Function], Functor]:
+    """Define a functor by a function, under the function's name unless another is given."""
+
+    def define(function: Function) -> Functor:
+        source, location = _source(function)
+        doc = inspect.getdoc(function) or ""
+        return trace(function, name or function.__name__, doc, source, location, variants)
+
+    return define if function is None else define(function)
+
+
+def _source(function: Function) -> tuple[str, Location]:
+    """The function's text from its `def` on, and where that stands."""
+    if not inspect.isfunction(function):
+        raise FunctorError("@functor goes on a function, and takes its options by keyword")
+    code = function.__code__
+    try:
+        lines = inspect.getsourcelines(function)[0]
+    except OSError:  # made by exec
+        lines = []
+    start = next((i for i, line in enumerate(lines) if line.lstrip().startswith("def ")), 0)
+    text = textwrap.dedent("".join(lines[start:])).rstrip()
+    return text, Location(code.co_filename, code.co_firstlineno + start)
+
+
+def trace(
+    function: Function, name: str, doc: str, source: str, location: Location, variants: str
+) -> Functor:
+    check_identifier(name, "functor", location)
+    graph = Graph(parse_variants(variants))
+    hints = typing.get_type_hints(function, include_extras=True)
+    symbols = _symbols(graph, function, hints, location)
+    returned = function(*symbols.values())
+    traced = Functor(
+        name=name,
+        doc=doc,
+        source=source,
+        location=location,
+        variants=tuple(graph.variants),
+        parameters=tuple(_parameter(key, symbol, location) for key, symbol in symbols.items()),
+        results=_results(graph, returned, hints.get("return"), location),
+        named_results=isinstance(returned, Mapping),
+        function=function,
+    )
+    _check_whole(traced)
+    check_arguments(traced)
+    registry.add(traced)
+    return traced
+
+
+def _symbols(
+    graph: Graph, function: Function, hints: dict[str, Any], location: Location
+) -> dict[str, Value]:
+    parameters = inspect.signature(function).parameters
+    if len(parameters) > MAX_PARAMETERS:
+        raise FunctorError(f"the functor is too large: over {MAX_PARAMETERS} parameters", location)
+    symbols: dict[str, Value] = {}
+    vectors: list[Vector] = []
+    for name, parameter in parameters.items():
+        check_identifier(name, "parameter", location)
+        if parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
+            raise FunctorError(f"{name} must be a plain positional parameter", location)
+        hint = hints.get(name)
+        double = "Double" in getattr(hint, "__metadata__", ())
+        role = typing.get_args(hint)[0] if double else hint
+        if role in (In, InOut, Out):
+            symbols[name] = role(graph, name, double, vectors)
+        elif hint in (Real, Scalar):
+            kinds = Kind.REAL if hint is Real else graph.scalar
+            symbols[name] = Value(graph, graph.node("coefficient", Level.COEFFICIENT, kinds, (), name))
+        else:
+            raise FunctorError(f"{name} must be declared In, InOut, Out, Real or Scalar", location)
+    if not vectors:
+        raise FunctorError("a functor needs at least one vector", location)
+    return symbols
+
+
+def _parameter(
+    name: str, symbol: Value, location: Location
+) -> VectorParameter | CoefficientParameter:
+    if not isinstance(symbol, Vector):
+        return CoefficientParameter(name, symbol.node)
+    access = type(symbol).__name__
+    if access != "In" and not symbol.written:
+        raise FunctorError(
+            f"{name} is {access}, but is never assigned: write {name}[:] = ..., "
+            f"since a plain {name} = ... only moves the name",
+            location,
+        )
+    return VectorParameter(name, access, symbol.double, symbol.node if symbol.written else None)
+
+
+def _results(graph: Graph, returned: Any, declared: Any, location: Location) -> dict[str, Node]:
+    if returned is None:
+        return {}
+    if isinstance(returned, tuple | list):
+        raise FunctorError("return several results as a dict, so that they have names", location)
+    results = {}
+    for name, value in (returned if isinstance(returned, Mapping) else {"result": returned}).items():
+        check_identifier(name, "result", location)
+        node = node_of(graph, value)
+        at = location if node.op == "vector" else node.location
+        if node.level in (Level.ELEMENT, Level.SITE):
+            raise FunctorError(
+                f"{node.level.value} is used outside a reduction in the result {name!r}: "
+                "put it in Sum(), Max() or another reduction",
+                at,
+            )
+        if declared in (Real, float) and node.widest is Kind.COMPLEX:
+            raise FunctorError(
+                f"the result {name!r} is declared real, but its value is complex: take real()", at
+            )
+        least = dict.fromkeys(graph.variants, Kind.REAL if declared in (Real, float) else Kind.INT)
+        least = graph.scalar if declared is Scalar else least
+        results[name] = graph.convert(node, {v: max(least[v], node.kinds[v]) for v in least})
+    return results
+
+
+def _check_whole(traced: Functor) -> None:
+    if not traced.nodes:
+        raise FunctorError(
+            f"{traced.name} returns nothing and writes no vector: is a return missing?",
+            traced.location,
+        )
+    if max(len(traced.results), len(traced.reductions)) > MAX_REDUCTIONS:
+        raise FunctorError(
+            f"the functor is too large: over {MAX_REDUCTIONS} results or reductions",
+            traced.location,
+        )
+    for node in traced.reductions:
+        if node.detail.site not in (0, traced.site):
+            raise FunctorError(
+                f"a functor has one size of site, not {node.detail.site} and {traced.site}",
+                node.location,
+            )

@@ -1,0 +1,30 @@
+"""Steps of conjugate gradient."""
+
+from mvreduce import In, InOut, Real, Sum, Value, abs2, conj, functor, real
+
+
+@functor
+def cg_update(alpha: Real, p: In, ap: In, x: InOut, r: InOut) -> dict[str, Value]:
+    """One conjugate-gradient step, and the squared norm of the new residual."""
+    x += alpha * p
+    r -= alpha * ap
+    return {"rr": Sum(abs2(r))}
+
+
+@functor
+def cg_flexible_update(a: Real, x: In, y: InOut) -> dict[str, Value]:
+    """Update the residual y. Beside its squared norm, sigma is the Polak-Ribiere numerator."""
+    old = y.copy()
+    y += a * x
+    return {"yy": Sum(abs2(y)), "sigma": Sum(real(conj(y) * (y - old)))}
+
+
+@functor
+def cg_pipelined_norms(x: In, y: In, z: In) -> dict[str, Value]:
+    """All the scalars of a step of pipelined conjugate gradient, in one reduction."""
+    return {
+        "xx": Sum(abs2(x)),
+        "yy": Sum(abs2(y)),
+        "yz": Sum(real(conj(y) * z)),
+        "zz": Sum(abs2(z)),
+    }

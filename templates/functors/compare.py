@@ -1,0 +1,26 @@
+"""How far two vectors are apart."""
+
+from mvreduce import In, Max, Sum, Value, abs2, conj, functor, maximum, where
+
+
+@functor
+def dotc_norms(x: In, y: In) -> dict[str, Value]:
+    """The inner product with both squared norms, which give the angle between x and y."""
+    return {"xy": Sum(conj(x) * y), "xx": Sum(abs2(x)), "yy": Sum(abs2(y))}
+
+
+@functor
+def distance2(x: In, y: In) -> Value:
+    """The squared Euclidean distance."""
+    return Sum(abs2(x - y))
+
+
+@functor
+def max_deviation(x: In, y: In) -> dict[str, Value]:
+    """The largest absolute deviation of x from y, and the largest relative to y.
+
+    Equal elements deviate by 0, zeros too. Any other x is infinitely far from a y of 0.
+    """
+    deviation = abs(x - y)
+    relative = deviation / where(deviation == 0, 1, abs(y))
+    return {"absolute": maximum(Max(deviation), 0), "relative": maximum(Max(relative), 0)}

@@ -1,0 +1,27 @@
+"""Updates with an inner product of the new vector."""
+
+from mvreduce import In, InOut, Scalar, Sum, Value, abs2, conj, functor, real
+
+
+@functor
+def axpy_dotc(a: Scalar, x: In, y: InOut, z: In) -> Value:
+    """One step of modified Gram-Schmidt: update y, and project it on the next vector."""
+    y += a * x
+    return Sum(conj(z) * y)
+
+
+@functor
+def axpy_redot(a: Scalar, x: In, y: InOut) -> Value:
+    """Update y, and take the real part of its inner product with x."""
+    y += a * x
+    return Sum(real(conj(x) * y))
+
+
+@functor
+def bicgstab_update(
+    a: Scalar, x: In, b: Scalar, y: InOut, z: InOut, w: In, u: In
+) -> dict[str, Value]:
+    """The end of a BiCGStab step: z is the solution, y the residual and u the shadow residual."""
+    z += a * x + b * y
+    y -= b * w
+    return {"rho": Sum(conj(u) * y), "rr": Sum(abs2(y))}

@@ -1,0 +1,25 @@
+"""Updates with the squared norm of the new vector."""
+
+from mvreduce import In, InOut, Out, Scalar, Sum, Value, abs2, functor
+
+
+@functor
+def combine_norm2(a: Scalar, x: In, b: Scalar, y: In, z: Out) -> Value:
+    """Write a combination of x and y to z, such as a first residual."""
+    z[:] = a * x + b * y
+    return Sum(abs2(z))
+
+
+@functor
+def axpby_norm2(a: Scalar, x: In, b: Scalar, y: InOut) -> Value:
+    """Replace y by a combination of x and y."""
+    y[:] = a * x + b * y
+    return Sum(abs2(y))
+
+
+@functor
+def scale_combine_norm2(a: Scalar, x: InOut, b: Scalar, y: In, z: Out) -> Value:
+    """Scale x, then write y plus a multiple of the new x to z, as GCR does with its residual."""
+    x *= a
+    z[:] = y + b * x
+    return Sum(abs2(z))
