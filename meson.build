@@ -1,0 +1,57 @@
+project(
+  'mvreduce',
+  ['c', 'cpp'],
+  version: '0.1.0',
+  # Earlier versions leave CUDA objects stale when a header changes.
+  meson_version: '>=1.5',
+  default_options: ['buildtype=release', 'b_ndebug=if-release', 'c_std=c11', 'cpp_std=c++17', 'warning_level=2'],
+)
+
+python = import('python').find_installation(get_option('python'), modules: ['jinja2'])
+openmp = dependency('openmp', language: 'cpp')
+
+# Without contraction into fused multiply-adds, a functor's terms have the same bits on every
+# processor. The rest lets GCC vectorise loops with square roots and selections.
+functor_cpp_args = meson.get_compiler('cpp').get_supported_arguments(
+  '-ffp-contract=off',
+  '-fno-math-errno',
+  '-fno-trapping-math',
+)
+functor_cuda_args = ['-fmad=false']
+
+has_cuda = add_languages('cuda', native: false, required: get_option('cuda'))
+cuda_runtime = []
+if has_cuda
+  cuda_runtime = [dependency('cuda')]
+  architectures = get_option('gpu_architectures')
+  smi = find_program('nvidia-smi', required: false)
+  if architectures.length() == 0 and smi.found()
+    cards = run_command(smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
+    foreach card : cards.returncode() == 0 ? cards.stdout().replace('.', '').split() : []
+      architectures += card in architectures ? [] : [card]
+    endforeach
+  endif
+  architectures = architectures.length() > 0 ? architectures : ['90']
+  foreach sm : architectures
+    add_project_arguments(f'-gencode=arch=compute_@sm@,code=[sm_@sm@,compute_@sm@]', language: 'cuda')
+  endforeach
+  add_project_arguments('-std=c++17', language: 'cuda')
+  back_ends = 'CPU and CUDA (sm_@0@)'.format(', sm_'.join(architectures))
+else
+  back_ends = 'CPU only: nvcc was not found, or -Dcuda=disabled'
+endif
+summary('back ends', back_ends)
+
+# The generator is a compiler, and this is its command line. The target adds FILE... -o DIR.
+mvreduce_gen = [python, files('generator/mvreduce-gen'), has_cuda ? [] : ['--no-cuda']]
+
+subdir('src')
+subdir('generated')
+
+# The programs below call shipped functors, so they need them all.
+is_whole = get_option('functors').length() == 0 and get_option('variants').length() == 0
+if is_whole and not meson.is_subproject()
+  subdir('examples')
+  subdir('benchmarks')
+  subdir('tests')
+endif

@@ -1,0 +1,130 @@
+// The parameter types of the C++ interface. Callers reach them by implicit conversion, so that the
+// variant is chosen by overloading and any library's complex type passes without a cast.
+#pragma once
+
+#include <mvreduce/context.hpp>
+#include <mvreduce/vectors.hpp>
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace mvr::detail {
+
+// The type of the parts of something that looks like a complex number, and void for all else.
+template <class T>
+auto part_of(int) -> std::decay_t<decltype(std::declval<T>().imag())>;
+template <class T>
+auto part_of(int) -> decltype(T::im);
+template <class T>
+auto part_of(long) -> std::common_type_t<decltype(T::x), decltype(T::y)>;
+template <class T>
+void part_of(...);
+
+template <class T, class Part>
+inline constexpr bool is_complex_of =
+    std::is_same_v<decltype(part_of<T>(0)), Part> && sizeof(T) == 2 * sizeof(Part);
+
+// Whether the caller's T is the C interface's Element.
+template <class T, class Element>
+inline constexpr bool is_stored_as = std::is_same_v<T, Element>;
+template <class T>
+inline constexpr bool is_stored_as<T, mvr_c> = is_complex_of<T, float>;
+template <class T>
+inline constexpr bool is_stored_as<T, mvr_z> = is_complex_of<T, double>;
+
+template <class T, class Element>
+using IfPointsTo =
+    std::enable_if_t<is_stored_as<std::remove_const_t<T>, std::remove_const_t<Element>> &&
+                         (std::is_const_v<Element> || !std::is_const_v<T>),
+                     int>;
+
+template <class Element>
+struct VectorsOf : Vectors<Element> {
+  template <class T, IfPointsTo<T, Element> = 0>
+  VectorsOf(const Vectors<T> &x)
+      : Vectors<Element>(reinterpret_cast<Element *>(x.data), x.n, x.count, x.inc, x.stride) {}
+};
+
+template <class Number>
+class CoefficientsOf {
+ public:
+  // One value for the whole batch.
+  template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
+  CoefficientsOf(T value) : value_{static_cast<double>(value), 0} {}
+
+  template <class T, std::enable_if_t<std::is_same_v<Number, mvr_z> && (is_complex_of<T, float> ||
+                                                                        is_complex_of<T, double>),
+                                      int> = 0>
+  CoefficientsOf(const T &value) {
+    const auto *parts = reinterpret_cast<const decltype(part_of<T>(0)) *>(&value);
+    value_ = {parts[0], parts[1]};
+  }
+
+  // One for each vector.
+  template <class T, IfPointsTo<T, const Number> = 0>
+  CoefficientsOf(T *values) : CoefficientsOf(Coefficients<std::remove_const_t<T>>(values, 1)) {}
+
+  template <class T, IfPointsTo<T, const Number> = 0>
+  CoefficientsOf(const std::vector<T> &values) : CoefficientsOf(values.data()) {
+    size_ = static_cast<std::int64_t>(values.size());
+  }
+
+  template <class T, IfPointsTo<T, const Number> = 0>
+  CoefficientsOf(const Coefficients<T> &values)
+      : data_(values.data), stride_(values.stride), is_value_(false) {}
+
+  [[nodiscard]] const Number *data() const {
+    return static_cast<const Number *>(is_value_ ? &value_ : data_);
+  }
+  [[nodiscard]] std::int64_t stride() const { return stride_; }
+  [[nodiscard]] std::int64_t size_or(std::int64_t count) const { return size_ < 0 ? count : size_; }
+
+ private:
+  mvr_z value_{};
+  const void *data_ = nullptr;
+  std::int64_t stride_ = 0;
+  std::int64_t size_ = -1;
+  bool is_value_ = true;
+};
+
+template <class Number>
+struct ResultsOf {
+  template <class T, IfPointsTo<T, Number> = 0>
+  ResultsOf(T *values) : data(reinterpret_cast<Number *>(values)) {}
+
+  Number *data;
+};
+
+struct Extent {
+  const char *argument;
+  std::int64_t n, count;
+};
+
+// The C interface has one n and one count, so the arguments must agree on them.
+inline void check_extents(const char *function, const Extent &first,
+                          std::initializer_list<Extent> others) {
+  for (const Extent &other : others) {
+    const bool same_n = other.n == first.n;
+    if (same_n && other.count == first.count) continue;
+    throw Error(MVR_INVALID_ARGUMENT,
+                std::string(function) + ": " + other.argument + " has " +
+                    (same_n ? "count = " : "n = ") + std::to_string(same_n ? other.count : other.n) +
+                    ", but " + first.argument + " has " +
+                    std::to_string(same_n ? first.count : first.n));
+  }
+}
+
+// A negative count is left for the call to refuse.
+template <class T>
+T *sized(std::vector<T> &results, std::int64_t count) {
+  results.resize(count < 0 ? 0 : static_cast<std::size_t>(count));
+  return results.data();
+}
+
+}  // namespace mvr::detail

@@ -1,0 +1,16 @@
+// Integer arithmetic for laying out work.
+#pragma once
+
+#include <cstdint>
+
+namespace mvr::detail {
+
+constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+constexpr std::int64_t round_up(std::int64_t a, std::int64_t b) { return ceil_div(a, b) * b; }
+
+constexpr int ceil_log2(std::int64_t a) { return a <= 1 ? 0 : 64 - __builtin_clzll(a - 1); }
+
+constexpr int floor_log2(std::int64_t a) { return 63 - __builtin_clzll(a); }
+
+}  // namespace mvr::detail

@@ -1,0 +1,25 @@
+// Inside the library errors are exceptions. At the C interface they become a status and a message.
+#pragma once
+
+#include <mvreduce/context.hpp>
+
+#include <string>
+
+namespace mvr::detail {
+
+[[noreturn]] void refuse(const std::string &why);
+
+// Call only inside a catch block.
+mvr_status status_of_exception(const char *function) noexcept;
+
+template <class Body>
+mvr_status guarded(const char *function, const Body &body) noexcept {
+  try {
+    body();
+    return MVR_SUCCESS;
+  } catch (...) {
+    return status_of_exception(function);
+  }
+}
+
+}  // namespace mvr::detail

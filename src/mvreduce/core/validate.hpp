@@ -1,0 +1,10 @@
+#pragma once
+
+#include <mvreduce/core/call.hpp>
+
+namespace mvr::detail {
+
+// Refuses a call that is wrong on any back end. Where its memory lies is the back end's to check.
+void validate(const Functor &functor, const Call &call);
+
+}  // namespace mvr::detail

@@ -1,0 +1,138 @@
+// The CPU back end: cuts a call into tasks, and runs them on OpenMP threads.
+#include <mvreduce/core/arithmetic.hpp>
+#include <mvreduce/core/backend.hpp>
+#include <mvreduce/core/errors.hpp>
+#include <mvreduce/cpu/task.hpp>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+namespace mvr::cpu {
+namespace {
+
+using namespace detail;
+using std::int64_t;
+
+constexpr int64_t scratch_bytes = 1 << 20;
+constexpr int64_t task_totals_bytes = 16 << 10;  // on the stack, for a task that has no partners
+constexpr int64_t enough_tasks = 512;            // to balance any likely number of threads
+constexpr int64_t least_task_elements = 2048;
+constexpr int64_t least_threaded_bytes = 128 << 10;  // below this, waking a team costs more
+// What it takes for reading 32 KB ahead to be mostly reading what will be used.
+constexpr int64_t least_stream_bytes = 2 << 20, least_stream_elements = 1 << 15;
+constexpr int interleaved_vectors = 16;              // a cache line of floats
+
+// The cut depends on the shape alone, so the number of threads does not change the bits.
+class Cut {
+ public:
+  Cut(const Functor &functor, const Call &call) : n_(call.n), count_(call.count) {
+    const auto totals_bytes = static_cast<int64_t>(functor.cpu->totals_bytes);
+    const bool interleaved =
+        std::any_of(call.vectors, call.vectors + functor.vectors.size, is_interleaved);
+    const int64_t wanted = interleaved ? interleaved_vectors : window_elements / std::max<int64_t>(n_, 1);
+    const int64_t most = std::min<int64_t>({count_, max_task_vectors, window_elements / functor.site,
+                                            task_totals_bytes / totals_bytes});
+    vectors_ = static_cast<int>(std::clamp<int64_t>(wanted, 1, most));
+    chunk_ = window_elements / vectors_ / functor.site * functor.site;
+    groups = ceil_div(count_, vectors_);
+    bytes = static_cast<double>(n_ + 1) * static_cast<double>(count_) * functor.vectors[0].element_bytes;
+    streams_ = bytes >= least_stream_bytes &&
+               std::all_of(call.vectors, call.vectors + functor.vectors.size, [&](const VectorArgument &x) {
+                 return x.inc == 1 && (x.stride == n_ || n_ >= least_stream_elements);
+               });
+
+    const int64_t most_shares =
+        std::min({ceil_div(enough_tasks, groups), n_ / ceil_div(least_task_elements, vectors_),
+                  scratch_bytes / totals_bytes / (groups * vectors_)});
+    share_length_ = round_up(ceil_div(n_, std::max<int64_t>(most_shares, 1)), chunk_);
+    shares = n_ == 0 ? 1 : static_cast<int>(ceil_div(n_, share_length_));
+  }
+
+  [[nodiscard]] Task task(int64_t group, int64_t share) const {
+    const int64_t first = group * vectors_;
+    return {first, static_cast<int>(std::min<int64_t>(vectors_, count_ - first)), chunk_, streams_,
+            share * share_length_, std::min(n_, (share + 1) * share_length_)};
+  }
+
+  int64_t groups;
+  int shares;
+  double bytes;  // of the first operand
+
+ private:
+  int64_t n_, count_, share_length_;
+  int vectors_, chunk_;
+  bool streams_;
+};
+
+void require_host(const char *name, const void *pointer) {
+  if (is_device_memory(pointer)) {
+    refuse(std::string(name) + " is in device memory, but the context is a CPU context");
+  }
+}
+
+void check_memory(const Functor &functor, const Call &call) {
+  for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
+    require_host(functor.vectors[i].name, call.vectors[i].data);
+  }
+  for (int i = 0; i < functor.coefficients.size; ++i) {
+    require_host(functor.coefficients[i].name, call.coefficients[i].data);
+  }
+  for (int i = 0; i < functor.results.size; ++i) {
+    require_host(functor.results[i].name, call.results[i]);
+  }
+}
+
+template <class Body>
+void for_each(int64_t tasks, bool threaded, const Body &body) {
+  if (!threaded || tasks == 1) {  // even a team of one costs an allocation
+    for (int64_t i = 0; i < tasks; ++i) body(i);
+    return;
+  }
+#pragma omp parallel for schedule(static)
+  for (int64_t i = 0; i < tasks; ++i) body(i);
+}
+
+class CpuBackend final : public Backend {
+ public:
+  void run(const Functor &functor, const Call &call) override {
+    check_memory(functor, call);
+    const Kernels &kernels = *functor.cpu;
+    const Cut cut(functor, call);
+    const bool threaded = cut.bytes * functor.vectors.size >= least_threaded_bytes;
+
+    if (cut.shares == 1) {
+      for_each(cut.groups, threaded, [&](int64_t group) {
+        alignas(double) char totals[task_totals_bytes];
+        const Task task = cut.task(group, 0);
+        kernels.reduce(call, task, totals);
+        kernels.finish(call, task, totals, 1);
+      });
+      return;
+    }
+    const auto totals_of = [&](const Task &task, int64_t share) {
+      return &scratch_[(task.first_vector * cut.shares + share * task.vectors) *
+                       kernels.totals_bytes];
+    };
+    for_each(cut.groups * cut.shares, threaded, [&](int64_t i) {
+      const Task task = cut.task(i / cut.shares, i % cut.shares);
+      kernels.reduce(call, task, totals_of(task, i % cut.shares));
+    });
+    for (int64_t group = 0; group < cut.groups; ++group) {
+      const Task task = cut.task(group, 0);
+      kernels.finish(call, task, totals_of(task, 0), cut.shares);
+    }
+  }
+
+  void synchronize() override {}
+
+ private:
+  std::vector<char> scratch_ = std::vector<char>(scratch_bytes);
+};
+
+}  // namespace
+}  // namespace mvr::cpu
+
+std::unique_ptr<mvr::detail::Backend> mvr::detail::make_cpu_backend() {
+  return std::make_unique<cpu::CpuBackend>();
+}

@@ -1,0 +1,45 @@
+// What the back end hands to a generated CPU kernel, and what it knows of one.
+#pragma once
+
+#include <mvreduce/core/call.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+// A loop is compiled for the baseline and for AVX2, and the loader picks one. Neither has fused
+// multiply-adds, so both give the same bits. ThreadSanitizer cannot run the loader's choice.
+#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && \
+    !defined(__SANITIZE_THREAD__)
+#define MVR_VECTORISED __attribute__((target_clones("default", "avx2")))
+#else
+#define MVR_VECTORISED
+#endif
+
+namespace mvr::cpu {
+
+// The elements in hand at once, over all the vectors of a task: they and their terms stay in L1.
+inline constexpr int window_elements = 512;
+inline constexpr int max_task_vectors = 32;
+
+// The elements [begin, end) of a few neighbouring vectors, to be taken `chunk` at a time.
+struct Task {
+  std::int64_t first_vector;
+  int vectors;
+  int chunk;
+  bool streams;  // the call runs through long stretches of memory
+  std::int64_t begin, end;
+
+  [[nodiscard]] int length_at(std::int64_t first) const {
+    return end - first < chunk ? static_cast<int>(end - first) : chunk;
+  }
+};
+
+struct Kernels {
+  std::size_t totals_bytes;
+  // Writes the totals of each of the task's vectors.
+  void (*reduce)(const detail::Call &call, const Task &task, void *totals);
+  // Merges the totals of `shares` tasks, which lie one after the other, and writes the results.
+  void (*finish)(const detail::Call &call, const Task &task, const void *totals, int shares);
+};
+
+}  // namespace mvr::cpu

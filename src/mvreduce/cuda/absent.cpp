@@ -1,0 +1,13 @@
+// Stands in for the CUDA back end in a build without nvcc.
+#include <mvreduce/core/backend.hpp>
+#include <mvreduce/core/errors.hpp>
+
+namespace mvr::detail {
+
+std::unique_ptr<Backend> make_cuda_backend(void * /*stream*/) {
+  throw Error(MVR_UNAVAILABLE, "this build of mvreduce has the CPU back end only");
+}
+
+bool is_device_memory(const void * /*pointer*/) { return false; }
+
+}  // namespace mvr::detail

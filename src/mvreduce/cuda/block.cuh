@@ -1,0 +1,68 @@
+// Merges the totals of the threads that share a vector. Their number is chosen at launch, which
+// CUB's warp and block reductions, sized at compile time, would need a kernel apiece for.
+#pragma once
+
+#include <mvreduce/cuda/place.cuh>
+
+#include <cstdint>
+#include <cstring>
+
+namespace mvr::cuda {
+
+template <class T>
+struct alignas(sizeof(T) % 16 == 0 ? 16 : 8) Words {
+  static constexpr int count = sizeof(T) / sizeof(std::uint64_t);
+
+  std::uint64_t at[count];
+
+  __device__ __forceinline__ static Words of(const T &value) {
+    Words words;
+    memcpy(words.at, &value, sizeof(T));
+    return words;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ T value() const {
+    T value;
+    memcpy(&value, at, sizeof(T));
+    return value;
+  }
+};
+
+// Moves each thread's totals from its Place::by_address to its Place::by_lane.
+template <class Totals>
+__device__ __forceinline__ void transpose(Totals &totals, const Launch &launch, const Place &to) {
+  __shared__ std::uint64_t exchange[2][block_threads];
+  const unsigned from = to.active ? to.lane * launch.vectors_per_block + to.slot : threadIdx.x;
+  auto words = Words<Totals>::of(totals);
+#pragma unroll
+  for (int i = 0; i < words.count; ++i) {
+    exchange[i % 2][threadIdx.x] = words.at[i];
+    __syncthreads();  // by the time a half is written again, the next barrier has covered its reads
+    words.at[i] = exchange[i % 2][from];
+  }
+  totals = words.value();
+}
+
+// Leaves the merged totals in lane 0. Lanes merge in their order, so a combiner need not commute.
+template <class Totals>
+__device__ __forceinline__ void merge_lanes(Totals &totals, const Launch &launch, const Place &place) {
+  const unsigned lanes = 1U << launch.lanes_log2;
+#pragma unroll 1
+  for (unsigned distance = 1; distance < min(lanes, warp_threads); distance *= 2) {
+    auto later = Words<Totals>::of(totals);
+#pragma unroll
+    for (std::uint64_t &word : later.at) word = __shfl_down_sync(~0U, word, distance);
+    totals.merge(later.value());
+  }
+  if (lanes <= warp_threads) return;
+
+  __shared__ Words<Totals> of_warp[block_threads / warp_threads];
+  const unsigned warp = threadIdx.x / warp_threads;
+  if (threadIdx.x % warp_threads == 0) of_warp[warp] = Words<Totals>::of(totals);
+  __syncthreads();
+  if (place.lane != 0) return;
+#pragma unroll 1
+  for (unsigned i = 1; i < lanes / warp_threads; ++i) totals.merge(of_warp[warp + i].value());
+}
+
+}  // namespace mvr::cuda

@@ -1,0 +1,38 @@
+// All that a generated kernel is made of, and how it is described to the host.
+#pragma once
+
+#include <mvreduce/cuda/numbers.cuh>
+#include <mvreduce/cuda/retire.cuh>
+#include <mvreduce/cuda/tiles.cuh>
+
+#include <algorithm>
+
+namespace mvr::cuda {
+
+// The tile of a functor that reads `Bytes` for each element, and whose packs are 16 bytes of a vector
+// with elements of `PackedBytes`. Long arithmetic hides the latency of loads, and is not unrolled.
+template <bool Wide, int Site, int PackedBytes, int Bytes, int Held, int Operations>
+struct TilingOf {
+  static constexpr int bytes_in_flight = 128;
+  static constexpr int most_elements = 16;
+  static constexpr int most_operations = 400;
+
+  static constexpr int width = Site > 1 ? Site : Wide ? 16 / PackedBytes : 1;
+  static constexpr int elements =
+      std::min({bytes_in_flight / Bytes, 256 / Held, most_elements, most_operations / Operations});
+  static constexpr int rows = std::max(elements / width, 1);
+  using Shape = Tiling<rows, width, Site, Wide>;
+};
+
+template <auto Function>
+int resolve(void **function) {
+  return cudaGetFuncBySymbol(reinterpret_cast<cudaFunction_t *>(function),
+                             reinterpret_cast<const void *>(Function));
+}
+
+template <auto Function, class Shape>
+constexpr Kernel describe() {
+  return {resolve<Function>, Shape::width, Shape::rows};
+}
+
+}  // namespace mvr::cuda

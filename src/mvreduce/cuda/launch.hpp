@@ -1,0 +1,79 @@
+// What the host hands to a generated kernel, and what it knows of one.
+#pragma once
+
+#include <cstdint>
+
+namespace mvr::cuda {
+
+inline constexpr int block_threads = 256;
+inline constexpr int warp_threads = 32;
+
+// A thread works on packs: runs of consecutive elements that it loads together. It starts at pack
+// share * share_step + lane * lane_step, and takes every row_step-th until it has gone `reach`.
+struct Launch {
+  std::int64_t n, count;
+  std::int64_t share_step, lane_step, reach;
+  void *partials;
+  unsigned *tickets;
+  unsigned row_step;
+  unsigned vectors_per_block;
+  unsigned lanes_log2;          // of the threads that a block gives to each of its vectors
+  unsigned prefetching_groups;  // those whose blocks may start before the last kernel has ended
+  bool interleaved;             // whether neighbouring threads take neighbouring vectors
+};
+
+// In bytes.
+struct VectorOperand {
+  char *first;
+  std::int64_t inc, stride;
+};
+
+// In words. Null data means that the values are in the Table, from word `offset`.
+struct CoefficientOperand {
+  const std::uint64_t *data;
+  std::int64_t stride;
+  std::int64_t offset;
+};
+
+// A tagged result goes to mapped host memory, where each 32-bit half travels in a word of its own
+// beside a set bit. The host sees from the data itself that it has come, so no fence is needed,
+// and no value has to be kept back as a sentinel.
+struct ResultOperand {
+  std::uint64_t *data;
+  bool tagged;
+};
+
+inline constexpr std::uint64_t result_tag = std::uint64_t{1} << 32;
+
+// What a kernel needs from host memory. A little travels in the launch itself; more is uploaded.
+template <int Words>
+struct Table {
+  const std::uint64_t *uploaded;
+  std::uint64_t words[Words];
+};
+
+inline constexpr int most_table_words = 192;
+
+template <class Operand, int Count>
+struct Operands {
+  Operand at[Count > 0 ? Count : 1];
+};
+
+struct Kernel {
+  // Gives the CUfunction, through the CUDA runtime that the generated code was linked with.
+  int (*resolve)(void **function);
+  int width;  // elements in a pack
+  int rows;   // packs that a thread has in flight
+};
+
+struct Kernels {
+  // Needs packs that are contiguous, and aligned to their size or to 16 bytes. It also needs written
+  // vectors to be passed once only, which spares it the registers for keeping twins in step.
+  Kernel wide;
+  Kernel narrow;  // takes anything
+  int totals_bytes;
+  int table_words;
+  bool ordered;  // has a combiner that does not commute
+};
+
+}  // namespace mvr::cuda

@@ -1,0 +1,31 @@
+// Launch policy: which kernel a call gets, and how its work is laid over the grid.
+#pragma once
+
+#include <mvreduce/core/call.hpp>
+#include <mvreduce/cuda/launch.hpp>
+
+#include <cstdint>
+
+namespace mvr::cuda {
+
+// The scratch memory of a context, which bounds how far vectors are split among blocks.
+inline constexpr std::int64_t partials_bytes = 4 << 20;
+inline constexpr std::int64_t ticket_count = 1 << 14;
+
+struct Plan {
+  Launch launch;  // all but the scratch memory
+  unsigned shares;
+  unsigned threads;
+};
+
+// How many full blocks of a kernel the card holds at once.
+struct Room {
+  std::int64_t multiprocessors, blocks_on_each;
+};
+
+bool can_load_wide(const detail::Functor &functor, const detail::Call &call);
+
+Plan plan(const detail::Functor &functor, const detail::Call &call, const Kernel &kernel,
+          const Room &room);
+
+}  // namespace mvr::cuda

@@ -1,0 +1,146 @@
+// A thread's walk over its share of a vector, a tile of packs at a time.
+#pragma once
+
+#include <mvreduce/cuda/packs.cuh>
+#include <mvreduce/cuda/place.cuh>
+
+#include <cstdint>
+
+namespace mvr::cuda {
+
+template <int Rows, int Width, int Site, bool Wide>
+struct Tiling {
+  static constexpr int rows = Rows, width = Width, site = Site;
+  static constexpr bool wide = Wide;
+  // Where a thread may take a cache line in several loads, the first asks L2 for all of it. That
+  // gains 15% on sites of 12 and 5% on short vectors, and would cost 1% on the other shapes.
+  static constexpr bool whole_lines = Site > 1 || Rows >= 8;
+};
+
+// One vector of the batch.
+template <class T>
+struct Cursor {
+  char *first;
+  std::int64_t inc;
+
+  __device__ __forceinline__ Cursor(const VectorOperand &operand, const Place &place)
+      : first(operand.first + place.vector * operand.stride), inc(operand.inc) {}
+
+  template <class Shape>
+  [[nodiscard]] __device__ __forceinline__ std::int64_t pack_bytes() const {
+    return Shape::width * (Shape::wide && Shape::width > 1 ? std::int64_t{sizeof(T)} : inc);
+  }
+};
+
+// Up to Shape::rows packs. All their loads are issued before the first is used.
+template <class Shape>
+struct Tile {
+  template <class T>
+  struct Registers {
+    Pack<T, Shape::width, Shape::wide> packs[Shape::rows];
+
+    __device__ __forceinline__ T &operator()(int row, int k) { return packs[row].elements[k]; }
+  };
+
+  std::int64_t pack;
+  unsigned row_step;
+  unsigned remaining;  // packs from the first to the end of the thread's reach
+
+  [[nodiscard]] __device__ __forceinline__ bool has(int row) const {
+    return row * row_step < remaining;
+  }
+
+  // Calls body(row, k) for the first element k of each site.
+  template <class Body>
+  __device__ __forceinline__ void each_site(const Body &body) const {
+    if constexpr (Shape::site == 1) keep_loads_above();
+#pragma unroll
+    for (int row = 0; row < Shape::rows; ++row) {
+      if (row > 0 && !has(row)) break;
+#pragma unroll
+      for (int k = 0; k < Shape::width; k += Shape::site) body(row, k);
+    }
+  }
+
+  [[nodiscard]] __device__ __forceinline__ std::int64_t index(int row, int k) const {
+    return (pack + std::int64_t{row} * row_step) * Shape::width + k;
+  }
+
+  template <class T>
+  __device__ __forceinline__ Registers<T> unloaded(const Cursor<T> & /*x*/) const {
+    return {};
+  }
+
+  template <class T>
+  __device__ __forceinline__ Registers<T> load(const Cursor<T> &x) const {
+    Registers<T> values;
+    each_address(x, [&](int row, const char *at) { values.packs[row].template load<Shape::whole_lines>(at, x.inc, has(row)); });
+    return values;
+  }
+
+  template <class T>
+  __device__ __forceinline__ void store(const Cursor<T> &x, const Registers<T> &values) const {
+    each_address(x, [&](int row, char *at) { if (has(row)) values.packs[row].store(at, x.inc); });
+  }
+
+  template <class T, class Body>
+  __device__ __forceinline__ void each_address(const Cursor<T> &x, const Body &body) const {
+    const std::int64_t pack_bytes = x.template pack_bytes<Shape>();
+    const std::int64_t step = row_step * pack_bytes;
+    char *at = x.first + pack * pack_bytes;
+#pragma unroll
+    for (int row = 0; row < Shape::rows; ++row, at += step) {
+      asm volatile("" : "+l"(at));  // or each row's offset is kept in two registers of its own
+      body(row, at);
+    }
+  }
+};
+
+template <class Shape>
+class Walk {
+ public:
+  __device__ __forceinline__ Walk(const Launch &launch, const Place &place)
+      : launch_(launch),
+        first_(blockIdx.x * launch.share_step + place.lane * launch.lane_step),
+        end_(place.active ? min(first_ + launch.reach, packs()) : 0),
+        takes_tail_(place.active && blockIdx.x == 0 && place.lane == 0) {}
+
+  // Starts the first tile on its way from DRAM while the kernel before this one is still ending.
+  template <class... T>
+  __device__ __forceinline__ void prefetch(const Cursor<T> &...x) const {
+    if (group_index() >= launch_.prefetching_groups) return;
+    std::int64_t pack = first_;
+#pragma unroll 1
+    for (int row = 0; row < Shape::rows && pack < end_; ++row, pack += launch_.row_step) {
+      (prefetch_to_l2(x.first + pack * x.template pack_bytes<Shape>()), ...);
+    }
+  }
+
+  template <class Body>
+  __device__ __forceinline__ void each_tile(const Body &body) const {
+    const unsigned tile_step = Shape::rows * launch_.row_step;
+#pragma unroll 1
+    for (std::int64_t pack = first_; pack < end_; pack += tile_step) {
+      auto remaining = static_cast<unsigned>(min(end_ - pack, std::int64_t{tile_step}));
+      asm volatile("" : "+r"(remaining));  // or row 0's loads, known to be wanted, sink to their use
+      body(Tile<Shape>{pack, launch_.row_step, remaining});
+    }
+    if constexpr (Shape::width > Shape::site) {  // the elements after the last whole pack
+#pragma unroll 1
+      for (std::int64_t i = packs() * Shape::width; takes_tail_ && i < launch_.n; ++i) {
+        body(Tile<Tiling<1, 1, 1, false>>{i, 0, 1});
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ __forceinline__ std::int64_t packs() const {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(launch_.n) / Shape::width);
+  }
+
+  const Launch &launch_;
+  std::int64_t first_, end_;
+  bool takes_tail_;
+};
+
+}  // namespace mvr::cuda

@@ -1,0 +1,37 @@
+// How the C++ interface is told where a batch lies. These are views, and own nothing.
+#pragma once
+
+#include <cstdint>
+
+namespace mvr {
+
+// `count` vectors of `n` elements. Element i of vector v is data[v * stride + i * inc]; with a
+// negative inc, as in BLAS, data[v * stride + (n - 1 - i) * -inc].
+template <class T>
+struct Vectors {
+  // One after the other.
+  Vectors(T *data, std::int64_t n, std::int64_t count = 1) : Vectors(data, n, count, 1, n) {}
+
+  Vectors(T *data, std::int64_t n, std::int64_t count, std::int64_t inc, std::int64_t stride)
+      : data(data), n(n), count(count), inc(inc), stride(stride) {}
+
+  T *data;
+  std::int64_t n, count, inc, stride;
+};
+
+// Vectors whose i-th elements lie side by side.
+template <class T>
+Vectors<T> interleaved(T *data, std::int64_t n, std::int64_t count) {
+  return {data, n, count, count, 1};
+}
+
+// The coefficient of vector v is data[v * stride].
+template <class T>
+struct Coefficients {
+  Coefficients(const T *data, std::int64_t stride) : data(data), stride(stride) {}
+
+  const T *data;
+  std::int64_t stride;
+};
+
+}  // namespace mvr
