@@ -1,0 +1,39 @@
+// All that differs between the CPU and the GPU: memory, the Dirac kernel, and graphs.
+#pragma once
+
+#include <mvreduce/mvreduce.hpp>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "dirac.hpp"
+
+namespace wilson {
+
+class Machine {
+ public:
+  explicit Machine(mvr::Context context) : context(std::move(context)) {}
+  virtual ~Machine() = default;
+
+  // Filled from `values`, or with zeros if that is null.
+  virtual std::shared_ptr<void> allocate(std::size_t bytes, const void *values) = 0;
+  virtual void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in, Complex<float> *out) = 0;
+  virtual void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in, Complex<double> *out) = 0;
+  // Something that does what `work` does, as often as it is called, and as cheaply as can be.
+  virtual std::function<void()> record(const std::function<void()> &work) = 0;
+
+  template <class T>
+  std::shared_ptr<T> array(std::size_t count, const T *values = nullptr) {
+    return std::static_pointer_cast<T>(allocate(count * sizeof(T), values));
+  }
+
+  mvr::Context context;
+};
+
+std::unique_ptr<Machine> make_cpu_machine();
+// On the calling thread's own default stream.
+std::unique_ptr<Machine> make_cuda_machine();
+
+}  // namespace wilson

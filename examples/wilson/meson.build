@@ -1,0 +1,30 @@
+solver_steps = custom_target(
+  input: 'solver_steps.py',
+  output: ['mvr_solver_steps.h', 'mvr_solver_steps.hpp', 'mvr_solver_steps_functors.hpp', 'mvr_solver_steps.cpp']
+  + (has_cuda ? ['mvr_solver_steps_cuda.cu'] : []),
+  depfile: 'solver_steps.d',
+  command: [mvreduce_gen, '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
+)
+
+wilson_dependencies = [mvreduce_dep, openmp, cuda_runtime]
+wilson = static_library(
+  'wilson',
+  ['cpu_machine.cpp', 'gauge.cpp', 'milc.cpp', 'solvers.cpp', solver_steps],
+  has_cuda ? ['cuda_machine.cu'] : [],
+  dependencies: wilson_dependencies,
+  cpp_args: functor_cpp_args,
+  cuda_args: functor_cuda_args,
+)
+wilson_dep = declare_dependency(
+  link_with: wilson,
+  include_directories: '.',
+  dependencies: wilson_dependencies,
+)
+
+demo = executable(
+  'demo',
+  'main.cpp',
+  dependencies: wilson_dep,
+  cpp_args: has_cuda ? ['-DWILSON_HAS_CUDA'] : [],
+  link_language: 'cpp',
+)

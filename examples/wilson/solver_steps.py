@@ -1,0 +1,48 @@
+"""The steps that make each coefficient where the next call will read it, on the device."""
+
+from mvreduce import Double, In, InOut, Real, Scalar, Sum, Value, abs2, conj, functor, real, where
+
+
+def ratio(a: Value, b: Value) -> Value:
+    """A source that has converged exactly gets 0, and stands still while the others go on."""
+    quotient: Value = where(b == 0, 0, a / b)
+    return quotient
+
+
+@functor(variants="c z")
+def cg_alpha(rr: Real, p: In, ap: In) -> Value:
+    """The length of the step along p."""
+    return ratio(rr, Sum(real(conj(p) * ap)))
+
+
+@functor(variants="c z")
+def cg_direction(rr: Real, rr_old: Real, r: In, p: InOut) -> None:
+    """The next search direction."""
+    p[:] = r + ratio(rr, rr_old) * p
+
+
+@functor(variants="c")
+def add_correction(e: In, x: Double[InOut]) -> None:
+    """Add a single-precision correction to a double-precision solution."""
+    x += e
+
+
+@functor(variants="z")
+def bicgstab_alpha(rho: Scalar, shadow: In, v: In) -> dict[str, Value]:
+    """The length of the step along p, and the factor of v in the residual."""
+    alpha = ratio(rho, Sum(conj(shadow) * v))
+    return {"alpha": alpha, "minus_alpha": -alpha}
+
+
+@functor(variants="z")
+def bicgstab_omega(t: In, r: In) -> Value:
+    """The multiple of t that leaves the least of r."""
+    return ratio(Sum(conj(t) * r), Sum(abs2(t)))
+
+
+@functor(variants="z")
+def bicgstab_direction(
+    rho: Scalar, rho_old: Scalar, alpha: Scalar, omega: Scalar, r: In, v: In, p: InOut
+) -> None:
+    """The next search direction."""
+    p[:] = r + ratio(rho, rho_old) * ratio(alpha, omega) * (p - omega * v)
