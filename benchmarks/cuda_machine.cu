@@ -1,0 +1,195 @@
+#include <algorithm>
+
+#include "cuda_checks.hpp"
+#include "job.hpp"
+#include "peers.hpp"
+
+namespace bench {
+namespace {
+
+using std::int64_t;
+
+constexpr int threads = 256, blocks = 4096;
+
+__device__ int64_t thread_index() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ int64_t thread_count() { return int64_t{gridDim.x} * blockDim.x; }
+
+template <class T>
+__global__ void randomise_as(void *memory, int64_t count) {
+  for (int64_t i = thread_index(); i < count; i += thread_count()) {
+    static_cast<T *>(memory)[i] = static_cast<T>(random_at(i));
+  }
+}
+
+__global__ void fill_with(double *memory, int64_t count, double value) {
+  for (int64_t i = thread_index(); i < count; i += thread_count()) memory[i] = value;
+}
+
+__global__ void do_nothing() {}
+
+// `count` is a multiple of four times the threads of the grid.
+__global__ void read_all(const uint4 *data, int64_t count, unsigned long long *never) {
+  unsigned seen = 0;
+  for (int64_t i = thread_index(); i < count; i += 4 * thread_count()) {
+    uint4 words[4];
+    for (int k = 0; k < 4; ++k) words[k] = data[i + k * thread_count()];
+    for (const uint4 &word : words) seen |= word.x ^ word.y ^ word.z ^ word.w;
+  }
+  if (seen == 0) *never = 0;
+}
+
+__global__ void copy_all(uint4 *to, const uint4 *from) { to[thread_index()] = from[thread_index()]; }
+
+// blockIdx.y is the call. Each of `lanes` threads adds its part of a vector to that vector's sums.
+__global__ void add_up(const Reference *calls, int64_t lanes, Reference::Sums *sums) {
+  const Reference call = calls[blockIdx.y];
+  for (int64_t i = thread_index(); i < call.count * lanes; i += thread_count()) {
+    const int64_t v = call.inc == 1 ? i / lanes : i % call.count;
+    const Reference::Sums part = call.sum(v, call.inc == 1 ? i % lanes : i / call.count, lanes);
+    atomicAdd(&sums[blockIdx.y * call.count + v].re, part.re);
+    atomicAdd(&sums[blockIdx.y * call.count + v].im, part.im);
+  }
+}
+
+__global__ void compare(const Reference *calls, const Reference::Sums *sums, unsigned long long *wrong) {
+  const Reference call = calls[blockIdx.y];
+  for (int64_t v = thread_index(); v < call.count; v += thread_count()) {
+    if (!call.agrees(v, sums[blockIdx.y * call.count + v])) atomicAdd(wrong, 1);
+  }
+}
+
+cudaStream_t new_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreate(&stream));
+  return stream;
+}
+
+class CudaMachine final : public Machine {
+ public:
+  CudaMachine() {
+    check(cudaEventCreate(&start_));
+    check(cudaEventCreate(&stop_));
+    check(cublasCreate(&cublas_));
+    check(cublasSetStream(cublas_, stream_));
+    check(cublasSetWorkspace(cublas_, workspace_.get(), workspace_bytes));
+    check(cublasSetAtomicsMode(cublas_, CUBLAS_ATOMICS_ALLOWED));
+  }
+
+  ~CudaMachine() override {
+    cublasDestroy(cublas_);
+    cudaEventDestroy(start_);
+    cudaEventDestroy(stop_);
+    cudaStreamDestroy(stream_);
+  }
+
+  [[nodiscard]] std::string name() const override {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, 0));
+    return properties.name;
+  }
+  [[nodiscard]] const mvr::Context &context() const override { return context_; }
+
+  std::shared_ptr<char> allocate(int64_t bytes) override { return device_memory(bytes); }
+
+  std::shared_ptr<char> allocate_on_host(int64_t bytes) override {
+    void *memory = nullptr;
+    check(cudaMallocHost(&memory, bytes));
+    return {static_cast<char *>(memory), cudaFreeHost};
+  }
+
+  void randomise(void *memory, int64_t bytes, int part_bytes) override {
+    const auto kernel = part_bytes == sizeof(float) ? randomise_as<float> : randomise_as<double>;
+    kernel<<<blocks, threads, 0, stream_>>>(memory, bytes / part_bytes);
+  }
+
+  void fill(void *memory, int64_t doubles, double value) override {
+    fill_with<<<blocks, threads, 0, stream_>>>(static_cast<double *>(memory), doubles, value);
+  }
+
+  void copy(void *to, const void *from, int64_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
+    check(cudaStreamSynchronize(stream_));
+  }
+
+  double time(const std::function<void()> &work) override {
+    check(cudaEventRecord(start_, stream_));
+    work();
+    check(cudaEventRecord(stop_, stream_));
+    check(cudaEventSynchronize(stop_));
+    check(cudaGetLastError());
+    float ms = 0;
+    check(cudaEventElapsedTime(&ms, start_, stop_));
+    return 1e3 * ms;
+  }
+
+  Limits limits(char *memory, int64_t bytes) override {
+    Limits best{median_us(*this, [&] { do_nothing<<<1, 1, 0, stream_>>>(); }), 0, 0};
+    const auto rate = [&](int64_t moved, const std::function<void()> &call) {
+      return static_cast<double>(moved) / median_us(*this, call);
+    };
+    auto *words = reinterpret_cast<uint4 *>(memory);
+    for (const int grid : {1024, 4096, 16384}) {
+      const int64_t step = int64_t{4} * grid * threads, count = bytes / 16 / step * step;
+      best.read_bytes_per_us = std::max(best.read_bytes_per_us, rate(16 * count, [&] {
+        read_all<<<grid, threads, 0, stream_>>>(words, count, counter());
+      }));
+    }
+    const int64_t half = bytes / 32 / threads * threads;
+    best.copy_bytes_per_us = std::max(
+        rate(32 * half, [&] { copy_all<<<half / threads, threads, 0, stream_>>>(words, words + half); }),
+        rate(32 * half, [&] {
+          check(cudaMemcpyAsync(words, words + half, 16 * half, cudaMemcpyDefault, stream_));
+        }));
+    return best;
+  }
+
+  std::vector<Contender> peers(const Row &row, const Operands &sample, bool to_host) override {
+    // Both fault on a complex double that is not aligned to its size.
+    const auto address = reinterpret_cast<std::uintptr_t>(sample.vectors[0]);
+    if (address % row.vectors[0].element_bytes != 0) return {};
+    std::vector<Contender> all = cublas_peers(cublas_, row, sample, to_host);
+    if (to_host) return all;
+    for (Contender &peer : cub_peers(stream_, row, sample)) all.push_back(std::move(peer));
+    return all;
+  }
+
+  int64_t count_wrong(const std::vector<Reference> &references) override {
+    const auto calls = static_cast<int64_t>(references.size());
+    const int64_t count = references[0].count;
+    const int64_t needed = calls * static_cast<int64_t>(sizeof(Reference) + 16 * count);
+    if (needed > checking_bytes_) checking_ = device_memory(checking_bytes_ = 2 * needed);
+    auto *sums = reinterpret_cast<Reference::Sums *>(checking_.get());
+    auto *on_device = reinterpret_cast<Reference *>(sums + calls * count);
+    copy(on_device, references.data(), calls * static_cast<int64_t>(sizeof(Reference)));
+    check(cudaMemsetAsync(sums, 0, 16 * calls * count, stream_));
+    check(cudaMemsetAsync(counter(), 0, sizeof *counter(), stream_));
+
+    const int64_t lanes = std::clamp<int64_t>(references[0].n / 32, 1, 16384);
+    const dim3 grid(std::min<int64_t>((count * lanes - 1) / threads + 1, blocks), calls);
+    add_up<<<grid, threads, 0, stream_>>>(on_device, lanes, sums);
+    compare<<<grid, threads, 0, stream_>>>(on_device, sums, counter());
+    check(cudaGetLastError());
+    int64_t wrong = 0;
+    copy(&wrong, counter(), sizeof wrong);
+    return wrong;
+  }
+
+ private:
+  static constexpr int64_t workspace_bytes = 32 << 20;  // what cuBLAS advises for Hopper
+
+  unsigned long long *counter() { return reinterpret_cast<unsigned long long *>(counter_.get()); }
+
+  cudaStream_t stream_ = new_stream();
+  mvr::Context context_ = mvr::Context::cuda(stream_);
+  cudaEvent_t start_ = nullptr, stop_ = nullptr;
+  cublasHandle_t cublas_ = nullptr;
+  std::shared_ptr<char> workspace_ = device_memory(workspace_bytes), counter_ = device_memory(8);
+  std::shared_ptr<char> checking_;
+  int64_t checking_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> make_cuda_machine() { return std::make_unique<CudaMachine>(); }
+
+}  // namespace bench

@@ -1,0 +1,215 @@
+#include "job.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+using std::int64_t;
+
+constexpr double run_us = 2000;
+constexpr int64_t most_calls = 300, most_sets = 1 << 14;
+
+int64_t padded(int64_t bytes) { return (bytes + 511) / 512 * 512; }
+
+double part_at(const char *array, int part_bytes, int64_t i) {
+  return Reference::part(array, part_bytes == sizeof(float), i);
+}
+
+bool is_close(double got, double wanted, double tolerance) {
+  return got == wanted || std::fabs(got - wanted) <= tolerance;
+}
+
+}  // namespace
+
+double median_us(Machine &machine, const std::function<void()> &call) {
+  const auto run = [&](int64_t calls) {
+    const double us = machine.time([&] {
+      for (int64_t i = 0; i < calls; ++i) call();
+    });
+    return us / static_cast<double>(calls);
+  };
+  call();
+  const auto calls = std::clamp<int64_t>(static_cast<int64_t>(run_us / run(2)), 2, most_calls);
+  std::array<double, 5> runs{};
+  for (double &us : runs) us = run(calls);
+  std::sort(runs.begin(), runs.end());
+  return runs[2];
+}
+
+Pool::Pool(Machine &machine, int64_t bytes)
+    : machine(machine),
+      bytes(bytes),
+      result_bytes(bytes / 8),
+      vectors(machine.allocate(bytes)),
+      results(machine.allocate(result_bytes)) {
+  machine.randomise(vectors.get(), bytes, sizeof(double));
+  limits = machine.limits(vectors.get(), bytes);
+}
+
+Job::Job(Pool &pool, const Row &row, Shape shape, std::string layout)
+    : pool_(pool), row_(row), shape_(shape), layout_(std::move(layout)) {
+  int widest = 0;
+  for (const VectorUse &use : row.vectors) widest = std::max(widest, use.element_bytes);
+  const auto results = static_cast<int64_t>(row.result_words.size());
+  region_bytes_ = pool.bytes / static_cast<int64_t>(row.vectors.size()) / 512 * 512;
+  vector_bytes_ = padded((shape.n * shape.count + (layout_ == "misaligned" ? 1 : 0)) * widest);
+  result_bytes_ = padded(16 * shape.count);
+  sets_ = std::min({region_bytes_ / vector_bytes_, most_sets,
+                    pool.result_bytes / std::max<int64_t>(results * result_bytes_, 1)});
+  if (layout_ == "host") host_results_.resize(sets_ * results * result_bytes_);
+}
+
+Operands Job::operands(int64_t set) const {
+  set %= sets_;
+  const bool interleaved = layout_ == "interleaved";
+  Operands call{shape_.n, shape_.count, interleaved ? shape_.count : 1, interleaved ? 1 : shape_.n,
+                {}, coefficients_.get(), {}};
+  for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
+    const int shift = layout_ == "misaligned" ? std::min(row_.vectors[i].element_bytes, 8) : 0;
+    call.vectors[i] = pool_.vectors.get() + i * region_bytes_ + set * vector_bytes_ + shift;
+  }
+  char *results = layout_ == "host" ? const_cast<char *>(host_results_.data()) : pool_.results.get();
+  for (std::size_t i = 0; i < row_.result_words.size(); ++i) {
+    call.results[i] = results + (set * row_.result_words.size() + i) * result_bytes_;
+  }
+  return call;
+}
+
+void Job::prepare() {
+  const int first_part = row_.vectors[0].part_bytes;
+  const bool alike = std::all_of(row_.vectors.begin(), row_.vectors.end(),
+                                 [&](const VectorUse &use) { return use.part_bytes == first_part; });
+  if (alike && pool_.holds_parts_of != first_part) {
+    pool_.machine.randomise(pool_.vectors.get(), pool_.bytes, first_part);
+  }
+  for (std::size_t i = 0; !alike && i < row_.vectors.size(); ++i) {
+    pool_.machine.randomise(pool_.vectors.get() + i * region_bytes_, region_bytes_,
+                            row_.vectors[i].part_bytes);
+  }
+  pool_.holds_parts_of = alike && !row_.writes() ? first_part : 0;
+  if (row_.coefficient_words.empty()) return;
+  coefficients_ = pool_.machine.allocate(16 * shape_.count);
+  pool_.machine.fill(coefficients_.get(), 2 * shape_.count, coefficient_value);
+}
+
+Line Job::run(bool with_peers) {
+  prepare();
+  Machine &machine = pool_.machine;
+  const double bytes = row_.bytes(shape_.n, shape_.count);
+  const Contender ours{"mvreduce", "", [&](const Operands &call) {
+                         mvr::detail::check(row_.call(machine.context().get(), call));
+                       }};
+  const double never = std::numeric_limits<double>::infinity();
+  Line line{row_.functor, row_.variant, shape_, layout_, bytes,
+            pool_.limits.floor_us(bytes, row_.writes()), time_and_check(ours, never), {}};
+  if (!with_peers) return line;
+  for (const Contender &peer : machine.peers(row_, operands(0), layout_ == "host")) {
+    Timing &best = line.peers.try_emplace(peer.library, Timing{never, ""}).first->second;
+    const double us = time_and_check(peer, 2 * best.us + 100);
+    if (us < best.us) best = {us, peer.method};
+  }
+  return line;
+}
+
+double Job::time_and_check(const Contender &contender, double give_up_us) {
+  Machine &machine = pool_.machine;
+  const double poison = std::numeric_limits<double>::quiet_NaN();
+  const auto results = static_cast<int64_t>(row_.result_words.size());
+  machine.fill(pool_.results.get(), sets_ * results * result_bytes_ / 8, poison);
+  std::fill(host_results_.begin(), host_results_.end(), -1);
+
+  machine.settle();
+  const int64_t first = next_set_;
+  const auto call = [&] { contender.call(operands(next_set_++)); };
+  machine.time(call);
+  if (const double once = machine.time(call); once > give_up_us) return once;
+  const double us = median_us(machine, call);
+
+  const bool has_reference = row_.functor == "dotc" || row_.functor == "nrm2";
+  if (has_reference ? !agrees_with_reference(contender, first, std::min(next_set_ - first, sets_))
+                    : !agrees_with_cpu(contender)) {
+    throw std::runtime_error("wrong result from " + contender.library + " " + contender.method +
+                             " for " + row_.functor + "_" + row_.variant + " at " +
+                             std::to_string(shape_.n) + "x" + std::to_string(shape_.count));
+  }
+  return us;
+}
+
+// Each set has results of its own, so all that were timed are still there.
+bool Job::agrees_with_reference(const Contender &contender, int64_t first, int64_t calls) {
+  const VectorUse &use = row_.vectors[0];
+  if (layout_ == "host") {
+    pool_.machine.copy(pool_.results.get(), host_results_.data(), sets_ * result_bytes_);
+  }
+  std::vector<Reference> references;
+  for (int64_t set = first; set < first + calls; ++set) {
+    const Operands call = operands(set);
+    references.push_back({call.vectors[0], call.vectors[1],
+                          pool_.results.get() + set % sets_ * result_bytes_, call.n, call.count,
+                          call.inc, call.stride, use.element_bytes / use.part_bytes,
+                          use.part_bytes == sizeof(float), contender.single_results});
+  }
+  return pool_.machine.count_wrong(references) == 0;
+}
+
+// Updates overwrite what they were checked on, so one more call is made, on a copy of whose
+// operands the CPU back end does the same.
+bool Job::agrees_with_cpu(const Contender &contender) {
+  Machine &machine = pool_.machine;
+  const Operands call = operands(next_set_++);
+  const int64_t elements = shape_.n * shape_.count;
+  const std::vector<double> coefficients(2 * shape_.count, coefficient_value);
+  Operands twin = call;
+  twin.coefficients = coefficients.data();
+
+  char *free = pool_.host_memory((row_.vectors.size() + 1) * vector_bytes_ +
+                                 (row_.result_words.size() + 1) * result_bytes_);
+  const auto take = [&](int64_t bytes) { return std::exchange(free, free + bytes); };
+  for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
+    twin.vectors[i] = take(vector_bytes_);
+    machine.copy(twin.vectors[i], call.vectors[i], elements * row_.vectors[i].element_bytes);
+  }
+  for (std::size_t i = 0; i < row_.result_words.size(); ++i) twin.results[i] = take(result_bytes_);
+  mvr::detail::check(row_.call(mvr::Context::cpu().get(), twin));
+  contender.call(call);
+
+  const auto agrees = [&](const void *theirs, int their_part, const void *ours, int our_part,
+                          int64_t parts, double tolerance) {
+    machine.copy(free, theirs, parts * their_part);
+    int64_t wrong = 0;
+#pragma omp parallel for reduction(+ : wrong)
+    for (int64_t i = 0; i < parts; ++i) {
+      const double wanted = part_at(static_cast<const char *>(ours), our_part, i);
+      wrong += !is_close(part_at(free, their_part, i), wanted, tolerance * (1 + std::fabs(wanted)));
+    }
+    return wrong == 0;
+  };
+  bool right = true;
+  for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
+    const VectorUse &use = row_.vectors[i];
+    right &= !use.written || agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
+                                    elements * use.element_bytes / use.part_bytes,
+                                    use.part_bytes == sizeof(float) ? 1e-6 : 1e-14);
+  }
+  for (std::size_t i = 0; i < row_.result_words.size(); ++i) {
+    right &= agrees(call.results[i], contender.single_results ? 4 : 8, twin.results[i], 8,
+                    shape_.count * row_.result_words[i], contender.single_results ? 1e-3 : 1e-9);
+  }
+  return right;
+}
+
+char *Pool::host_memory(int64_t wanted) {
+  if (wanted > host_bytes_) {
+    host_.reset();
+    host_bytes_ = std::min(2 * wanted, std::max(wanted, bytes));
+    host_ = machine.allocate_on_host(host_bytes_);
+  }
+  return host_.get();
+}
+
+}  // namespace bench

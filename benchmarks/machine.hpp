@@ -1,0 +1,67 @@
+// What the benchmark needs of a back end: memory, a clock, its limits and the peers that run on it.
+#pragma once
+
+#include <mvreduce/context.hpp>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "reference.hpp"
+#include "row.hpp"
+
+namespace bench {
+
+// Small, so that repeated updates stay finite.
+inline constexpr double coefficient_value = 0.25;
+
+struct Contender {
+  std::string library, method;
+  std::function<void(const Operands &)> call;
+  bool single_results = false;  // it accumulates, and writes its results, in float
+};
+
+struct Limits {
+  double launch_us, read_bytes_per_us, copy_bytes_per_us;
+
+  [[nodiscard]] double floor_us(double bytes, bool writes) const {
+    return launch_us + bytes / (writes ? copy_bytes_per_us : read_bytes_per_us);
+  }
+};
+
+class Machine {
+ public:
+  Machine() = default;
+  Machine(const Machine &) = delete;
+  Machine &operator=(const Machine &) = delete;
+  virtual ~Machine() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual const mvr::Context &context() const = 0;
+
+  virtual std::shared_ptr<char> allocate(std::int64_t bytes) = 0;
+  virtual std::shared_ptr<char> allocate_on_host(std::int64_t bytes) = 0;
+  // Random floats or doubles in (-1, 1).
+  virtual void randomise(void *memory, std::int64_t bytes, int part_bytes) = 0;
+  virtual void fill(void *memory, std::int64_t doubles, double value) = 0;
+  // Either side may be the host's.
+  virtual void copy(void *to, const void *from, std::int64_t bytes) = 0;
+
+  // Lets the last contender leave the machine.
+  virtual void settle() {}
+  // The microseconds that `work` keeps the machine busy.
+  virtual double time(const std::function<void()> &work) = 0;
+  // Measured by loops that are not the library's, on `bytes` of memory.
+  virtual Limits limits(char *memory, std::int64_t bytes) = 0;
+
+  virtual std::vector<Contender> peers(const Row &row, const Operands &sample, bool to_host) = 0;
+  // How many of the results differ from the plain reference's.
+  virtual std::int64_t count_wrong(const std::vector<Reference> &references) = 0;
+};
+
+std::unique_ptr<Machine> make_cpu_machine();
+std::unique_ptr<Machine> make_cuda_machine();
+
+}  // namespace bench

@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <cstdio>
+#include <fstream>
+#include <stdexcept>
+
+#include "options.hpp"
+#include "report.hpp"
+
+namespace bench {
+namespace {
+
+std::unique_ptr<Machine> choose_machine(const std::string &backend) {
+  if (backend == "cpu") return make_cpu_machine();
+  try {
+    mvr::Context::cuda();
+  } catch (const mvr::Error &error) {
+    if (!backend.empty() || error.status() != MVR_UNAVAILABLE) throw;
+    return make_cpu_machine();
+  }
+#ifdef BENCH_HAS_CUDA
+  return make_cuda_machine();
+#else
+  throw std::runtime_error("the benchmark was built without cuBLAS, which it needs on the GPU");
+#endif
+}
+
+void time_row(Pool &pool, const Row &row, const Options &options, std::vector<Line> &lines) {
+  for (const std::string &layout : options.layouts) {
+    for (const Shape &shape : options.shapes) {
+      Job job(pool, row, shape, layout);
+      if (job.fits() && shape.n % row.site == 0) {
+        print_line(lines.emplace_back(job.run(options.peers)));
+        continue;
+      }
+      std::printf("%s_%c %lldx%lld is left out: %s\n", row.functor.c_str(), row.variant,
+                  static_cast<long long>(shape.n), static_cast<long long>(shape.count),
+                  job.fits() ? "n is not a whole number of sites" : "it needs a larger --pool");
+    }
+  }
+}
+
+void run(const Options &options) {
+  if (!std::ofstream(options.json, std::ios::app)) throw std::runtime_error("cannot write " + options.json);
+  const std::unique_ptr<Machine> machine = choose_machine(options.backend);
+  Pool pool(*machine, options.pool_bytes);
+  print_heading(machine->name(), pool.limits);
+  std::vector<Line> lines;
+  for (const std::string &functor : options.functors) {
+    for (const std::string &variant : options.variants) {
+      for (const Row &row : rows()) {
+        if (row.functor == functor && row.variant == variant[0]) time_row(pool, row, options, lines);
+      }
+    }
+  }
+  print_summary(lines);
+  if (!(std::ofstream(options.json) << to_json(machine->name(), pool.limits, lines) << std::flush)) {
+    throw std::runtime_error("cannot write " + options.json);
+  }
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char **argv) try {
+  const bench::Options options = bench::parse_options({argv + 1, argv + argc});
+  if (options.help) {
+    std::fputs(bench::usage, stdout);
+  } else {
+    bench::run(options);
+  }
+  return 0;
+} catch (const std::exception &error) {
+  std::fprintf(stderr, "bench: %s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,111 @@
+#include "options.hpp"
+
+#include <algorithm>
+#include <sstream>
+#include <stdexcept>
+
+namespace bench {
+
+const char *const usage = R"(usage: ./run bench [OPTION]... [NxCOUNT]...
+Times the library beside its peers and the floor, on the given shapes or on the standard eleven.
+  --backend cpu|cuda   default: cuda if there is a GPU
+  --functors A,B|all   default: dotc,nrm2
+  --variants s,d,c,z
+  --layouts A,B        contiguous (default), interleaved, misaligned, host (results on the host)
+  --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites
+  --pool GIB           memory that the data rotates through; default: 8
+  --json FILE          default: build/bench.json
+  --no-peers
+)";
+
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::vector<Shape> standard_shapes() {
+  return {{49152, 1},  {786432, 1},  {12582912, 1}, {49152, 12},   {786432, 12}, {12582912, 12},
+          {12288, 64}, {165888, 48}, {262144, 256}, {256, 131072}, {12, 1048576}};
+}
+
+Words split(const std::string &list) {
+  Words words;
+  std::istringstream stream(list);
+  for (std::string word; std::getline(stream, word, ',');) words.push_back(word);
+  return words;
+}
+
+Words choices(const std::string &option, const std::string &list, const Words &known) {
+  Words words = split(list);
+  if (words.empty()) throw std::runtime_error(option + " needs a value");
+  for (const std::string &word : words) {
+    if (std::find(known.begin(), known.end(), word) == known.end()) {
+      throw std::runtime_error(std::string(option).append(" does not know ").append(word));
+    }
+  }
+  return words;
+}
+
+std::int64_t positive(const std::string &what, const std::string &text, int most_digits) {
+  const bool is_number = text.find_first_not_of("0123456789") == std::string::npos;
+  if (!is_number || text.empty() || static_cast<int>(text.size()) > most_digits || std::stoll(text) == 0) {
+    throw std::runtime_error(what + " must be a positive whole number of at most " +
+                             std::to_string(most_digits) + " digits, not '" + text + "'");
+  }
+  return std::stoll(text);
+}
+
+Shape parse_shape(const std::string &text) {
+  const std::size_t x = text.find('x');
+  if (x == std::string::npos) throw std::runtime_error(text + " is neither an option nor NxCOUNT");
+  const Shape shape{positive("n", text.substr(0, x), 12), positive("count", text.substr(x + 1), 12)};
+  if (shape.n > (std::int64_t{1} << 50) / shape.count) throw std::runtime_error(text + " is too large");
+  return shape;
+}
+
+void set(Options &options, const std::string &option, const std::string &value) {
+  Words functors;
+  for (const Row &row : rows()) {
+    if (functors.empty() || functors.back() != row.functor) functors.push_back(row.functor);
+  }
+  if (option == "--backend") {
+    options.backend = choices(option, value, {"cpu", "cuda"}).front();
+  } else if (option == "--functors") {
+    options.functors = value == "all" ? functors : choices(option, value, functors);
+  } else if (option == "--variants") {
+    options.variants = choices(option, value, Options().variants);
+  } else if (option == "--layouts") {
+    options.layouts = choices(option, value, {"contiguous", "interleaved", "misaligned", "host"});
+  } else if (option == "--solve") {
+    for (const std::string &side : split(value)) options.solves.push_back(positive(option, side, 2));
+  } else if (option == "--pool") {
+    options.pool_bytes = positive(option, value, 4) << 30;
+  } else if (option == "--json") {
+    options.json = value;
+  } else {
+    throw std::runtime_error("unknown option " + option);
+  }
+}
+
+}  // namespace
+
+Options parse_options(const Words &arguments) {
+  Options options;
+  for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
+    if (*argument == "--help") {
+      options.help = true;
+    } else if (*argument == "--no-peers") {
+      options.peers = false;
+    } else if (argument->rfind("--", 0) != 0) {
+      options.shapes.push_back(parse_shape(*argument));
+    } else if (argument + 1 == arguments.end()) {
+      throw std::runtime_error(*argument + " needs a value");
+    } else {
+      set(options, argument[0], argument[1]);
+      ++argument;
+    }
+  }
+  if (options.shapes.empty()) options.shapes = standard_shapes();
+  return options;
+}
+
+}  // namespace bench

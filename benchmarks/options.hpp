@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "job.hpp"
+
+namespace bench {
+
+struct Options {
+  std::string backend;  // empty: CUDA if there is a GPU
+  std::vector<std::string> functors{"dotc", "nrm2"};
+  std::vector<std::string> variants{"s", "d", "c", "z"};
+  std::vector<std::string> layouts{"contiguous"};
+  std::vector<Shape> shapes;
+  std::vector<std::int64_t> solves;
+  std::int64_t pool_bytes = std::int64_t{8} << 30;
+  std::string json = "build/bench.json";
+  bool peers = true;
+  bool help = false;
+};
+
+extern const char *const usage;
+
+Options parse_options(const std::vector<std::string> &arguments);
+
+}  // namespace bench

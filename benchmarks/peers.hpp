@@ -1,0 +1,21 @@
+// Each way in which another library can do a row's work. The benchmark keeps the best.
+#pragma once
+
+#include <vector>
+
+#include "machine.hpp"
+
+struct CUstream_st;
+struct cublasContext;
+
+namespace bench {
+
+// A loop of calls over more vectors than this never beats a batched call.
+inline constexpr std::int64_t most_looped_vectors = 512;
+
+std::vector<Contender> openblas_peers(const Row &row, const Operands &sample);
+std::vector<Contender> cublas_peers(cublasContext *handle, const Row &row, const Operands &sample,
+                                    bool to_host);
+std::vector<Contender> cub_peers(CUstream_st *stream, const Row &row, const Operands &sample);
+
+}  // namespace bench

@@ -1,0 +1,136 @@
+// What only the CUDA back end has: streams, graphs, and two kinds of memory.
+#include <mvreduce/mvreduce.hpp>
+
+#include <thread>
+
+#include "graphs.hpp"
+
+namespace test {
+namespace {
+
+ON_BACKENDS(Cuda, Backend::cuda);
+
+using Doubles = std::vector<double>;
+
+TEST_P(Cuda, ACallIsOneLaunchAndNoAllocation) {
+  const auto stream = new_stream();
+  const mvr::Context gpu = mvr::Context::cuda(stream.get());
+  const auto x = array(std::vector<Z>(1 << 20, 1)), y = array(std::vector<Z>(1 << 20, 0));
+  const Array<Z> dots(GetParam(), 1 << 20);
+  const std::vector one_kernel{cudaGraphNodeTypeKernel};
+  for (const mvr::Vectors<Z> &shape : {x.batch(), x.batch(12), x.batch(1 << 20), mvr::interleaved(x.data(), 9999, 12)}) {
+    const Graph graph(stream.get(), [&] { mvr::dotc(gpu, shape, shape, dots.data()); });
+    EXPECT_EQ(graph.nodes(), one_kernel);
+    graph.launch();
+    EXPECT_EQ(dots.values()[shape.count - 1], Z(shape.n));
+  }
+  const Graph update(stream.get(), [&] {
+    mvr::axpy_dotc(gpu, std::vector<Z>(12, 2), x.batch(12), y.batch(12), x.batch(12), dots.data());
+  });
+  EXPECT_EQ(update.nodes(), one_kernel);
+}
+
+TEST_P(Cuda, AGraphReplaysAsAFirstCall) {
+  const auto stream = new_stream();
+  const mvr::Context gpu = mvr::Context::cuda(stream.get());
+  constexpr int64_t n = 10000, count = 120;  // more coefficients than a launch carries
+  const auto x = array(Doubles(n * count, 1));
+  const Array<double> y(GetParam(), n * count), dots(GetParam(), count), norm(GetParam(), 1);
+  const Graph graph(stream.get(), [&] {
+    mvr::axpy_redot(gpu, Doubles(count, 2), x.batch(count), y.batch(count), dots.data());
+    mvr::asum(gpu, y.batch(), norm.data());
+  });
+  for (int replay = 1; replay <= 30; ++replay) {
+    graph.launch();
+    ASSERT_EQ(dots.values(), Doubles(count, 2.0 * n * replay));
+    ASSERT_EQ(norm.values()[0], 2.0 * n * count * replay);
+  }
+}
+
+// Each kernel starts before the last has ended, and must still see all that it wrote.
+TEST_P(Cuda, OverlappingLaunchesKeepTheirOrder) {
+  constexpr int64_t n = 1 << 17, rounds = 200;
+  const auto x = array(Doubles(n, 1));
+  const Array<double> y(GetParam(), n), sums(GetParam(), rounds);
+  Doubles wanted;
+  for (int round = 0; round < rounds; ++round) {
+    mvr::axpy(context(), 1, x.batch(), y.batch());
+    mvr::asum(context(), mvr::Vectors{y.data(), n, 1, -1, 0}, sums.data() + round);
+    wanted.push_back((round + 1.0) * n);
+  }
+  EXPECT_EQ(sums.values(), wanted);
+}
+
+TEST_P(Cuda, AResultOnTheHostCannotBeCaptured) {
+  const auto stream = new_stream();
+  const mvr::Context gpu = mvr::Context::cuda(stream.get());
+  const auto x = array<double>({3});
+  const Array<double> result(GetParam(), 1);
+  const Graph graph(stream.get(), [&] {
+    EXPECT_EQ(refusal([&] { return mvr::norm2(gpu, x.batch()); }),
+              "mvr_norm2_d: result is in host memory, which a call cannot wait for while its "
+              "stream is captured");
+    mvr::norm2(gpu, x.batch(), result.data());
+  });
+  graph.launch();
+  EXPECT_EQ(result.values()[0], 9);
+}
+
+TEST_P(Cuda, TwoStreamsOnTwoThreads) {
+  const auto sum_often = [&](double value) {
+    const auto stream = new_stream();
+    const mvr::Context gpu = mvr::Context::cuda(stream.get());
+    const auto x = array(Doubles(200000, value));
+    const Array<double> sums(GetParam(), 200);
+    for (int run = 0; run < 200; ++run) mvr::asum(gpu, x.batch(), sums.data() + run);
+    EXPECT_EQ(sums.values(), Doubles(200, 200000 * value));
+  };
+  std::thread other(sum_often, 1);
+  sum_often(2);
+  other.join();
+}
+
+TEST_P(Cuda, AContextCanMoveToAThreadThatHasNotUsedCuda) {
+  const auto x = array<double>({3, 4});
+  std::thread([&] { EXPECT_EQ(mvr::nrm2(context(), x.batch())[0], 5); }).join();
+}
+
+TEST_P(Cuda, ResultsMayLieInDifferentMemories) {
+  const auto x = array<double>({1, 2}), y = array<double>({3, 4});
+  const Array<double> xx(GetParam(), 1);
+  double xy = 0;
+  void *pinned = nullptr;
+  ASSERT_EQ(cudaMallocHost(&pinned, sizeof(double)), cudaSuccess);
+  const std::shared_ptr<double> yy(static_cast<double *>(pinned), cudaFreeHost);
+  mvr::dotc_norms(context(), x.batch(), y.batch(), &xy, xx.data(), yy.get());
+  EXPECT_EQ(xy, 11);
+  EXPECT_EQ(*yy, 25);
+  EXPECT_EQ(xx.values()[0], 5);
+}
+
+TEST_P(Cuda, ManagedMemoryServesBothBackEnds) {
+  void *memory = nullptr;
+  ASSERT_EQ(cudaMallocManaged(&memory, sizeof(double)), cudaSuccess);
+  const std::shared_ptr<double> x(static_cast<double *>(memory), cudaFree);
+  *x = -3;
+  EXPECT_EQ(mvr::asum(mvr::Context::cpu(), mvr::Vectors{x.get(), 1})[0], 3);
+  EXPECT_EQ(mvr::asum(context(), mvr::Vectors{x.get(), 1})[0], 3);
+}
+
+TEST_P(Cuda, TheWrongMemoryIsRefusedByName) {
+  Doubles host{1, 2};
+  const mvr::Vectors here{host.data(), 2};
+  const auto there = array(host);
+  const mvr::Context cpu = mvr::Context::cpu();
+  EXPECT_EQ(refusal([&] { return mvr::dotc(context(), there.batch(), here); }),
+            "mvr_dotc_d: y is in host memory, but the context is a CUDA context");
+  EXPECT_EQ(refusal([&] { return mvr::dotc(cpu, there.batch(), here); }),
+            "mvr_dotc_d: x is in device memory, but the context is a CPU context");
+  EXPECT_EQ(refusal([&] { mvr::scale(cpu, there.data(), here); }),
+            "mvr_scale_d: a is in device memory, but the context is a CPU context");
+  EXPECT_EQ(refusal([&] { mvr::norm2(cpu, here, there.data()); }),
+            "mvr_norm2_d: result is in device memory, but the context is a CPU context");
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,50 @@
+// Streams and captured graphs that free themselves.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+
+#include "support.hpp"
+
+namespace test {
+
+inline std::shared_ptr<CUstream_st> new_stream() {
+  cudaStream_t stream = nullptr;
+  EXPECT_EQ(cudaStreamCreate(&stream), cudaSuccess);
+  return {stream, cudaStreamDestroy};
+}
+
+class Graph {
+ public:
+  // In this mode, any allocation or synchronisation in `work` fails the capture.
+  Graph(cudaStream_t stream, const std::function<void()> &work) : stream_(stream) {
+    EXPECT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+    work();
+    cudaGraph_t graph = nullptr;
+    EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+    graph_.reset(graph, cudaGraphDestroy);
+    cudaGraphExec_t ready = nullptr;
+    EXPECT_EQ(cudaGraphInstantiate(&ready, graph, 0), cudaSuccess);
+    ready_.reset(ready, cudaGraphExecDestroy);
+  }
+
+  [[nodiscard]] std::vector<cudaGraphNodeType> nodes() const {
+    std::size_t count = 0;
+    cudaGraphGetNodes(graph_.get(), nullptr, &count);
+    std::vector<cudaGraphNode_t> nodes(count);
+    cudaGraphGetNodes(graph_.get(), nodes.data(), &count);
+    std::vector<cudaGraphNodeType> types(count);
+    for (std::size_t i = 0; i < count; ++i) cudaGraphNodeGetType(nodes[i], &types[i]);
+    return types;
+  }
+
+  void launch() const { EXPECT_EQ(cudaGraphLaunch(ready_.get(), stream_), cudaSuccess); }
+
+ private:
+  cudaStream_t stream_;
+  std::shared_ptr<CUgraph_st> graph_;
+  std::shared_ptr<CUgraphExec_st> ready_;
+};
+
+}  // namespace test

@@ -1,0 +1,4 @@
+gtest = dependency('gtest', main: true, required: false)
+if gtest.found()
+  subdir('library')
+endif
