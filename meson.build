@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   # Earlier versions leave CUDA objects stale when a header changes.
   meson_version: '>=1.5',
-  default_options: ['buildtype=release', 'b_ndebug=if-release', 'c_std=c11', 'cpp_std=c++17', 'warning_level=2'],
+  default_options: ['buildtype=release', 'b_ndebug=if-release', 'c_std=c11', 'cpp_std=c++17', 'cuda_std=c++17', 'warning_level=2'],
 )
 
 python = import('python').find_installation(get_option('python'), modules: ['jinja2'])
@@ -35,7 +35,6 @@ if has_cuda
   foreach sm : architectures
     add_project_arguments(f'-gencode=arch=compute_@sm@,code=[sm_@sm@,compute_@sm@]', language: 'cuda')
   endforeach
-  add_project_arguments('-std=c++17', language: 'cuda')
   back_ends = 'CPU and CUDA (sm_@0@)'.format(', sm_'.join(architectures))
 else
   back_ends = 'CPU only: nvcc was not found, or -Dcuda=disabled'

@@ -28,6 +28,7 @@ class CpuMachine final : public Machine {
   [[nodiscard]] std::string name() const override {
     return "CPU, " + std::to_string(omp_get_max_threads()) + " threads";
   }
+  [[nodiscard]] bool is_gpu() const override { return false; }
   [[nodiscard]] const mvr::Context &context() const override { return context_; }
 
   std::shared_ptr<char> allocate(int64_t bytes) override {
@@ -38,7 +39,8 @@ class CpuMachine final : public Machine {
   std::shared_ptr<char> allocate_on_host(int64_t bytes) override { return allocate(bytes); }
 
   void randomise(void *memory, int64_t bytes, int part_bytes) override {
-    (part_bytes == sizeof(float) ? randomise_as<float> : randomise_as<double>)(memory, bytes / part_bytes);
+    (part_bytes == sizeof(float) ? randomise_as<float> : randomise_as<double>)(memory,
+                                                                               bytes / part_bytes);
   }
 
   void fill(void *memory, int64_t doubles, double value) override {
@@ -54,7 +56,8 @@ class CpuMachine final : public Machine {
   double time(const std::function<void()> &work) override {
     const auto start = std::chrono::steady_clock::now();
     work();
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+        .count();
   }
 
   Limits limits(char *memory, int64_t bytes) override {

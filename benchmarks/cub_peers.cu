@@ -7,7 +7,7 @@
 #include <cub/device/device_segmented_reduce.cuh>
 #include <type_traits>
 
-#include "cuda_checks.hpp"
+#include "cuda_support.hpp"
 #include "peers.hpp"
 
 namespace bench {
@@ -64,15 +64,17 @@ class Reducer {
   void operator()(In in, Transform transform, Out out, T zero, int length, int count) const {
     std::size_t bytes = scratch_bytes;
     if (segmented_) {
-      const auto starts = thrust::make_transform_iterator(thrust::counting_iterator<int>(0), Times{length});
-      check(cub::DeviceSegmentedReduce::Reduce(scratch_.get(), bytes,
-                                               thrust::make_transform_iterator(in, transform), out,
-                                               count, starts, starts + 1, cuda::std::plus<>(), zero, stream_));
+      const auto starts =
+          thrust::make_transform_iterator(thrust::counting_iterator<int>(0), Times{length});
+      check(cub::DeviceSegmentedReduce::Reduce(
+          scratch_.get(), bytes, thrust::make_transform_iterator(in, transform), out, count, starts,
+          starts + 1, cuda::std::plus<>(), zero, stream_));
       return;
     }
     for (int v = 0; v < count; ++v) {
-      check(cub::DeviceReduce::TransformReduce(scratch_.get(), bytes, in + int64_t{v} * length, out + v,
-                                               length, cuda::std::plus<>(), transform, zero, stream_));
+      check(cub::DeviceReduce::TransformReduce(scratch_.get(), bytes, in + int64_t{v} * length,
+                                               out + v, length, cuda::std::plus<>(), transform,
+                                               zero, stream_));
     }
   }
 
@@ -89,10 +91,13 @@ Contender peer_of(cudaStream_t stream, bool segmented) {
   const auto call = [reduce = Reducer(stream, segmented)](const Operands &call) {
     const int n = static_cast<int>(call.n), count = static_cast<int>(call.count);
     if (call.vectors[1] != nullptr) {
-      const Product<T> product{static_cast<const T *>(call.vectors[0]), static_cast<const T *>(call.vectors[1])};
-      reduce(thrust::counting_iterator<int>(0), product, static_cast<T *>(call.results[0]), T{}, n, count);
+      const Product<T> product{static_cast<const T *>(call.vectors[0]),
+                               static_cast<const T *>(call.vectors[1])};
+      reduce(thrust::counting_iterator<int>(0), product, static_cast<T *>(call.results[0]), T{}, n,
+             count);
     } else {
-      const auto roots = thrust::make_transform_output_iterator(static_cast<Real *>(call.results[0]), Root<Real>());
+      const auto roots = thrust::make_transform_output_iterator(
+          static_cast<Real *>(call.results[0]), Root<Real>());
       reduce(static_cast<const Real *>(call.vectors[0]), Square<Real>(), roots, Real{},
              n * static_cast<int>(sizeof(T) / sizeof(Real)), count);
     }

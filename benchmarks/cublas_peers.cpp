@@ -1,6 +1,6 @@
 #include <type_traits>
 
-#include "cuda_checks.hpp"
+#include "cuda_support.hpp"
 #include "peers.hpp"
 
 namespace bench {
@@ -131,7 +131,9 @@ std::vector<Contender> peers_of(cublasHandle_t handle, const std::string &functo
                                 const Operands &sample, bool to_host) {
   std::vector<Contender> peers;
   const auto add = [&](bool applies, const char *name, void (Calls<T>::*method)() const) {
-    const auto call = [=](const Operands &operands) { (Calls<T>(handle, operands, to_host).*method)(); };
+    const auto call = [=](const Operands &operands) {
+      (Calls<T>(handle, operands, to_host).*method)();
+    };
     const bool single = std::is_same_v<typename Blas<T>::Real, float>;
     if (applies) peers.push_back({"cuBLAS", name, call, single});
   };

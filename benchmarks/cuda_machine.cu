@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "cuda_checks.hpp"
+#include "cuda_support.hpp"
 #include "job.hpp"
 #include "peers.hpp"
 
@@ -38,7 +38,9 @@ __global__ void read_all(const uint4 *data, int64_t count, unsigned long long *n
   if (seen == 0) *never = 0;
 }
 
-__global__ void copy_all(uint4 *to, const uint4 *from) { to[thread_index()] = from[thread_index()]; }
+__global__ void copy_all(uint4 *to, const uint4 *from) {
+  to[thread_index()] = from[thread_index()];
+}
 
 // blockIdx.y is the call. Each of `lanes` threads adds its part of a vector to that vector's sums.
 __global__ void add_up(const Reference *calls, int64_t lanes, Reference::Sums *sums) {
@@ -51,7 +53,8 @@ __global__ void add_up(const Reference *calls, int64_t lanes, Reference::Sums *s
   }
 }
 
-__global__ void compare(const Reference *calls, const Reference::Sums *sums, unsigned long long *wrong) {
+__global__ void compare(const Reference *calls, const Reference::Sums *sums,
+                        unsigned long long *wrong) {
   const Reference call = calls[blockIdx.y];
   for (int64_t v = thread_index(); v < call.count; v += thread_count()) {
     if (!call.agrees(v, sums[blockIdx.y * call.count + v])) atomicAdd(wrong, 1);
@@ -69,14 +72,9 @@ class CudaMachine final : public Machine {
   CudaMachine() {
     check(cudaEventCreate(&start_));
     check(cudaEventCreate(&stop_));
-    check(cublasCreate(&cublas_));
-    check(cublasSetStream(cublas_, stream_));
-    check(cublasSetWorkspace(cublas_, workspace_.get(), workspace_bytes));
-    check(cublasSetAtomicsMode(cublas_, CUBLAS_ATOMICS_ALLOWED));
   }
 
   ~CudaMachine() override {
-    cublasDestroy(cublas_);
     cudaEventDestroy(start_);
     cudaEventDestroy(stop_);
     cudaStreamDestroy(stream_);
@@ -87,6 +85,7 @@ class CudaMachine final : public Machine {
     check(cudaGetDeviceProperties(&properties, 0));
     return properties.name;
   }
+  [[nodiscard]] bool is_gpu() const override { return true; }
   [[nodiscard]] const mvr::Context &context() const override { return context_; }
 
   std::shared_ptr<char> allocate(int64_t bytes) override { return device_memory(bytes); }
@@ -130,13 +129,15 @@ class CudaMachine final : public Machine {
     auto *words = reinterpret_cast<uint4 *>(memory);
     for (const int grid : {1024, 4096, 16384}) {
       const int64_t step = int64_t{4} * grid * threads, count = bytes / 16 / step * step;
-      best.read_bytes_per_us = std::max(best.read_bytes_per_us, rate(16 * count, [&] {
-        read_all<<<grid, threads, 0, stream_>>>(words, count, counter());
-      }));
+      best.read_bytes_per_us =
+          std::max(best.read_bytes_per_us, rate(16 * count, [&] {
+                     read_all<<<grid, threads, 0, stream_>>>(words, count, counter());
+                   }));
     }
     const int64_t half = bytes / 32 / threads * threads;
     best.copy_bytes_per_us = std::max(
-        rate(32 * half, [&] { copy_all<<<half / threads, threads, 0, stream_>>>(words, words + half); }),
+        rate(32 * half,
+             [&] { copy_all<<<half / threads, threads, 0, stream_>>>(words, words + half); }),
         rate(32 * half, [&] {
           check(cudaMemcpyAsync(words, words + half, 16 * half, cudaMemcpyDefault, stream_));
         }));
@@ -147,7 +148,7 @@ class CudaMachine final : public Machine {
     // Both fault on a complex double that is not aligned to its size.
     const auto address = reinterpret_cast<std::uintptr_t>(sample.vectors[0]);
     if (address % row.vectors[0].element_bytes != 0) return {};
-    std::vector<Contender> all = cublas_peers(cublas_, row, sample, to_host);
+    std::vector<Contender> all = cublas_peers(cublas_.handle(), row, sample, to_host);
     if (to_host) return all;
     for (Contender &peer : cub_peers(stream_, row, sample)) all.push_back(std::move(peer));
     return all;
@@ -175,15 +176,13 @@ class CudaMachine final : public Machine {
   }
 
  private:
-  static constexpr int64_t workspace_bytes = 32 << 20;  // what cuBLAS advises for Hopper
-
   unsigned long long *counter() { return reinterpret_cast<unsigned long long *>(counter_.get()); }
 
   cudaStream_t stream_ = new_stream();
   mvr::Context context_ = mvr::Context::cuda(stream_);
   cudaEvent_t start_ = nullptr, stop_ = nullptr;
-  cublasHandle_t cublas_ = nullptr;
-  std::shared_ptr<char> workspace_ = device_memory(workspace_bytes), counter_ = device_memory(8);
+  Cublas cublas_{stream_};
+  std::shared_ptr<char> counter_ = device_memory(8);
   std::shared_ptr<char> checking_;
   int64_t checking_bytes_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace bench {
 namespace {
@@ -67,13 +68,19 @@ Job::Job(Pool &pool, const Row &row, Shape shape, std::string layout)
 Operands Job::operands(int64_t set) const {
   set %= sets_;
   const bool interleaved = layout_ == "interleaved";
-  Operands call{shape_.n, shape_.count, interleaved ? shape_.count : 1, interleaved ? 1 : shape_.n,
-                {}, coefficients_.get(), {}};
+  Operands call{shape_.n,
+                shape_.count,
+                interleaved ? shape_.count : 1,
+                interleaved ? 1 : shape_.n,
+                {},
+                coefficients_.get(),
+                {}};
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     const int shift = layout_ == "misaligned" ? std::min(row_.vectors[i].element_bytes, 8) : 0;
     call.vectors[i] = pool_.vectors.get() + i * region_bytes_ + set * vector_bytes_ + shift;
   }
-  char *results = layout_ == "host" ? const_cast<char *>(host_results_.data()) : pool_.results.get();
+  char *results =
+      layout_ == "host" ? const_cast<char *>(host_results_.data()) : pool_.results.get();
   for (std::size_t i = 0; i < row_.result_words.size(); ++i) {
     call.results[i] = results + (set * row_.result_words.size() + i) * result_bytes_;
   }
@@ -82,8 +89,9 @@ Operands Job::operands(int64_t set) const {
 
 void Job::prepare() {
   const int first_part = row_.vectors[0].part_bytes;
-  const bool alike = std::all_of(row_.vectors.begin(), row_.vectors.end(),
-                                 [&](const VectorUse &use) { return use.part_bytes == first_part; });
+  const bool alike =
+      std::all_of(row_.vectors.begin(), row_.vectors.end(),
+                  [&](const VectorUse &use) { return use.part_bytes == first_part; });
   if (alike && pool_.holds_parts_of != first_part) {
     pool_.machine.randomise(pool_.vectors.get(), pool_.bytes, first_part);
   }
@@ -105,8 +113,14 @@ Line Job::run(bool with_peers) {
                          mvr::detail::check(row_.call(machine.context().get(), call));
                        }};
   const double never = std::numeric_limits<double>::infinity();
-  Line line{row_.functor, row_.variant, shape_, layout_, bytes,
-            pool_.limits.floor_us(bytes, row_.writes()), time_and_check(ours, never), {}};
+  Line line{row_.functor,
+            row_.variant,
+            shape_,
+            layout_,
+            bytes,
+            pool_.limits.floor_us(bytes, row_.writes()),
+            time_and_check(ours, never),
+            {}};
   if (!with_peers) return line;
   for (const Contender &peer : machine.peers(row_, operands(0), layout_ == "host")) {
     Timing &best = line.peers.try_emplace(peer.library, Timing{never, ""}).first->second;
@@ -192,8 +206,8 @@ bool Job::agrees_with_cpu(const Contender &contender) {
   bool right = true;
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     const VectorUse &use = row_.vectors[i];
-    right &= !use.written || agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
-                                    elements * use.element_bytes / use.part_bytes,
+    right &= !use.written || agrees(call.vectors[i], use.part_bytes, twin.vectors[i],
+                                    use.part_bytes, elements * use.element_bytes / use.part_bytes,
                                     use.part_bytes == sizeof(float) ? 1e-6 : 1e-14);
   }
   for (std::size_t i = 0; i < row_.result_words.size(); ++i) {

@@ -39,6 +39,7 @@ class Machine {
   virtual ~Machine() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual bool is_gpu() const = 0;
   [[nodiscard]] virtual const mvr::Context &context() const = 0;
 
   virtual std::shared_ptr<char> allocate(std::int64_t bytes) = 0;

@@ -5,6 +5,7 @@
 
 #include "options.hpp"
 #include "report.hpp"
+#include "solve.hpp"
 
 namespace bench {
 namespace {
@@ -24,6 +25,13 @@ std::unique_ptr<Machine> choose_machine(const std::string &backend) {
 #endif
 }
 
+Line time_solve([[maybe_unused]] const Pool &pool, [[maybe_unused]] std::int64_t side) {
+#ifdef BENCH_HAS_CUDA
+  if (pool.machine.is_gpu()) return time_cg_solve(static_cast<int>(side), pool.limits);
+#endif
+  throw std::runtime_error("--solve needs a GPU, and a build with cuBLAS");
+}
+
 void time_row(Pool &pool, const Row &row, const Options &options, std::vector<Line> &lines) {
   for (const std::string &layout : options.layouts) {
     for (const Shape &shape : options.shapes) {
@@ -40,20 +48,25 @@ void time_row(Pool &pool, const Row &row, const Options &options, std::vector<Li
 }
 
 void run(const Options &options) {
-  if (!std::ofstream(options.json, std::ios::app)) throw std::runtime_error("cannot write " + options.json);
+  if (!std::ofstream(options.json, std::ios::app))
+    throw std::runtime_error("cannot write " + options.json);
   const std::unique_ptr<Machine> machine = choose_machine(options.backend);
   Pool pool(*machine, options.pool_bytes);
   print_heading(machine->name(), pool.limits);
   std::vector<Line> lines;
+  for (const std::int64_t side : options.solves)
+    print_line(lines.emplace_back(time_solve(pool, side)));
   for (const std::string &functor : options.functors) {
     for (const std::string &variant : options.variants) {
       for (const Row &row : rows()) {
-        if (row.functor == functor && row.variant == variant[0]) time_row(pool, row, options, lines);
+        if (row.functor == functor && row.variant == variant[0])
+          time_row(pool, row, options, lines);
       }
     }
   }
   print_summary(lines);
-  if (!(std::ofstream(options.json) << to_json(machine->name(), pool.limits, lines) << std::flush)) {
+  if (!(std::ofstream(options.json)
+        << to_json(machine->name(), pool.limits, lines) << std::flush)) {
     throw std::runtime_error("cannot write " + options.json);
   }
 }

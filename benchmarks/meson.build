@@ -12,8 +12,8 @@ endif
 if has_cuda
   cublas = dependency('cuda', modules: ['cublas'], static: false, required: false)
   if cublas.found()
-    sources += files('cub_peers.cu', 'cublas_peers.cpp', 'cuda_machine.cu')
-    dependencies += cublas
+    sources += files('cub_peers.cu', 'cublas_peers.cpp', 'cuda_machine.cu', 'solve.cu')
+    dependencies += [cublas, wilson_dep]
     defines += '-DBENCH_HAS_CUDA'
   endif
 endif

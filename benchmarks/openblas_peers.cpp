@@ -60,7 +60,8 @@ std::vector<Contender> peers_of(bool single) {
 }  // namespace
 
 std::vector<Contender> openblas_peers(const Row &row, const Operands &sample) {
-  if ((row.functor != "dotc" && row.functor != "nrm2") || sample.n * sample.inc > INT32_MAX) return {};
+  if ((row.functor != "dotc" && row.functor != "nrm2") || sample.n * sample.inc > INT32_MAX)
+    return {};
   switch (row.variant) {
     case 's':
       return peers_of<float>(true);

@@ -47,7 +47,8 @@ Words choices(const std::string &option, const std::string &list, const Words &k
 
 std::int64_t positive(const std::string &what, const std::string &text, int most_digits) {
   const bool is_number = text.find_first_not_of("0123456789") == std::string::npos;
-  if (!is_number || text.empty() || static_cast<int>(text.size()) > most_digits || std::stoll(text) == 0) {
+  if (!is_number || text.empty() || static_cast<int>(text.size()) > most_digits ||
+      std::stoll(text) == 0) {
     throw std::runtime_error(what + " must be a positive whole number of at most " +
                              std::to_string(most_digits) + " digits, not '" + text + "'");
   }
@@ -57,8 +58,10 @@ std::int64_t positive(const std::string &what, const std::string &text, int most
 Shape parse_shape(const std::string &text) {
   const std::size_t x = text.find('x');
   if (x == std::string::npos) throw std::runtime_error(text + " is neither an option nor NxCOUNT");
-  const Shape shape{positive("n", text.substr(0, x), 12), positive("count", text.substr(x + 1), 12)};
-  if (shape.n > (std::int64_t{1} << 50) / shape.count) throw std::runtime_error(text + " is too large");
+  const Shape shape{positive("n", text.substr(0, x), 12),
+                    positive("count", text.substr(x + 1), 12)};
+  if (shape.n > (std::int64_t{1} << 50) / shape.count)
+    throw std::runtime_error(text + " is too large");
   return shape;
 }
 
@@ -76,7 +79,9 @@ void set(Options &options, const std::string &option, const std::string &value) 
   } else if (option == "--layouts") {
     options.layouts = choices(option, value, {"contiguous", "interleaved", "misaligned", "host"});
   } else if (option == "--solve") {
-    for (const std::string &side : split(value)) options.solves.push_back(positive(option, side, 2));
+    for (const std::string &side : split(value))
+      options.solves.push_back(positive(option, side, 2));
+    options.functors.clear();
   } else if (option == "--pool") {
     options.pool_bytes = positive(option, value, 4) << 30;
   } else if (option == "--json") {

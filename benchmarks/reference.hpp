@@ -36,7 +36,8 @@ struct Reference {
   }
 
   // Over the elements first, first + step, ... of vector v.
-  [[nodiscard]] BENCH_ANYWHERE Sums sum(std::int64_t v, std::int64_t first, std::int64_t step) const {
+  [[nodiscard]] BENCH_ANYWHERE Sums sum(std::int64_t v, std::int64_t first,
+                                        std::int64_t step) const {
     const void *other = y != nullptr ? y : x;
     Sums sums{0, 0};
     for (std::int64_t i = first; i < n; i += step) {

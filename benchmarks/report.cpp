@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <sstream>
+#include <utility>
 
 namespace bench {
 namespace {
@@ -60,13 +61,15 @@ void print_summary(const std::vector<Line> &lines) {
   for (const auto &[name, summary] : summaries) {
     std::printf("%-34s %12.3f", name.c_str(), summary.over_floor);
     if (summary.compared > 0) {
-      std::printf(" %15.3f %15.3f", summary.least_speed_up, std::exp(summary.log_sum / summary.compared));
+      std::printf(" %15.3f %15.3f", summary.least_speed_up,
+                  std::exp(summary.log_sum / summary.compared));
     }
     std::printf("\n");
   }
 }
 
-std::string to_json(const std::string &machine, const Limits &limits, const std::vector<Line> &lines) {
+std::string to_json(const std::string &machine, const Limits &limits,
+                    const std::vector<Line> &lines) {
   using std::quoted;
   std::ostringstream json;
   json << R"({"machine": )" << quoted(machine) << R"(, "launch_us": )" << limits.launch_us

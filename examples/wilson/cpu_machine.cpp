@@ -11,7 +11,8 @@ template <bool Adjoint, class R>
 void apply_everywhere(const Dirac<R> &m, const Complex<R> *in, Complex<R> *out) {
 #pragma omp parallel for collapse(2)
   for (int source = 0; source < sources; ++source) {
-    for (int site = 0; site < m.lattice.sites(); ++site) m.template at<Adjoint>(source, site, in, out);
+    for (int site = 0; site < m.lattice.sites(); ++site)
+      m.template at<Adjoint>(source, site, in, out);
   }
 }
 
@@ -26,10 +27,12 @@ class CpuMachine final : public Machine {
     return memory;
   }
 
-  void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in, Complex<float> *out) override {
+  void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
+             Complex<float> *out) override {
     adjoint ? apply_everywhere<true>(m, in, out) : apply_everywhere<false>(m, in, out);
   }
-  void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in, Complex<double> *out) override {
+  void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in,
+             Complex<double> *out) override {
     adjoint ? apply_everywhere<true>(m, in, out) : apply_everywhere<false>(m, in, out);
   }
 

@@ -8,7 +8,8 @@ namespace {
 constexpr int threads = 128;
 
 void check(cudaError_t error) {
-  if (error != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(error));
+  if (error != cudaSuccess)
+    throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(error));
 }
 
 template <bool Adjoint, class R>
@@ -33,15 +34,18 @@ class CudaMachine final : public Machine {
     void *memory = nullptr;
     check(cudaMallocAsync(&memory, bytes, cudaStreamPerThread));
     std::shared_ptr<void> owned(memory, [](void *p) { cudaFreeAsync(p, cudaStreamPerThread); });
-    check(values != nullptr ? cudaMemcpyAsync(memory, values, bytes, cudaMemcpyDefault, cudaStreamPerThread)
-                            : cudaMemsetAsync(memory, 0, bytes, cudaStreamPerThread));
+    check(values != nullptr
+              ? cudaMemcpyAsync(memory, values, bytes, cudaMemcpyDefault, cudaStreamPerThread)
+              : cudaMemsetAsync(memory, 0, bytes, cudaStreamPerThread));
     return owned;
   }
 
-  void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in, Complex<float> *out) override {
+  void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
+             Complex<float> *out) override {
     launch(m, adjoint, in, out);
   }
-  void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in, Complex<double> *out) override {
+  void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in,
+             Complex<double> *out) override {
     launch(m, adjoint, in, out);
   }
 

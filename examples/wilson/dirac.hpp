@@ -26,7 +26,9 @@ struct alignas(2 * sizeof(R)) Complex {
 
   ANYWHERE Complex operator+(Complex b) const { return {re + b.re, im + b.im}; }
   ANYWHERE Complex operator*(R b) const { return {re * b, im * b}; }
-  ANYWHERE Complex operator*(Complex b) const { return {re * b.re - im * b.im, re * b.im + im * b.re}; }
+  ANYWHERE Complex operator*(Complex b) const {
+    return {re * b.re - im * b.im, re * b.im + im * b.re};
+  }
   [[nodiscard]] ANYWHERE Complex conj() const { return {re, -im}; }
   [[nodiscard]] ANYWHERE Complex times_i_to(int power) const {
     const Complex turned = (power & 1) != 0 ? Complex{-im, re} : *this;
@@ -71,13 +73,15 @@ struct Dirac {
       hop<false>(sum, mu, !Adjoint, link(site, mu), in + spinor(ahead));
       hop<true>(sum, mu, Adjoint, link(behind, mu), in + spinor(behind));
     }
-    for (int i = 0; i < components; ++i) out[spinor(site) + i] = in[spinor(site) + i] + sum[i] * -kappa;
+    for (int i = 0; i < components; ++i)
+      out[spinor(site) + i] = in[spinor(site) + i] + sum[i] * -kappa;
   }
 
  private:
   // sum += (1 -+ gamma_mu) U psi. The projector has rank 2, so two spins give the other two.
   template <bool Dagger>
-  ANYWHERE static void hop(Complex<R> *sum, int mu, bool minus, const Complex<R> *u, const Complex<R> *psi) {
+  ANYWHERE static void hop(Complex<R> *sum, int mu, bool minus, const Complex<R> *u,
+                           const Complex<R> *psi) {
     // Row s of gamma_mu, in the DeGrand-Rossi basis, has i^power[mu][s] in the column `partner`.
     constexpr int power[4][2] = {{1, 1}, {2, 0}, {1, 3}, {0, 0}};
     UNROLLED
@@ -90,7 +94,8 @@ struct Dirac {
       for (int row = 0; row < colours; ++row) {
         Complex<R> product{};
         for (int c = 0; c < colours; ++c) {
-          product = product + (Dagger ? u[c * colours + row].conj() : u[row * colours + c]) * half[c];
+          product =
+              product + (Dagger ? u[c * colours + row].conj() : u[row * colours + c]) * half[c];
         }
         sum[s * colours + row] = sum[s * colours + row] + product;
         sum[partner * colours + row] = sum[partner * colours + row] + product.times_i_to(-phase);

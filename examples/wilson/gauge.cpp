@@ -51,8 +51,10 @@ double plaquette(const Gauge &gauge, bool temporal) {
   for (int site = 0; site < lattice.sites(); ++site) {
     for (int nu = temporal ? 3 : 1; nu < (temporal ? 4 : 3); ++nu) {
       for (int mu = 0; mu < nu; ++mu) {
-        const Matrix lower = product(gauge.link(site, mu), gauge.link(lattice.neighbour(site, mu, 1), nu));
-        const Matrix upper = product(gauge.link(site, nu), gauge.link(lattice.neighbour(site, nu, 1), mu));
+        const Matrix lower =
+            product(gauge.link(site, mu), gauge.link(lattice.neighbour(site, mu, 1), nu));
+        const Matrix upper =
+            product(gauge.link(site, nu), gauge.link(lattice.neighbour(site, nu, 1), mu));
         for (int i = 0; i < 9; ++i) sum += (lower[i] * conj(upper[i])).real();
       }
     }

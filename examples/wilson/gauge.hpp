@@ -16,7 +16,9 @@ struct Gauge {
   Lattice lattice;
   std::vector<Matrix> links;  // [site][mu]
 
-  [[nodiscard]] const Matrix &link(int site, int mu) const { return links[std::size_t{4} * site + mu]; }
+  [[nodiscard]] const Matrix &link(int site, int mu) const {
+    return links[std::size_t{4} * site + mu];
+  }
 };
 
 Gauge read_milc(const std::string &path);

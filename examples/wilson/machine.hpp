@@ -19,8 +19,10 @@ class Machine {
 
   // Filled from `values`, or with zeros if that is null.
   virtual std::shared_ptr<void> allocate(std::size_t bytes, const void *values) = 0;
-  virtual void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in, Complex<float> *out) = 0;
-  virtual void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in, Complex<double> *out) = 0;
+  virtual void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
+                     Complex<float> *out) = 0;
+  virtual void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in,
+                     Complex<double> *out) = 0;
   // Something that does what `work` does, as often as it is called, and as cheaply as can be.
   virtual std::function<void()> record(const std::function<void()> &work) = 0;
 

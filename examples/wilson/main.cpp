@@ -72,19 +72,23 @@ std::unique_ptr<Machine> choose_machine(const Options &options) {
 
 std::runtime_error no_convergence(int iterations, double residual) {
   char text[128];
-  std::snprintf(text, sizeof text, "the solve did not converge: the residual is %.3g after %d iterations",
-                residual, iterations);
+  std::snprintf(text, sizeof text,
+                "the solve did not converge: the residual is %.3g after %d iterations", residual,
+                iterations);
   return std::runtime_error(text);
 }
 
 void run(const Options &options) {
-  const double kappa = number(options, "--kappa"), most_iterations = number(options, "--max-iterations");
+  const double kappa = number(options, "--kappa"),
+               most_iterations = number(options, "--max-iterations");
   const std::string &solver = options.at("--solver");
-  const Gauge gauge = options.count("--gauge") != 0 ? read_milc(options.at("--gauge")) : seeded_gauge(8);
+  const Gauge gauge =
+      options.count("--gauge") != 0 ? read_milc(options.at("--gauge")) : seeded_gauge(8);
   const std::unique_ptr<Machine> machine = choose_machine(options);
   const mvr::Context &context = machine->context;
   const int *extent = gauge.lattice.extent;
-  std::printf("lattice: %dx%dx%dx%d, kappa %g\n", extent[0], extent[1], extent[2], extent[3], kappa);
+  std::printf("lattice: %dx%dx%dx%d, kappa %g\n", extent[0], extent[1], extent[2], extent[3],
+              kappa);
 
   int iterations = 0;
   const Monitor monitor = [&](int more, double residual) {
@@ -115,7 +119,8 @@ void run(const Options &options) {
   std::printf("link trace: %.16e\n", link_trace(gauge));
   // Each time slice of each solution is one vector of a batch.
   const int nt = extent[3];
-  const std::vector<double> slices = mvr::norm2(context, mvr::Vectors{x.data, x.n / nt, x.count * nt});
+  const std::vector<double> slices =
+      mvr::norm2(context, mvr::Vectors{x.data, x.n / nt, x.count * nt});
   for (int t = 0; t < nt; ++t) {
     double pion = 0;
     for (int s = 0; s < sources; ++s) pion += slices[s * nt + t];

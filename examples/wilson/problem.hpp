@@ -28,7 +28,8 @@ class Operator {
   Operator(Machine &machine, const Gauge &gauge, double kappa) : machine(machine) {
     std::vector<Complex<R>> links;
     for (const Matrix &u : gauge.links) {
-      for (const auto &entry : u) links.push_back({static_cast<R>(entry.real()), static_cast<R>(entry.imag())});
+      for (const auto &entry : u)
+        links.push_back({static_cast<R>(entry.real()), static_cast<R>(entry.imag())});
     }
     links_ = machine.array(links.size(), links.data());
     dirac_ = {gauge.lattice, links_.get(), static_cast<R>(kappa)};
@@ -47,8 +48,12 @@ class Operator {
     return field(values.data());
   }
 
-  void apply(const Field<R> &in, const Field<R> &out) const { machine.apply(dirac_, false, in.data, out.data); }
-  void adjoint(const Field<R> &in, const Field<R> &out) const { machine.apply(dirac_, true, in.data, out.data); }
+  void apply(const Field<R> &in, const Field<R> &out) const {
+    machine.apply(dirac_, false, in.data, out.data);
+  }
+  void adjoint(const Field<R> &in, const Field<R> &out) const {
+    machine.apply(dirac_, true, in.data, out.data);
+  }
 
   Machine &machine;
 

@@ -5,8 +5,7 @@ from mvreduce import Double, In, InOut, Real, Scalar, Sum, Value, abs2, conj, fu
 
 def ratio(a: Value, b: Value) -> Value:
     """A source that has converged exactly gets 0, and stands still while the others go on."""
-    quotient: Value = where(b == 0, 0, a / b)
-    return quotient
+    return where(b == 0, 0, a / b)
 
 
 @functor(variants="c z")

@@ -75,8 +75,8 @@ Field<double> solve_cg(const Operator<double> &m, const Field<double> &b, const 
   return cg(m, r, mvr::norm2(m.machine.context, r), tolerance, monitor);
 }
 
-Field<double> solve_mixed(const Operator<double> &m, const Operator<float> &single, const Field<double> &b,
-                          const Monitor &monitor) {
+Field<double> solve_mixed(const Operator<double> &m, const Operator<float> &single,
+                          const Field<double> &b, const Monitor &monitor) {
   constexpr double gain = 1e-5;  // of one cycle, which single precision can be trusted with
   const mvr::Context &context = m.machine.context;
   const Field<double> x = m.field(), mx = m.field(), r = m.field();
@@ -95,12 +95,14 @@ Field<double> solve_mixed(const Operator<double> &m, const Operator<float> &sing
   return x;
 }
 
-Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b, const Monitor &monitor) {
+Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b,
+                             const Monitor &monitor) {
   const mvr::Context &context = m.machine.context;
   const Field<double> x = m.field(), r = m.field(), p = m.field(), v = m.field(), t = m.field();
   const Field<double> shadow = noise(m);
   const auto scalars = [&] { return m.machine.array<Z>(sources); };
-  auto alpha = scalars(), minus_alpha = scalars(), omega = scalars(), rho = scalars(), rho_old = scalars();
+  auto alpha = scalars(), minus_alpha = scalars(), omega = scalars(), rho = scalars(),
+       rho_old = scalars();
   const auto rr = m.machine.array<double>(sources);
 
   mvr::copy(context, b, r);
@@ -113,7 +115,8 @@ Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b, 
     m.apply(r, t);
     mvr::bicgstab_omega(context, t, r, omega.get());
     std::swap(rho, rho_old);
-    mvr::bicgstab_update(context, alpha.get(), p, omega.get(), r, x, t, shadow, rho.get(), rr.get());
+    mvr::bicgstab_update(context, alpha.get(), p, omega.get(), r, x, t, shadow, rho.get(),
+                         rr.get());
     mvr::bicgstab_direction(context, rho.get(), rho_old.get(), alpha.get(), omega.get(), r, v, p);
   };
   iterate(m.machine, step, r, mvr::norm2(context, b), tolerance, monitor);

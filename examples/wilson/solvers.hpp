@@ -20,8 +20,9 @@ double worst_ratio(const std::vector<double> &rr, const std::vector<double> &bb)
 // Conjugate gradient on the normal equations.
 Field<double> solve_cg(const Operator<double> &m, const Field<double> &b, const Monitor &monitor);
 // The same in single precision, restarted from a double-precision residual until that is small.
-Field<double> solve_mixed(const Operator<double> &m, const Operator<float> &single, const Field<double> &b,
-                          const Monitor &monitor);
-Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b, const Monitor &monitor);
+Field<double> solve_mixed(const Operator<double> &m, const Operator<float> &single,
+                          const Field<double> &b, const Monitor &monitor);
+Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b,
+                             const Monitor &monitor);
 
 }  // namespace wilson

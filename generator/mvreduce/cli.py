@@ -23,8 +23,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--functors", metavar="A,B", default="", help="generate only these functors")
     add("--variants", metavar="d,z", default="", help="generate only these variants")
     add("--no-cuda", action="store_true", help="generate for the CPU back end alone")
-    add("--template", metavar="FILE", action="append", default=[], type=Path,
-        help="also expand this template, for each functor and variant")
+    add(
+        "--template",
+        metavar="FILE",
+        action="append",
+        default=[],
+        type=Path,
+        help="also expand this template, for each functor and variant",
+    )
     add("--umbrella", metavar="NAME", help="also write NAME.h and NAME.hpp, which include all")
     add("--tests", action="store_true", help="also write pytest files that check against NumPy")
     add("--bench", action="store_true", help="also write rows for the benchmark")

@@ -23,7 +23,10 @@ class Body:
 
 
 def write(
-    roots: Sequence[Node], variant: Variant, leaves: Mapping[Node, str], safe_to_square: Collection[Node] = ()
+    roots: Sequence[Node],
+    variant: Variant,
+    leaves: Mapping[Node, str],
+    safe_to_square: Collection[Node] = (),
 ) -> Body:
     """`leaves` names the parameters, reductions and other nodes that the code is given."""
     nodes = reachable(roots, through_reductions=False)

@@ -23,7 +23,7 @@ def numpy() -> Any:
     return np
 
 
-def _function(op: str, on_arrays: Callable[..., Any] | None = None) -> Callable[..., Any]:
+def _function(op: str, on_arrays: Callable[..., Any] | None = None) -> Callable[..., Value]:
     def function(*operands: Any) -> Any:
         if len(operands) != OPERATIONS[op].arity:
             raise FunctorError(f"{op} takes {OPERATIONS[op].arity} operands, not {len(operands)}")
@@ -68,7 +68,7 @@ arctan = _function("arctan")
 arctan2 = _function("arctan2")
 
 
-def index(x: Any) -> Any:
+def index(x: Any) -> Value:
     """The position of each element of the vector `x`, from 0."""
     if not isinstance(x, Value):
         return numpy().arange(len(x))

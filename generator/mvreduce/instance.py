@@ -11,7 +11,6 @@ from .model import CoefficientParameter, Functor, VectorParameter
 from .ranges import safe_to_square
 from .variants import Kind, Variant
 
-
 _MOST_TABLE_WORDS = 192  # most_table_words in cuda/launch.hpp
 
 

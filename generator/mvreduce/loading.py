@@ -35,7 +35,9 @@ def load(path: Path) -> FunctorFile:
         raise located(error, path) from error
     finally:
         sys.path.remove(str(folder))
-    files = {name: getattr(sys.modules[name], "__file__", None) for name in set(sys.modules) - known}
+    files = {
+        name: getattr(sys.modules[name], "__file__", None) for name in set(sys.modules) - known
+    }
     imports = {name: Path(file) for name, file in files.items() if file}
     for name, file in imports.items():
         if folder in (file.parent, file.parents[name.count(".") + (file.stem == "__init__")]):

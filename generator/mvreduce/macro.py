@@ -79,7 +79,8 @@ _CALLS: dict[str, tuple[int, Callable[..., Any]]] = {
     "pow": (2, operator.pow),
     "fmax": (2, lambda a, b: functions.where(functions.isnan(b) | (a > b), a, b)),
     "fmin": (2, lambda a, b: functions.where(functions.isnan(b) | (a < b), a, b)),
-} | {
+}
+_CALLS |= {
     name.replace("arc", "a"): (OPERATIONS[name].arity, getattr(functions, name))
     for name in """sqrt hypot exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh
         arcsin arccos arctan arctan2 floor ceil copysign""".split()
@@ -92,7 +93,8 @@ class _Evaluator:
     def __init__(self, tokens: list[str], elements: dict[str, Any]) -> None:
         self._pending = ["", *reversed(tokens)]
         self._elements = elements
-        self._calls = _CALLS | {"MAKED": (1, lambda d: self._as_element(_real(d, "MAKED")))}
+        self._calls = dict(_CALLS)
+        self._calls["MAKED"] = (1, lambda d: self._as_element(_real(d, "MAKED")))
 
     def term(self) -> Any:
         value = self._conditional()

@@ -34,7 +34,7 @@ def _record(
     return Value(x.graph, x.graph.node("reduce", level, gives or kinds, [term], reducer))
 
 
-def _extreme(name: str, x: Any, reducer: Reducer) -> Any:
+def _extreme(name: str, x: Any, reducer: Reducer) -> Value:
     if isinstance(x, Value):
         if x.node.widest is Kind.COMPLEX:
             raise FunctorError(refusal(name, Kind.COMPLEX))
@@ -56,18 +56,18 @@ def _terms(name: str, x: Any, site: int = 0) -> Any:
     return terms.reshape(-1, site) if site else terms
 
 
-def _sum(name: str, x: Any, site: int = 0) -> Any:
+def _sum(name: str, x: Any, site: int = 0) -> Value:
     if isinstance(x, Value):
         return _record(name, x, Reducer("Sum", site), _kinds(x.node, Kind.INT))
     return _terms(name, x, site).sum(-1)
 
 
-def Sum(x: Any) -> Any:
+def Sum(x: Any) -> Value:
     """The sum over the vector, accumulated in double; of truth values, how many hold."""
     return _sum("Sum", x)
 
 
-def Mean(x: Any) -> Any:
+def Mean(x: Any) -> Value:
     """The mean over the vector's elements, or over its sites. NaN if there are none."""
     total = _sum("Mean", x)
     if not isinstance(x, Value):
@@ -76,17 +76,17 @@ def Mean(x: Any) -> Any:
     return total / Value(x.graph, terms)
 
 
-def Max(x: Any) -> Any:
+def Max(x: Any) -> Value:
     """The largest value: NaN if any is NaN, and -inf if there are none."""
     return _extreme("Max", x, Reducer("Max"))
 
 
-def Min(x: Any) -> Any:
+def Min(x: Any) -> Value:
     """The smallest value: NaN if any is NaN, and +inf if there are none."""
     return _extreme("Min", x, Reducer("Min"))
 
 
-def Norm(x: Any) -> Any:
+def Norm(x: Any) -> Value:
     """`sqrt(Sum(abs2(x)))`, without overflow or underflow on the way."""
     if isinstance(x, Value):
         return _record("Norm", x, Reducer("Norm"), _kinds(x.node, Kind.REAL), Kind.REAL)
@@ -98,7 +98,7 @@ def Norm(x: Any) -> Any:
 
 def Reduce(
     x: Any, combine: Callable[[Any, Any], Any], identity: complex, *, commutative: bool = False
-) -> Any:
+) -> Value:
     """Fold the vector with an associative `combine`, which leaves a value and `identity` as it is.
 
     The elements are combined in their order, unless `combine` plainly commutes or is declared to.
@@ -132,16 +132,16 @@ def _site(k: Any) -> int:
     return k
 
 
-def site_sum(x: Any, k: int) -> Any:
+def site_sum(x: Any, k: int) -> Value:
     """The sum over each site of `k` consecutive elements."""
     return _sum("site_sum", x, _site(k))
 
 
-def site_max(x: Any, k: int) -> Any:
+def site_max(x: Any, k: int) -> Value:
     """The largest value in each site of `k` consecutive elements."""
     return _extreme("site_max", x, Reducer("Max", _site(k)))
 
 
-def site_min(x: Any, k: int) -> Any:
+def site_min(x: Any, k: int) -> Value:
     """The smallest value in each site of `k` consecutive elements."""
     return _extreme("site_min", x, Reducer("Min", _site(k)))

@@ -22,7 +22,7 @@ def collect(file: str) -> Iterator[list[Functor]]:
 
 
 def add(functor: Functor) -> None:
-    """A functor belongs to the module whose top level is running, and not to one that imports it."""
+    """A functor belongs to the module whose top level is running, not to one that imports it."""
     if not _collecting:
         return
     file, functors = _collecting[-1]

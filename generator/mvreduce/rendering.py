@@ -97,11 +97,15 @@ class Renderer:
 
     def users(self, template: Path, unit: Unit) -> dict[str, str]:
         """A user's template, expanded once for each functor and variant."""
-        head = f'{_comment(_banner([unit], template.name))}\n#include "mvr_{unit.stem}_functors.hpp"\n'
+        head = (
+            f'{_comment(_banner([unit], template.name))}\n#include "mvr_{unit.stem}_functors.hpp"\n'
+        )
         parts = [head]
         for instance in unit.instances:
             words = vocabulary.expansions(instance)
-            code = self._render(template, name=instance.functor.name, variant=instance.variant.suffix, **words)
+            code = self._render(
+                template, name=instance.functor.name, variant=instance.variant.suffix, **words
+            )
             parts.append(vocabulary.with_macros(code.rstrip("\n") + "\n", instance))
         name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name
         return {f"mvr_{unit.stem}_{name}": "\n".join(parts)}

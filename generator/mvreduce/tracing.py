@@ -99,7 +99,9 @@ def _symbols(
             symbols[name] = role(graph, name, double, vectors)
         elif hint in (Real, Scalar):
             kinds = Kind.REAL if hint is Real else graph.scalar
-            symbols[name] = Value(graph, graph.node("coefficient", Level.COEFFICIENT, kinds, (), name))
+            symbols[name] = Value(
+                graph, graph.node("coefficient", Level.COEFFICIENT, kinds, (), name)
+            )
         else:
             raise FunctorError(f"{name} must be declared In, InOut, Out, Real or Scalar", location)
     if not vectors:
@@ -128,7 +130,9 @@ def _results(graph: Graph, returned: Any, declared: Any, location: Location) -> 
     if isinstance(returned, tuple | list):
         raise FunctorError("return several results as a dict, so that they have names", location)
     results = {}
-    for name, value in (returned if isinstance(returned, Mapping) else {"result": returned}).items():
+    for name, value in (
+        returned if isinstance(returned, Mapping) else {"result": returned}
+    ).items():
         check_identifier(name, "result", location)
         node = node_of(graph, value)
         at = location if node.op == "vector" else node.location

@@ -63,7 +63,10 @@ def _words(instance: Instance) -> dict[str, Word]:
 def expansions(instance: Instance) -> dict[str, object]:
     """The vocabulary as Jinja values: `{{ INNAME("kernel") }}`."""
     values: dict[str, object] = {name: word.expansion() for name, word in _words(instance).items()}
-    return values | {"GPU_USE_COMPLEX": int(instance.variant.is_complex), "REDUCE_THREADS": REDUCE_THREADS}
+    return values | {
+        "GPU_USE_COMPLEX": int(instance.variant.is_complex),
+        "REDUCE_THREADS": REDUCE_THREADS,
+    }
 
 
 def with_macros(code: str, instance: Instance) -> str:

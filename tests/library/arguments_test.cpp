@@ -24,14 +24,16 @@ struct AxpyRedot {
   double *result;
 
   [[nodiscard]] mvr_status call() const {
-    return mvr_axpy_redot_d(context, n, a, a_stride, x, x_inc, x_stride, y, y_inc, y_stride, count, result);
+    return mvr_axpy_redot_d(context, n, a, a_stride, x, x_inc, x_stride, y, y_inc, y_stride, count,
+                            result);
   }
 };
 
 TEST_P(Arguments, AreRefusedByName) {
   const std::vector<double> ones(16, 1);
   const auto x = array(ones), y = array(ones), results = array(ones);
-  const AxpyRedot good{context().get(), 4, ones.data(), 0, x.data(), 1, 4, y.data(), 1, 4, 2, results.data()};
+  const AxpyRedot good{context().get(), 4, ones.data(), 0, x.data(),      1, 4,
+                       y.data(),        1, 4,           2, results.data()};
   const auto expect = [&](auto AxpyRedot::*field, auto value, const std::string &start) {
     AxpyRedot bad = good;
     bad.*field = value;
@@ -48,11 +50,14 @@ TEST_P(Arguments, AreRefusedByName) {
   expect(&AxpyRedot::a, nullptr, "a is null");
   expect(&AxpyRedot::a_stride, INT64_MAX, "a_stride reaches outside");
   expect(&AxpyRedot::x, nullptr, "x is null");
-  expect(&AxpyRedot::x, reinterpret_cast<double *>(reinterpret_cast<char *>(x.data()) + 4), "x is not aligned");
+  expect(&AxpyRedot::x, reinterpret_cast<double *>(reinterpret_cast<char *>(x.data()) + 4),
+         "x is not aligned");
   expect(&AxpyRedot::x_inc, INT64_MIN, "x_inc reaches outside");
   expect(&AxpyRedot::y_inc, 0, "y is written, so its elements must not overlap, but y_inc is 0");
-  expect(&AxpyRedot::y_stride, 0, "y is written, so its elements must not overlap, but y_stride is 0");
-  expect(&AxpyRedot::y_stride, 3, "y is written, so its elements must not overlap, but y_stride is 3");
+  expect(&AxpyRedot::y_stride, 0,
+         "y is written, so its elements must not overlap, but y_stride is 0");
+  expect(&AxpyRedot::y_stride, 3,
+         "y is written, so its elements must not overlap, but y_stride is 3");
   expect(&AxpyRedot::result, nullptr, "result is null");
   EXPECT_EQ(good.call(), MVR_SUCCESS);
   EXPECT_EQ(results.values()[1], 8);

@@ -7,7 +7,8 @@ int dotc_from_c(double *re, double *im) {
   mvr_z dot = {0, 0};
   mvr_context *context = 0;
   mvr_status status = mvr_create_cpu(&context);
-  if (status == MVR_SUCCESS) status = mvr_dotc_z(context, 2, x, 1, 0, (const mvr_z *)y, 1, 0, 1, &dot);
+  if (status == MVR_SUCCESS)
+    status = mvr_dotc_z(context, 2, x, 1, 0, (const mvr_z *)y, 1, 0, 1, &dot);
   mvr_destroy(context);
   *re = dot.re;
   *im = dot.im;

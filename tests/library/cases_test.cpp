@@ -1,6 +1,6 @@
 // Inputs on which reduction libraries are known to go wrong.
-#include <mvreduce/mvreduce.hpp>
 #include <omp.h>
+#include <mvreduce/mvreduce.hpp>
 
 #include <cfloat>
 #include <cmath>
@@ -83,14 +83,17 @@ TEST_P(Cases, LargeLengthsAndOffsets) {
 }
 
 TEST_P(Cases, Alignment) {
-  const Batch<float> x(GetParam(), {1}, 1024, 3, {1, 1027, 1}), y(GetParam(), {1}, 1024, 3, {1, 1024, 2});
+  const Batch<float> x(GetParam(), {1}, 1024, 3, {1, 1027, 1}),
+      y(GetParam(), {1}, 1024, 3, {1, 1024, 2});
   EXPECT_EQ(mvr::dotc(context(), x.vectors(), y.vectors()), Doubles(3, 1024));
   const Batch<Z> z(GetParam(), {{3, 4}}, 1024, 1, {1, 0, 1});
   EXPECT_EQ(mvr::norm1(context(), z.vectors())[0], 5 * 1024);
 }
 
 TEST_P(Cases, NormsNeitherOverflowNorUnderflow) {
-  const auto nrm2 = [&](const auto &values) { return mvr::nrm2(context(), array(values).batch())[0]; };
+  const auto nrm2 = [&](const auto &values) {
+    return mvr::nrm2(context(), array(values).batch())[0];
+  };
   EXPECT_EQ(nrm2(std::vector<float>{1e20F, 1, 1}), 1e20F);
   EXPECT_EQ(nrm2(std::vector<float>{FLT_TRUE_MIN}), FLT_TRUE_MIN);
   EXPECT_DOUBLE_EQ(nrm2(Doubles{3e200, 4e200}), 5e200);

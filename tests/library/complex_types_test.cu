@@ -1,7 +1,7 @@
 #include <cuComplex.h>
+#include <thrust/complex.h>
 #include <mvreduce/mvr_dot.hpp>
 #include <mvreduce/mvr_updates.hpp>
-#include <thrust/complex.h>
 
 #include <cuda/std/complex>
 

@@ -18,7 +18,8 @@ TEST_P(Cuda, ACallIsOneLaunchAndNoAllocation) {
   const auto x = array(std::vector<Z>(1 << 20, 1)), y = array(std::vector<Z>(1 << 20, 0));
   const Array<Z> dots(GetParam(), 1 << 20);
   const std::vector one_kernel{cudaGraphNodeTypeKernel};
-  for (const mvr::Vectors<Z> &shape : {x.batch(), x.batch(12), x.batch(1 << 20), mvr::interleaved(x.data(), 9999, 12)}) {
+  for (const mvr::Vectors<Z> &shape :
+       {x.batch(), x.batch(12), x.batch(1 << 20), mvr::interleaved(x.data(), 9999, 12)}) {
     const Graph graph(stream.get(), [&] { mvr::dotc(gpu, shape, shape, dots.data()); });
     EXPECT_EQ(graph.nodes(), one_kernel);
     graph.launch();

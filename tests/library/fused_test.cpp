@@ -147,7 +147,8 @@ TEST_P(Fused, ThreeTermConjugateGradient) {
   const Operand x = fresh(), r = fresh(), x_old = fresh(), r_old = fresh(), ar = fresh();
   const Z gamma = 0.4, rho = 1.3;
   const V x1 = x.was + gamma * r.was, r1 = r.was - gamma * ar.was;
-  const V x2 = rho * (x1 + gamma * r1 - x.was) + x.was, r2 = rho * (r1 - gamma * ar.was - r.was) + r.was;
+  const V x2 = rho * (x1 + gamma * r1 - x.was) + x.was,
+          r2 = rho * (r1 - gamma * ar.was - r.was) + r.was;
   expect(mvr::cg3_first_step(context(), 0.4, x, r, x_old, r_old, ar).rr, dot(r1, r1));
   expect(mvr::cg3_step(context(), 0.4, 1.3, x, r, x_old, r_old, ar).rr, dot(r2, r2));
   expect(x, x2);
@@ -160,11 +161,15 @@ TEST_P(Fused, HeavyQuarkResidual) {
   std::vector<Z> with_empty_sites = random_values<Z>(n);
   std::fill_n(with_empty_sites.begin() + 24, 27, 0);
   const Operand x(array(with_empty_sites)), y = fresh(), r = fresh();
-  const auto expect_mean = [](const std::vector<double> &got, double wanted) { EXPECT_NEAR(got[0], wanted, 1e-13); };
+  const auto expect_mean = [](const std::vector<double> &got, double wanted) {
+    EXPECT_NEAR(got[0], wanted, 1e-13);
+  };
   expect_mean(mvr::heavy_quark_residual(context(), x, r), heavy_quark(x.was, r.was, 12));
   expect_mean(mvr::staggered_heavy_quark_residual(context(), x, r), heavy_quark(x.was, r.was, 3));
-  expect_mean(mvr::heavy_quark_residual_of_sum(context(), x, y, r), heavy_quark(x.was + y.was, r.was, 12));
-  expect_mean(mvr::staggered_heavy_quark_residual_of_sum(context(), x, y, r), heavy_quark(x.was + y.was, r.was, 3));
+  expect_mean(mvr::heavy_quark_residual_of_sum(context(), x, y, r),
+              heavy_quark(x.was + y.was, r.was, 12));
+  expect_mean(mvr::staggered_heavy_quark_residual_of_sum(context(), x, y, r),
+              heavy_quark(x.was + y.was, r.was, 3));
 }
 
 }  // namespace

@@ -92,7 +92,8 @@ TEST_P(Reductions, AroundEveryCountOfVectorsInABlock) {
 TEST_P(Reductions, RandomLayouts) {
   for (int round = 0; round < 120; ++round) {
     const int64_t n = random_between(0, int64_t{1} << random_between(1, 14));
-    const int64_t count = random_between(1, std::min<int64_t>(40000 / (n + 1), 1 << random_between(0, 9)));
+    const int64_t count =
+        random_between(1, std::min<int64_t>(40000 / (n + 1), 1 << random_between(0, 9)));
     const auto draw = [&]() -> Layout {
       const int64_t inc = random_between(-3, 3), gap = random_between(0, 5);
       const int shift = static_cast<int>(random_between(0, 3));
@@ -110,7 +111,8 @@ TEST_P(Reductions, RandomLayouts) {
 }
 
 TEST_P(Reductions, LargeBatches) {
-  for (const auto &[n, count] : {std::pair<int64_t, int64_t>{3000001, 1}, {100000, 12}, {260, 5000}}) {
+  for (const auto &[n, count] :
+       {std::pair<int64_t, int64_t>{3000001, 1}, {100000, 12}, {260, 5000}}) {
     check(n, count, {1, n, 0}, {1, n, 0});
     check(n / 2, count + 1, {count + 1, 1, 0}, {count + 1, 1, 0});
   }

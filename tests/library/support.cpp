@@ -16,7 +16,9 @@ static void check(cudaError_t error) {
 }
 #endif
 
-void PrintTo(Backend backend, std::ostream *out) { *out << (backend == Backend::cpu ? "cpu" : "cuda"); }
+void PrintTo(Backend backend, std::ostream *out) {
+  *out << (backend == Backend::cpu ? "cpu" : "cuda");
+}
 
 std::shared_ptr<void> allocate([[maybe_unused]] Backend backend, std::size_t bytes) {
 #ifdef TESTS_HAVE_CUDA
@@ -47,7 +49,8 @@ void OnBackend::SetUp() {
     context_ = std::make_unique<mvr::Context>(new_context());
   } catch (const mvr::Error &error) {
     const char *required = std::getenv("MVREDUCE_REQUIRE_GPU");
-    if (error.status() != MVR_UNAVAILABLE || (required != nullptr && std::string(required) == "1")) throw;
+    if (error.status() != MVR_UNAVAILABLE || (required != nullptr && std::string(required) == "1"))
+      throw;
     GTEST_SKIP() << "no GPU: " << error.what();
   }
 }

@@ -122,7 +122,7 @@ std::string refusal(const Call &call) {
 
 }  // namespace test
 
-#define ON_BACKENDS(suite, ...)   \
+#define ON_BACKENDS(suite, ...)  \
   using suite = test::OnBackend; \
   INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__), testing::PrintToStringParamName())
 #define ON_BOTH_BACKENDS(suite) ON_BACKENDS(suite, test::Backend::cpu, test::Backend::cuda)

@@ -58,8 +58,8 @@ class CoefficientsOf {
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   CoefficientsOf(T value) : value_{static_cast<double>(value), 0} {}
 
-  template <class T, std::enable_if_t<std::is_same_v<Number, mvr_z> && (is_complex_of<T, float> ||
-                                                                        is_complex_of<T, double>),
+  template <class T, std::enable_if_t<std::is_same_v<Number, mvr_z> &&
+                                          (is_complex_of<T, float> || is_complex_of<T, double>),
                                       int> = 0>
   CoefficientsOf(const T &value) {
     const auto *parts = reinterpret_cast<const decltype(part_of<T>(0)) *>(&value);
@@ -112,11 +112,11 @@ inline void check_extents(const char *function, const Extent &first,
   for (const Extent &other : others) {
     const bool same_n = other.n == first.n;
     if (same_n && other.count == first.count) continue;
-    throw Error(MVR_INVALID_ARGUMENT,
-                std::string(function) + ": " + other.argument + " has " +
-                    (same_n ? "count = " : "n = ") + std::to_string(same_n ? other.count : other.n) +
-                    ", but " + first.argument + " has " +
-                    std::to_string(same_n ? first.count : first.n));
+    throw Error(MVR_INVALID_ARGUMENT, std::string(function) + ": " + other.argument + " has " +
+                                          (same_n ? "count = " : "n = ") +
+                                          std::to_string(same_n ? other.count : other.n) +
+                                          ", but " + first.argument + " has " +
+                                          std::to_string(same_n ? first.count : first.n));
   }
 }
 

@@ -37,8 +37,9 @@ struct ComplexSum {
 };
 
 template <class T, class Summation>
-using Sum = std::conditional_t<std::is_integral_v<T>, RunningSum<T>,
-                               std::conditional_t<std::is_class_v<T>, ComplexSum<Summation>, Summation>>;
+using Sum =
+    std::conditional_t<std::is_integral_v<T>, RunningSum<T>,
+                       std::conditional_t<std::is_class_v<T>, ComplexSum<Summation>, Summation>>;
 
 template <class T, bool Largest>
 struct Extreme {

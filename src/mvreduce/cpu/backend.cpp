@@ -19,8 +19,6 @@ constexpr int64_t task_totals_bytes = 16 << 10;  // on the stack, for a task tha
 constexpr int64_t enough_tasks = 512;            // to balance any likely number of threads
 constexpr int64_t least_task_elements = 2048;
 constexpr int64_t least_threaded_bytes = 128 << 10;  // below this, waking a team costs more
-// What it takes for reading 32 KB ahead to be mostly reading what will be used.
-constexpr int64_t least_stream_bytes = 2 << 20, least_stream_elements = 1 << 15;
 constexpr int interleaved_vectors = 16;              // a cache line of floats
 
 // The cut depends on the shape alone, so the number of threads does not change the bits.
@@ -30,17 +28,14 @@ class Cut {
     const auto totals_bytes = static_cast<int64_t>(functor.cpu->totals_bytes);
     const bool interleaved =
         std::any_of(call.vectors, call.vectors + functor.vectors.size, is_interleaved);
-    const int64_t wanted = interleaved ? interleaved_vectors : window_elements / std::max<int64_t>(n_, 1);
-    const int64_t most = std::min<int64_t>({count_, max_task_vectors, window_elements / functor.site,
-                                            task_totals_bytes / totals_bytes});
+    const int64_t wanted =
+        interleaved ? interleaved_vectors : window_elements / std::max<int64_t>(n_, 1);
+    const int64_t most =
+        std::min<int64_t>({count_, max_task_vectors, window_elements / functor.site,
+                           task_totals_bytes / totals_bytes});
     vectors_ = static_cast<int>(std::clamp<int64_t>(wanted, 1, most));
     chunk_ = window_elements / vectors_ / functor.site * functor.site;
     groups = ceil_div(count_, vectors_);
-    bytes = static_cast<double>(n_ + 1) * static_cast<double>(count_) * functor.vectors[0].element_bytes;
-    streams_ = bytes >= least_stream_bytes &&
-               std::all_of(call.vectors, call.vectors + functor.vectors.size, [&](const VectorArgument &x) {
-                 return x.inc == 1 && (x.stride == n_ || n_ >= least_stream_elements);
-               });
 
     const int64_t most_shares =
         std::min({ceil_div(enough_tasks, groups), n_ / ceil_div(least_task_elements, vectors_),
@@ -51,18 +46,16 @@ class Cut {
 
   [[nodiscard]] Task task(int64_t group, int64_t share) const {
     const int64_t first = group * vectors_;
-    return {first, static_cast<int>(std::min<int64_t>(vectors_, count_ - first)), chunk_, streams_,
+    return {first, static_cast<int>(std::min<int64_t>(vectors_, count_ - first)), chunk_,
             share * share_length_, std::min(n_, (share + 1) * share_length_)};
   }
 
   int64_t groups;
   int shares;
-  double bytes;  // of the first operand
 
  private:
   int64_t n_, count_, share_length_;
   int vectors_, chunk_;
-  bool streams_;
 };
 
 void require_host(const char *name, const void *pointer) {
@@ -99,7 +92,9 @@ class CpuBackend final : public Backend {
     check_memory(functor, call);
     const Kernels &kernels = *functor.cpu;
     const Cut cut(functor, call);
-    const bool threaded = cut.bytes * functor.vectors.size >= least_threaded_bytes;
+    const double bytes = static_cast<double>(call.n + 1) * static_cast<double>(call.count) *
+                         functor.vectors.size * functor.vectors[0].element_bytes;
+    const bool threaded = bytes >= least_threaded_bytes;
 
     if (cut.shares == 1) {
       for_each(cut.groups, threaded, [&](int64_t group) {

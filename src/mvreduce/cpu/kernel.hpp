@@ -8,11 +8,12 @@
 #include <cstdint>
 #include <new>
 
-// Two vectors are the same or apart, so no iteration depends on another.
+// Two vectors are the same or apart, so no iteration depends on another. Left alone, GCC would
+// unroll a run whole before it tries to vectorise, and then fail to.
 #ifdef __clang__
 #define MVR_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
 #else
-#define MVR_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#define MVR_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #endif
 
 namespace mvr::cpu {
@@ -42,7 +43,8 @@ class Window {
     return detail::first_element(x_, task_.first_vector + v, n_, sizeof(T));
   }
   [[nodiscard]] MVR_INLINE T *at(int v, std::int64_t first) {
-    return x_.inc == 1 ? reinterpret_cast<T *>(origin(v)) + first : buffer_ + std::ptrdiff_t{v} * task_.chunk;
+    return x_.inc == 1 ? reinterpret_cast<T *>(origin(v)) + first
+                       : buffer_ + std::ptrdiff_t{v} * task_.chunk;
   }
 
  private:
@@ -52,30 +54,27 @@ class Window {
   alignas(64) T buffer_[window_elements];
 };
 
-// Asks for as much memory further on as `length` elements take. Over a long stretch it takes the
-// next four pages in turn, since DRAM serves several streams faster than one.
+// Asks for as much memory, a little further on, as `length` elements take.
 template <class T>
-MVR_INLINE void prefetch_beyond(const T *elements, int length, bool streams) {
-  constexpr std::uintptr_t line = 64, page = 4096, pages = 4, stretch = pages * page, near = 1024;
+MVR_INLINE void prefetch_beyond(const T *elements, int length) {
+  constexpr std::uintptr_t line = 64, ahead = 1536;
   for (std::uintptr_t offset = 0; offset < length * sizeof(T); offset += line) {
-    const std::uintptr_t at = reinterpret_cast<std::uintptr_t>(elements) + offset;
-    const std::uintptr_t turn = at % stretch / line;
-    const std::uintptr_t woven = (at / stretch + 1) * stretch + turn % pages * page + turn / pages * line;
-    __builtin_prefetch(reinterpret_cast<const void *>(streams ? woven : at + near));  // NOLINT(performance-no-int-to-ptr)
+    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(elements) + offset + ahead;
+    __builtin_prefetch(
+        reinterpret_cast<const void *>(address));  // NOLINT(performance-no-int-to-ptr)
   }
 }
 
 // Calls body(i, lane) for each i below `length`, and prefetches for `read`.
 template <class Body, class... T>
-MVR_INLINE void each_element(const Task &task, int length, const Body &body, const T *...read) {
-  [[maybe_unused]] const bool streams = task.streams;
+MVR_INLINE void each_element(int length, const Body &body, const T *...read) {
   std::ptrdiff_t first = 0;
   for (; first + run_elements <= length; first += run_elements) {
-    (prefetch_beyond(read + first, run_elements, streams), ...);
+    (prefetch_beyond(read + first, run_elements), ...);
     MVR_INDEPENDENT_ITERATIONS
     for (std::ptrdiff_t lane = 0; lane < run_elements; ++lane) body(first + lane, lane);
   }
-  (prefetch_beyond(read + first, length - static_cast<int>(first), false), ...);
+  (prefetch_beyond(read + first, length - static_cast<int>(first)), ...);
   for (std::ptrdiff_t i = first; i < length; ++i) body(i, Leftover{});
 }
 

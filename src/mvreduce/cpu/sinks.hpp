@@ -85,9 +85,10 @@ struct InLanes {
 };
 
 template <class Reducer, class T>
-using Sink = std::conditional_t<std::is_same_v<Reducer, reducers::PlainSum> ||
-                                    std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
-                                    std::is_same_v<Reducer, reducers::UnscaledNorm<reducers::PlainSum>>,
-                                InLanes<Reducer>, Stored<T>>;
+using Sink =
+    std::conditional_t<std::is_same_v<Reducer, reducers::PlainSum> ||
+                           std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
+                           std::is_same_v<Reducer, reducers::UnscaledNorm<reducers::PlainSum>>,
+                       InLanes<Reducer>, Stored<T>>;
 
 }  // namespace mvr::cpu

@@ -26,7 +26,6 @@ struct Task {
   std::int64_t first_vector;
   int vectors;
   int chunk;
-  bool streams;  // the call runs through long stretches of memory
   std::int64_t begin, end;
 
   [[nodiscard]] int length_at(std::int64_t first) const {

@@ -58,8 +58,8 @@ class CudaBackend final : public Backend {
     const OnHost on_host = locate(functor, call);
     const Kernel &kernel = can_load_wide(functor, call) ? functor.cuda->wide : functor.cuda->narrow;
     const LoadedKernel &loaded = device_.load(kernel.resolve, block_threads);
-    Plan whole = plan(functor, call, kernel,
-                      {device_.multiprocessors, loaded.blocks_per_multiprocessor});
+    Plan whole =
+        plan(functor, call, kernel, {device_.multiprocessors, loaded.blocks_per_multiprocessor});
     whole.launch.partials = partials_.get();
     whole.launch.tickets = tickets_.get();
     const int64_t most = on_host.most_vectors();

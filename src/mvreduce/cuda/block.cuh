@@ -45,7 +45,8 @@ __device__ __forceinline__ void transpose(Totals &totals, const Launch &launch, 
 
 // Leaves the merged totals in lane 0. Lanes merge in their order, so a combiner need not commute.
 template <class Totals>
-__device__ __forceinline__ void merge_lanes(Totals &totals, const Launch &launch, const Place &place) {
+__device__ __forceinline__ void merge_lanes(Totals &totals, const Launch &launch,
+                                            const Place &place) {
   const unsigned lanes = 1U << launch.lanes_log2;
 #pragma unroll 1
   for (unsigned distance = 1; distance < min(lanes, warp_threads); distance *= 2) {

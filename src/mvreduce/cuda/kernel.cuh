@@ -9,8 +9,9 @@
 
 namespace mvr::cuda {
 
-// The tile of a functor that reads `Bytes` for each element, and whose packs are 16 bytes of a vector
-// with elements of `PackedBytes`. Long arithmetic hides the latency of loads, and is not unrolled.
+// The tile of a functor that reads `Bytes` for each element, and whose packs are 16 bytes of a
+// vector with elements of `PackedBytes`. Long arithmetic hides the latency of loads, and is not
+// unrolled.
 template <bool Wide, int Site, int PackedBytes, int Bytes, int Held, int Operations>
 struct TilingOf {
   static constexpr int bytes_in_flight = 128;

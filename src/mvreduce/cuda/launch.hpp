@@ -67,8 +67,9 @@ struct Kernel {
 };
 
 struct Kernels {
-  // Needs packs that are contiguous, and aligned to their size or to 16 bytes. It also needs written
-  // vectors to be passed once only, which spares it the registers for keeping twins in step.
+  // Needs packs that are contiguous, and aligned to their size or to 16 bytes. It also needs
+  // written vectors to be passed once only, which spares it the registers for keeping twins in
+  // step.
   Kernel wide;
   Kernel narrow;  // takes anything
   int totals_bytes;

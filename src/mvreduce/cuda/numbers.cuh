@@ -8,8 +8,8 @@
 namespace mvr::cuda {
 
 template <class T, int Size>
-__device__ __forceinline__ T coefficient(const CoefficientOperand &operand, const Table<Size> &table,
-                                         const Place &place) {
+__device__ __forceinline__ T coefficient(const CoefficientOperand &operand,
+                                         const Table<Size> &table, const Place &place) {
   const std::int64_t first = operand.offset + place.vector * operand.stride;
   Words<T> words;
 #pragma unroll
@@ -20,13 +20,15 @@ __device__ __forceinline__ T coefficient(const CoefficientOperand &operand, cons
 }
 
 template <class T>
-__device__ __forceinline__ void write_result(const ResultOperand &operand, const Place &place, T value) {
+__device__ __forceinline__ void write_result(const ResultOperand &operand, const Place &place,
+                                             T value) {
   const auto words = Words<T>::of(value);
   const std::int64_t first = place.vector * words.count;
 #pragma unroll
   for (int i = 0; i < words.count; ++i) {
     if (operand.tagged) {
-      const ulonglong2 halves{result_tag | (words.at[i] & 0xffffffff), result_tag | words.at[i] >> 32};
+      const ulonglong2 halves{result_tag | (words.at[i] & 0xffffffff),
+                              result_tag | words.at[i] >> 32};
       __stwt(reinterpret_cast<ulonglong2 *>(operand.data) + first + i, halves);
     } else {
       operand.data[first + i] = words.at[i];

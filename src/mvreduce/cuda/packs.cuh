@@ -11,7 +11,8 @@ namespace mvr::cuda {
 // into a spare register and copies, and so waits for each load before it issues the next.
 template <int Bytes, bool WholeLine>
 __device__ __forceinline__ void load_word(void *to, const char *from, bool wanted) {
-#define MVR_LOAD_IF(wanted, load) "{ .reg .pred p; setp.ne.b32 p, " wanted ", 0; @p ld.global" load "; }"
+#define MVR_LOAD_IF(wanted, load) \
+  "{ .reg .pred p; setp.ne.b32 p, " wanted ", 0; @p ld.global" load "; }"
   std::uint32_t w[4];
   if constexpr (Bytes == 16 && WholeLine) {
     asm volatile(MVR_LOAD_IF("%5", ".L2::128B.v4.b32 {%0, %1, %2, %3}, [%4]")
@@ -71,7 +72,8 @@ struct Pack {
   __device__ __forceinline__ void load(const char *from, std::int64_t inc, bool wanted) {
 #pragma unroll
     for (int at = 0; at < bytes; at += word) {
-      load_word<word, WholeLine>(reinterpret_cast<char *>(elements) + at, from + offset(at, inc), wanted);
+      load_word<word, WholeLine>(reinterpret_cast<char *>(elements) + at, from + offset(at, inc),
+                                 wanted);
     }
   }
 

@@ -25,7 +25,8 @@ struct Place {
   // Neighbouring threads read neighbouring addresses.
   __device__ __forceinline__ static Place by_address(const Launch &launch) {
     if (!launch.interleaved) return by_lane(launch);
-    return at(launch, threadIdx.x % launch.vectors_per_block, threadIdx.x / launch.vectors_per_block);
+    return at(launch, threadIdx.x % launch.vectors_per_block,
+              threadIdx.x / launch.vectors_per_block);
   }
 
  private:

@@ -81,7 +81,8 @@ Block block_across(int64_t thread_tiles, int64_t count, int64_t element_bytes) {
   }
   const int lanes_log2 = std::min(ceil_log2(thread_tiles), floor_log2(block_threads / across));
   const int64_t most = block_threads >> lanes_log2;
-  const int64_t even = round_up(ceil_div(count, ceil_div(count, most)), sector_bytes / element_bytes);
+  const int64_t even =
+      round_up(ceil_div(count, ceil_div(count, most)), sector_bytes / element_bytes);
   return {std::min({most, even, count}), lanes_log2, true};
 }
 
@@ -123,7 +124,8 @@ Plan plan(const Functor &functor, const Call &call, const Kernel &kernel, const 
   const int64_t groups = ceil_div(call.count, block.vectors), tiles = ceil_div(thread_tiles, lanes);
   const int64_t wave = room.blocks_on_each * block_threads / block.threads() * room.multiprocessors;
   const int64_t totals_bytes = functor.cuda->totals_bytes;
-  const double waves = static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
+  const double waves =
+      static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
   const bool in_runs = writes(functor) && !block.interleaved && waves >= policy.least_waves_of_runs;
 
   int64_t shares = 0;
@@ -133,7 +135,8 @@ Plan plan(const Functor &functor, const Call &call, const Kernel &kernel, const 
     shares = ceil_div(tiles, functor.results.size > 0 ? 2 : 1);
   } else if (2 * groups * tiles <= room.multiprocessors) {
     shares = tiles;
-  } else if (waves <= 1 && block.vectors * totals_bytes * wave / groups > policy.most_merged_bytes) {
+  } else if (waves <= 1 &&
+             block.vectors * totals_bytes * wave / groups > policy.most_merged_bytes) {
     shares = std::min(room.multiprocessors / groups, tiles);
   } else {
     const double wanted = block.interleaved ? 1 : waves / policy.tiles_per_reading_block;

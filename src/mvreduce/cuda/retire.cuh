@@ -10,7 +10,8 @@ namespace mvr::cuda {
 
 // True in all threads of the last of `blocks` blocks to take a ticket, which resets the counter.
 __device__ __forceinline__ bool takes_last_ticket(unsigned &counter, unsigned blocks) {
-  // The barriers extend thread 0's release to every thread's stores, and its acquire to their loads.
+  // The barriers extend thread 0's release to every thread's stores, and its acquire to their
+  // loads.
   __syncthreads();
   bool last = false;
   if (threadIdx.x == 0) {
@@ -23,8 +24,8 @@ __device__ __forceinline__ bool takes_last_ticket(unsigned &counter, unsigned bl
 
 // A lane's part of a vector's partial results, merged in an order that is fixed by the launch.
 template <bool Ordered, class Totals>
-__device__ __forceinline__ Totals merge_partials(const Words<Totals> *partials, const Launch &launch,
-                                                 const Place &place) {
+__device__ __forceinline__ Totals merge_partials(const Words<Totals> *partials,
+                                                 const Launch &launch, const Place &place) {
   const unsigned lanes = 1U << launch.lanes_log2;
   const unsigned each = (gridDim.x + lanes - 1) >> launch.lanes_log2;
   const unsigned first = Ordered ? place.lane * each : place.lane;

@@ -74,13 +74,17 @@ struct Tile {
   template <class T>
   __device__ __forceinline__ Registers<T> load(const Cursor<T> &x) const {
     Registers<T> values;
-    each_address(x, [&](int row, const char *at) { values.packs[row].template load<Shape::whole_lines>(at, x.inc, has(row)); });
+    each_address(x, [&](int row, const char *at) {
+      values.packs[row].template load<Shape::whole_lines>(at, x.inc, has(row));
+    });
     return values;
   }
 
   template <class T>
   __device__ __forceinline__ void store(const Cursor<T> &x, const Registers<T> &values) const {
-    each_address(x, [&](int row, char *at) { if (has(row)) values.packs[row].store(at, x.inc); });
+    each_address(x, [&](int row, char *at) {
+      if (has(row)) values.packs[row].store(at, x.inc);
+    });
   }
 
   template <class T, class Body>
@@ -122,7 +126,8 @@ class Walk {
 #pragma unroll 1
     for (std::int64_t pack = first_; pack < end_; pack += tile_step) {
       auto remaining = static_cast<unsigned>(min(end_ - pack, std::int64_t{tile_step}));
-      asm volatile("" : "+r"(remaining));  // or row 0's loads, known to be wanted, sink to their use
+      asm volatile(""
+                   : "+r"(remaining));  // or row 0's loads, known to be wanted, sink to their use
       body(Tile<Shape>{pack, launch_.row_step, remaining});
     }
     if constexpr (Shape::width > Shape::site) {  // the elements after the last whole pack

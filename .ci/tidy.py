@@ -1,0 +1,58 @@
+"""Runs clang-tidy on what Meson compiles, with nvcc's commands put into words that clang takes."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+# The kernels' building blocks are all headers, and these expansions use every one of them.
+GENERATED = ("mvr_cg.cpp", "mvr_cg_cuda.cu")
+
+
+def language_flags(source: Path) -> list[str]:
+    if source.suffix == ".c":
+        return []
+    if source.suffix == ".cpp":
+        # GCC's omp.h is not for clang, so the functions in use are declared apart.
+        return ["-std=c++17", f"-isystem{Path(__file__).resolve().parent / 'include'}"]
+    dry_run = subprocess.run(
+        [shutil.which("nvcc") or "nvcc", "--dryrun", "-c", source],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    top = next(line for line in dry_run.stderr.splitlines() if line.startswith("#$ TOP="))
+    toolkit = Path(top.removeprefix("#$ TOP=")).resolve()
+    cuda = ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
+    return ["-std=c++17", *cuda, "-Wno-unknown-cuda-version", f"-isystem{toolkit}/include/cccl"]
+
+
+def tidy(build: Path, entry: dict[str, str]) -> bool:
+    source = (build / entry["file"]).resolve()
+    words = shlex.split(entry["command"])
+    flags = [word for word in words if word.startswith(("-I", "-D", "-isystem"))]
+    command = ["clang-tidy", "--quiet", str(source), "--", *flags, *language_flags(source)]
+    done = subprocess.run(command, cwd=build, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main(build: Path) -> int:
+    entries = [
+        entry
+        for entry in json.loads((build / "compile_commands.json").read_text())
+        if entry["file"].startswith("..") or Path(entry["file"]).name in GENERATED
+    ]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        passed = list(pool.map(lambda entry: tidy(build, entry), entries))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))

@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "cuda_support.hpp"
+#include "solve.hpp"
+#include "solvers.hpp"
+
+namespace bench {
+namespace {
+
+using wilson::sources;
+using Field = wilson::Field<double>;
+
+constexpr double kappa = 0.12;
+
+struct Scalars {
+  double rr[sources], rr_old[sources], pap[sources];
+  double alpha[sources], minus_alpha[sources], beta[sources], one;
+};
+
+__global__ void make_alpha(Scalars *s) {
+  const unsigned i = threadIdx.x;
+  s->alpha[i] = s->rr[i] / s->pap[i];
+  s->minus_alpha[i] = -s->alpha[i];
+  s->rr_old[i] = s->rr[i];
+}
+
+__global__ void make_beta(Scalars *s) {
+  s->beta[threadIdx.x] = s->rr[threadIdx.x] / s->rr_old[threadIdx.x];
+}
+
+// cuBLAS at its best: real routines, coefficients on the device, and iterations in a graph.
+Field solve_with_cublas(cublasHandle_t handle, const wilson::Operator<double> &m, const Field &b) {
+  const Field x = m.field(), r = m.field(), p = m.field(), mp = m.field(), ap = m.field();
+  Scalars seen{};
+  seen.one = 1;
+  const std::shared_ptr<Scalars> scalars = m.machine.array(1, &seen);
+  Scalars *s = scalars.get();
+  const int n = static_cast<int>(2 * b.n);
+  const auto of = [&](const Field &field, int i) {
+    return reinterpret_cast<double *>(field.data + i * b.n);
+  };
+  const auto dots = [&](const Field &u, const Field &v, double *results) {
+    for (int i = 0; i < sources; ++i)
+      check(cublasDdot(handle, n, of(u, i), 1, of(v, i), 1, results + i));
+  };
+  const auto squared_residuals = [&] {
+    check(cudaMemcpyAsync(&seen, s, sizeof seen, cudaMemcpyDefault, cudaStreamPerThread));
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+    return std::vector<double>(seen.rr, seen.rr + sources);
+  };
+
+  m.adjoint(b, r);
+  check(cublasDcopy_64(handle, std::int64_t{n} * sources, of(r, 0), 1, of(p, 0), 1));
+  dots(r, r, s->rr);
+  const std::vector<double> bb = squared_residuals();
+  const auto batch = m.machine.record([&] {
+    for (int step = 0; step < wilson::iterations_between_checks; ++step) {
+      m.apply(p, mp);
+      m.adjoint(mp, ap);
+      dots(p, ap, s->pap);
+      make_alpha<<<1, sources, 0, cudaStreamPerThread>>>(s);
+      for (int i = 0; i < sources; ++i) {
+        check(cublasDaxpy(handle, n, s->alpha + i, of(p, i), 1, of(x, i), 1));
+        check(cublasDaxpy(handle, n, s->minus_alpha + i, of(ap, i), 1, of(r, i), 1));
+      }
+      dots(r, r, s->rr);
+      make_beta<<<1, sources, 0, cudaStreamPerThread>>>(s);
+      for (int i = 0; i < sources; ++i) {
+        check(cublasDgeam(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, 1, &s->one, of(r, i), n, s->beta + i,
+                          of(p, i), n, of(p, i), n));
+      }
+    }
+  });
+  do {
+    batch();
+  } while (wilson::worst_ratio(squared_residuals(), bb) > wilson::tolerance);
+  return x;
+}
+
+// The median of three solves after a first, each checked by its true residual.
+double solve_us(const wilson::Operator<double> &m, const Field &b,
+                const std::function<Field()> &solve) {
+  const mvr::Context &context = m.machine.context;
+  const Field mx = m.field();
+  std::array<double, 4> runs{};
+  for (double &us : runs) {
+    const auto start = std::chrono::steady_clock::now();
+    const Field x = solve();
+    context.synchronize();
+    us =
+        std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+    m.apply(x, mx);
+    if (!(wilson::worst_ratio(mvr::distance2(context, mx, b), mvr::norm2(context, b)) < 1e-9)) {
+      throw std::runtime_error("a timed solve is wrong");
+    }
+  }
+  std::sort(runs.begin() + 1, runs.end());
+  return runs[2];
+}
+
+void keep_freed_memory() {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t everything = UINT64_MAX;
+  check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &everything));
+}
+
+}  // namespace
+
+Line time_cg_solve(int side, const Limits &limits) {
+  keep_freed_memory();
+  const std::unique_ptr<wilson::Machine> machine = wilson::make_cuda_machine();
+  const wilson::Operator<double> m(*machine, wilson::seeded_gauge(side), kappa);
+  const Field b = m.point_sources();
+
+  int iterations = 0;
+  const double ours = solve_us(m, b, [&] {
+    iterations = 0;
+    return wilson::solve_cg(m, b, [&](int more, double residual) {
+      iterations += more;
+      if (!std::isfinite(residual)) throw std::runtime_error("the solve broke down");
+    });
+  });
+
+  const Cublas cublas(cudaStreamPerThread);
+  check(cublasSetPointerMode(cublas.handle(), CUBLAS_POINTER_MODE_DEVICE));
+  const double theirs = solve_us(m, b, [&] { return solve_with_cublas(cublas.handle(), m, b); });
+
+  // An iteration moves 15 fields: 4 in the two Dirac kernels, and 11 in the vector algebra.
+  const double bytes = 15.0 * iterations * sources * static_cast<double>(b.n * sizeof *b.data);
+  return {"cg_solve",     'z',
+          {b.n, sources}, "contiguous",
+          bytes,          limits.floor_us(bytes, true),
+          ours,           {{"cuBLAS", {theirs, std::to_string(iterations) + " iterations"}}}};
+}
+
+}  // namespace bench

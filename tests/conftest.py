@@ -1,0 +1,102 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from mvreduce import testing
+from mvreduce.loading import load
+from mvreduce.testing.checking import open_library
+
+ROOT = Path(__file__).resolve().parents[1]
+LIBRARY = Path(os.environ.get("MVREDUCE_LIBRARY", ROOT / "build/generated/libmvreduce.so"))
+
+
+def run(*command, **options):
+    return subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=False, **options
+    )
+
+
+def succeed(*command, **options):
+    done = run(*command, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+class Project:
+    """The checkout and its build, as a user meets them."""
+
+    root = ROOT
+    library = LIBRARY
+    build = LIBRARY.parents[1]
+    run = staticmethod(run)
+    succeed = staticmethod(succeed)
+    generator = (sys.executable, ROOT / "generator/mvreduce-gen")
+    cxx = (
+        os.environ.get("CXX", "c++"),
+        "-std=c++17",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        f"-I{ROOT}/src",
+    )
+    link = (f"-L{LIBRARY.parent}", "-lmvreduce", f"-Wl,-rpath,{LIBRARY.parent}")
+
+    def need(self, backend):
+        open_library(str(LIBRARY), backend)
+
+    def compile(self, source, backend="cpu", options=()):
+        """A shared library of the functors in `source`."""
+        self.need(backend)
+        folder, cuda = source.parent, []
+        on_cpu = ["--no-cuda"] if backend == "cpu" else []
+        succeed(*self.generator, source, "-o", folder, *on_cpu, *options)
+        if backend == "cuda":
+            kernels = folder / f"mvr_{source.stem}_cuda.cu"
+            flags = [
+                "-std=c++17",
+                "-arch=native",
+                "-fmad=false",
+                "-Xcompiler=-fPIC",
+                f"-I{ROOT}/src",
+            ]
+            succeed("nvcc", *flags, "-c", kernels, "-o", folder / "kernels.o")
+            toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
+            cuda = [folder / "kernels.o", f"-L{toolkit}/lib64", "-lcudart_static", "-ldl", "-lrt"]
+        library = folder / f"lib{source.stem}.so"
+        flags = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
+        succeed(
+            *self.cxx, *flags, folder / f"mvr_{source.stem}.cpp", *cuda, *self.link, "-o", library
+        )
+        return library
+
+    def check_all(self, source, backend):
+        library = self.compile(source, backend)
+        for functor in load(source).functors:
+            for variant in functor.variants:
+                testing.check(source, functor.name, variant.suffix, backend, str(library))
+
+
+@pytest.fixture(scope="session")
+def project():
+    return Project()
+
+
+@pytest.fixture(scope="session", params=["cpu", "cuda"])
+def backend(request, project):
+    project.need(request.param)
+    return request.param
+
+
+@pytest.fixture
+def generate(project, tmp_path):
+    """Runs mvreduce-gen on a file of this text, into tmp_path/out."""
+
+    def on(text, *options, name="mine.py"):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return run(*project.generator, name, "-o", "out", *options, cwd=tmp_path, timeout=20)
+
+    return on

@@ -1,0 +1,116 @@
+"""Functors that between them use every part of the language."""
+
+import numpy as np
+
+import mvreduce as m
+from mvreduce import (
+    Double,
+    In,
+    InOut,
+    Max,
+    Mean,
+    Min,
+    Norm,
+    Out,
+    Real,
+    Reduce,
+    Scalar,
+    Sum,
+    functor,
+)
+
+m.macro_functor(
+    INNAME="macro_words",
+    INFUNC="ADD(MULTD(a, 1.5e0f), NEG(MULDT(IMAG(b) - 7 / 2, MULTT(b, MAKED(REAL(a))))))",
+    variants="s z",
+)
+m.macro_functor(
+    INNAME="macro_operators",
+    INFUNC="a > 0 && !(b >= .5) || a == b ? fmax(a, -b) / 3 : sqrt(fabs(a)) + pow(b, 2) * (a < b)",
+    variants="d",
+)
+m.macro_functor(INNAME="macro_constant", INFUNC="MAKED(2)", variants="c")
+
+
+@functor(variants="d")
+def real_functions(x: In, y: In, z: Out):
+    z[:] = m.arcsin(x) + m.arccos(y) * m.arctan(x) - m.arctan2(x, y) + m.hypot(x, y)
+    z += m.log2(x + 2) + m.log10(y + 2) * m.log1p(abs(x)) + m.expm1(y) + (x + 2) ** y + 2**x
+    z += m.floor(4 * x) + m.ceil(4 * y) * m.sign(x) + m.copysign(x, y) + x // 0.3 + y % -0.3
+    z -= np.minimum(np.abs(x), np.where(y > 0, 0.5, y)) + np.float64(2) * (x + 2) ** -3
+
+
+@functor(variants="d z")
+def complex_functions(x: In, y: In, z: Out):
+    z[:] = m.sqrt(x + 1.5) + m.exp(x) * m.log(y + 2) + m.sin(x) - m.cos(y) * m.tan(x)
+    z += m.sinh(x) * m.cosh(y) + m.tanh(900 * x) + (x + 2) ** y + x / (y + 2) + 1 / (x - 2) + x**0
+    return Sum(m.isfinite(x) & ~m.isnan(y) ^ m.isinf(y) | (x != y))
+
+
+@functor(variants="c")
+def rotate(x: InOut):
+    part, before = x.real, x.copy()
+    x *= 1j
+    return {"view": Sum(part), "copy": Sum(before.imag), "root": Sum(m.sqrt(x))}
+
+
+@functor(variants="s z")
+def positions(x: In, z: Out):
+    i = m.index(x)
+    z[:] = m.where(i % 3 == 1, x, i // 2 - 5)
+    return {"moment": Sum(i * x), "last": Max(m.where(m.real(x) > 0.5, i, -1)), "first": Min(i)}
+
+
+@functor(variants="s d")
+def extremes(a: Real, x: In):
+    return {"low": Min(x), "high": a * Max(-abs(x) - 1), "mean": Mean(x), "echo": 2 * a}
+
+
+@functor(variants="s z")
+def tiny_norm(x: In, y: In):
+    return {"scaled": Norm(x * 1e-200) * 1e200, "apart": Norm(x - y)}
+
+
+@functor(variants="s z")
+def product(x: In):
+    return Reduce(1 + x / 1000, lambda a, b: a * b, 1)
+
+
+@functor(variants="s d")
+def in_order(x: In):
+    rare = m.where(x > 0.9, x, 0)
+    return {
+        "first": Reduce(rare, lambda a, b: m.where(a != 0, a, b), 0),
+        "last": Reduce(rare, lambda a, b: m.where(b != 0, b, a), 0),
+    }
+
+
+@functor(variants="s z")
+def sites(a: Real, x: In, y: InOut):
+    y += x
+    spread = m.site_max(abs(y), 5) - m.site_min(m.real(x), 5)
+    return {"worst": Max(a * spread), "mean": Mean(m.site_sum(x, 5) ** 2), "all": Mean(y)}
+
+
+@functor(variants="s c z")
+def mixed(a: Scalar, p: In, x: Double[InOut], r: InOut, reference: Double[In]):
+    x += a * p
+    r -= x / 3
+    return Sum(m.abs2(x - reference) + m.abs2(r))
+
+
+@functor(variants="d")
+def swap(x: InOut, y: InOut):
+    x[:], y[:] = y.copy(), x.copy()
+
+
+@functor(variants="c")
+def fill(a: Scalar, z: Out):
+    z[:] = a
+
+
+@functor(variants="d")
+def composed(a: Scalar, x: InOut, y: InOut, z: Out):
+    swap(x, y)
+    fill(a, z)
+    return {f"power{k}": Sum(x**k * z) for k in range(1, 6)}

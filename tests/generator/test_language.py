@@ -1,0 +1,71 @@
+"""Users' functors, compiled and run against their NumPy meaning and against values known by hand."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mvreduce import testing
+from mvreduce.instance import Instance
+from mvreduce.loading import load
+from mvreduce.testing.checking import open_library
+from mvreduce.testing.library import Layout
+
+SOURCE = Path(__file__).with_name("language.py")
+INSTANCES = {
+    f"{functor.name}_{variant.suffix}": Instance(functor, variant)
+    for functor in load(SOURCE).functors
+    for variant in functor.variants
+}
+
+
+@pytest.fixture(scope="module")
+def library(project, backend, tmp_path_factory):
+    source = Path(shutil.copy(SOURCE, tmp_path_factory.mktemp(backend)))
+    return str(project.compile(source, backend))
+
+
+@pytest.fixture
+def call(library, backend):
+    def on(name, *arguments):
+        arrays = [np.array([argument]) for argument in arguments]
+        results = open_library(library, backend).call(INSTANCES[name], arrays, Layout(1, 0))
+        return {key: values[0] for key, values in results.items()}
+
+    return on
+
+
+@pytest.mark.parametrize("name", INSTANCES)
+def test_agrees_with_numpy(library, backend, name):
+    instance = INSTANCES[name]
+    testing.check(SOURCE, instance.functor.name, instance.variant.suffix, backend, library)
+
+
+def test_macros_mean_what_c_does(call):
+    assert call("macro_words_z", [2 + 1j], [1 + 5j]) == {"result": 3 + 1.5j - 2 * (2 + 10j)}
+    assert call("macro_operators_d", [6.0, -4.0], [-9.0, 3.0]) == {"result": 3 + 2 + 9}
+    assert call("macro_constant_c", np.ones(3, "complex64")) == {"result": 6}
+
+
+def test_identities_are_not_finite(call):
+    nothing = call("extremes_d", 1.0, [])
+    assert (nothing["low"], nothing["high"]) == (np.inf, -np.inf)
+    assert np.isnan(nothing["mean"])
+    assert call("extremes_d", 1.0, [np.inf] * 40)["low"] == np.inf
+    assert call("extremes_d", 1.0, [7.0, 2.0, 5.0])["high"] == -3
+
+
+@pytest.mark.parametrize("position", [0, 17, 4096, 9999])
+def test_nan_wins(call, position):
+    x = np.ones(10000)
+    x[position] = np.nan
+    results = call("extremes_d", 1.0, x)
+    assert np.isnan(results["low"])
+    assert np.isnan(results["high"])
+
+
+def test_a_combiner_that_does_not_commute_keeps_the_order(call):
+    assert INSTANCES["in_order_d"].ordered
+    assert not INSTANCES["product_z"].ordered
+    assert call("in_order_d", np.arange(1.0, 3000001.0)) == {"first": 1, "last": 3000000}

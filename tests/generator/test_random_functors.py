@@ -1,0 +1,88 @@
+"""Seeded random functors compile, and agree with NumPy."""
+
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+# Each form keeps values near 1, so that one tolerance serves all. Conditions look only at the
+# index and at the coefficient, since a last bit could turn one on a computed value.
+UNARY = [
+    "-{}",
+    "conj({})",
+    "real({})",
+    "imag({})",
+    "abs({})",
+    "abs2({}) / 4",
+    "sin(real({}))",
+    "sqrt(abs2({}) + 1)",
+]
+BINARY = [
+    "({} + {}) / 2",
+    "({} - {}) / 2",
+    "{} * {} / 2",
+    "{} / (abs2({}) + 1)",
+    "maximum(real({}), imag({}))",
+    "where(index(x) % 3 == 0, {}, {})",
+    "where(t > 0, {}, {})",
+]
+REDUCTIONS = [
+    "Sum({})",
+    "Mean({})",
+    "Norm({})",
+    "Max(abs({}))",
+    "t + Min(real({}))",
+    "a * Sum({}) / (t * t + 1)",
+    "Sum(abs(site_sum({}, 3)))",
+    "Reduce(abs({}), hypot, 0)",
+]
+
+
+def formatted(forms, *operands):
+    return st.builds(
+        lambda form, *texts: f"({form.format(*texts)})", st.sampled_from(forms), *operands
+    )
+
+
+expressions = st.recursive(
+    st.sampled_from(["x", "y", "w", "(a * x)", "(y - t)", "(0.5 * w)", "(1 - x)"]),
+    lambda inner: formatted(UNARY, inner) | formatted(BINARY, inner, inner),
+    max_leaves=6,
+)
+writes = st.builds(
+    str.format,
+    st.sampled_from(["y += {}", "y *= {}", "y[:] = {}", "w -= {}", "w[:] = {}"]),
+    expressions,
+)
+
+
+@st.composite
+def functors(draw):
+    statements = draw(st.lists(writes, max_size=3))
+    results = draw(
+        st.lists(formatted(REDUCTIONS, expressions), min_size=not statements, max_size=3)
+    )
+    y, w = ("InOut" if any(s.startswith(v) for s in statements) else "In" for v in "yw")
+    w = draw(st.sampled_from([w, f"Double[{w}]"]))
+    named = ", ".join(f"'r{i}': {result}" for i, result in enumerate(results))
+    body = "".join(f"    {line}\n" for line in [*statements, f"return {{{named}}}"])
+    variant = draw(st.sampled_from("zcds"))
+    return f"@functor(variants='{variant}')\ndef NAME(a: Scalar, x: In, t: Real, y: {y}, w: {w}):\n{body}"
+
+
+def test_random_functors(project, backend, tmp_path_factory):
+    # Shrinking would compile hundreds of times. The failure names the functor in the file.
+    @settings(
+        max_examples=6 if backend == "cpu" else 3,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    @given(st.lists(functors(), min_size=10, max_size=10, unique=True))
+    def check(texts):
+        source = tmp_path_factory.mktemp("random") / "drawn.py"
+        definitions = (text.replace("NAME", f"f{i}") for i, text in enumerate(texts))
+        source.write_text("\n".join(["from mvreduce import *", *definitions]))
+        project.check_all(source, backend)
+
+    check()

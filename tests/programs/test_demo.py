@@ -1,0 +1,173 @@
+"""The demo against a dense solve in NumPy, and against published figures where the files are."""
+
+import functools
+import re
+import struct
+
+import numpy as np
+import pytest
+
+SOLVERS = ["cg", "bicgstab", "mixed"]
+EXTENTS = (2, 3, 2, 4)  # x, y, z, t
+
+# Spatial and temporal plaquette, link trace, and the pion correlator at kappa = 0.12.
+MILC_SAMPLES = {
+    "lat.sample.l8888": """1.7790021544584596 1.7823592881385857 -6.4563862036388919e-04
+        1.441408457e+01 6.953033507e-01 7.211693969e-02 8.906219964e-03
+        1.913830970e-03 6.843009168e-03 6.152745708e-02 6.519839934e-01""",
+    "lat.sample.l4448": """1.72374828079745 1.69058606541661 0.0692165900605855
+        1.456059121e+01 7.042458727e-01 7.852772533e-02 1.081021223e-02
+        3.032576459e-03 8.663676258e-03 6.687947073e-02 6.480028760e-01""",
+}
+
+
+@functools.cache
+def links():
+    """Random unitary matrices, as [t, z, y, x, mu, row, column]."""
+    parts = np.random.default_rng(3).normal(size=(2, *EXTENTS[::-1], 4, 3, 3))
+    return np.linalg.qr(parts[0] + 1j * parts[1])[0].astype("complex64")
+
+
+def milc_file(u, order="<"):
+    words = u.ravel().view("uint32").astype("uint64")
+    turns = [np.arange(words.size, dtype="uint64") % period for period in (29, 31)]
+    sums = [int(np.bitwise_xor.reduce(words << t | words >> (32 - t))) & 0xFFFFFFFF for t in turns]
+    header = struct.pack(f"{order}5i64si2I", 20103, *u.shape[3::-1], b"", 0, *sums)
+    return header + words.astype(f"{order}u4").tobytes()
+
+
+@functools.cache
+def dense_figures(kappa):
+    u = links().astype(complex)
+    pauli = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+    gammas = [*(np.kron(pauli[1], sigma) for sigma in pauli), np.kron(pauli[2], np.eye(2))]
+    sites = np.arange(np.prod(EXTENTS)).reshape(EXTENTS[::-1])
+    hops = np.zeros((sites.size, 12, sites.size, 12), complex)
+    for mu, gamma in enumerate(gammas):
+        ahead = np.roll(sites, -1, 3 - mu).ravel()
+        for site, link in enumerate(u[..., mu, :, :].reshape(-1, 3, 3)):
+            hops[site, :, ahead[site]] += np.kron(np.eye(4) - gamma, link)
+            hops[ahead[site], :, site] += np.kron(np.eye(4) + gamma, link.conj().T)
+    one = np.eye(12 * sites.size)
+    solution = np.linalg.solve(one - kappa * hops.reshape(one.shape), one[:, :12])
+
+    def plaquette(mu, nu):
+        a, b = u[..., mu, :, :], u[..., nu, :, :]
+        return ((a @ np.roll(b, -1, 3 - mu)) * (b @ np.roll(a, -1, 3 - nu)).conj()).real.sum()
+
+    spatial = (plaquette(0, 1) + plaquette(0, 2) + plaquette(1, 2)) / 3 / sites.size
+    temporal = sum(plaquette(mu, 3) for mu in range(3)) / 3 / sites.size
+    trace = np.trace(u, axis1=-2, axis2=-1).real.mean() / 3
+    return [spatial, temporal, trace, *(abs(solution) ** 2).reshape(EXTENTS[3], -1).sum(1)]
+
+
+@pytest.fixture
+def demo(project):
+    return functools.partial(project.run, project.build / "examples/wilson/demo")
+
+
+@pytest.fixture
+def gauge(tmp_path):
+    path = tmp_path / "champ de jauge é"
+    path.write_bytes(milc_file(links()))
+    return path
+
+
+def figures(done):
+    assert (done.returncode, done.stderr) == (0, "")
+    pattern = r"^(?:\w+ plaquette|link trace|pion \d+): (-?\d\.\d{16}e[-+]\d+)$"
+    return [float(text) for text in re.findall(pattern, done.stdout, re.MULTILINE)]
+
+
+def assert_figures(done, wanted):
+    np.testing.assert_allclose(figures(done)[:3], wanted[:3], rtol=1e-12)
+    np.testing.assert_allclose(figures(done)[3:], wanted[3:], rtol=1e-8)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_agrees_with_a_dense_solve(demo, gauge, backend, solver):
+    done = demo("--gauge", gauge, "--kappa", 0.11, "--backend", backend, "--solver", solver)
+    assert_figures(done, dense_figures(0.11))
+    assert f"back end: {backend}" in done.stdout
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("name", MILC_SAMPLES)
+def test_on_milc_samples(demo, project, backend, name, solver):
+    """MILC's binary_samples are not ours to ship. Put them in either folder to run this."""
+    folders = [project.root / "lattices", project.root.parent / "shared/lattices"]
+    found = [folder / name for folder in folders if (folder / name).exists()]
+    if not found:
+        pytest.skip(f"lattices/{name} is not there")
+    done = demo("--gauge", found[0], "--backend", backend, "--solver", solver)
+    assert_figures(done, [float(text) for text in MILC_SAMPLES[name].split()])
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_sources_that_converge_at_once_stay_finite(demo, gauge, backend, solver):
+    done = demo("--gauge", gauge, "--kappa", 0, "--backend", backend, "--solver", solver)
+    assert figures(done)[3:] == [12, 0, 0, 0]
+
+
+def test_either_byte_order(demo, gauge):
+    little = demo("--gauge", gauge)
+    gauge.write_bytes(milc_file(links(), ">"))
+    assert figures(demo("--gauge", gauge)) == figures(little)
+
+
+def test_the_seeded_field(demo):
+    assert len(figures(demo("--solver", "bicgstab"))) == 3 + 8
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda data: data[:-1], "cut off"),
+        (lambda data: data[:50], "cut off"),
+        (lambda data: b"", "cut off"),
+        (lambda data: data + b"\0", "too long"),
+        (lambda data: b"BEGIN_HEADER" + data, "not a MILC gauge file"),
+        (lambda data: data[:4] + b"\xff" * 4 + data[8:], "extents"),
+        (lambda data: data[:84] + b"\1" + data[85:], "natural order"),
+        (lambda data: data[:-4] + b"\xff" * 4, "not finite"),
+    ],
+)
+def test_a_bad_file_is_an_error(demo, gauge, spoil, cause):
+    gauge.write_bytes(spoil(gauge.read_bytes()))
+    done = demo("--gauge", gauge)
+    assert done.returncode == 1
+    assert str(gauge) in done.stderr
+    assert cause in done.stderr
+
+
+def test_a_changed_bit_is_noticed(demo, gauge):
+    data = bytearray(gauge.read_bytes())
+    data[200] ^= 1
+    gauge.write_bytes(data)
+    assert "checksums do not match" in demo("--gauge", gauge).stderr
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("options", [["--kappa", 0.3, "--max-iterations", 20], ["--kappa", 1e300]])
+def test_no_convergence_is_an_error(demo, gauge, solver, options):
+    done = demo("--gauge", gauge, "--solver", solver, *options)
+    assert done.returncode == 1
+    assert "did not converge" in done.stderr
+    assert "pion" not in done.stdout
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--kappa", "0,12"],
+        ["--kappa"],
+        ["--backend", "gpu"],
+        ["--solver", "sor"],
+        ["--fast"],
+        ["--gauge", "absent"],
+    ],
+)
+def test_a_bad_option_is_named(demo, options):
+    done = demo(*options)
+    assert done.returncode == 1
+    assert options[-1] in done.stderr

@@ -1,0 +1,47 @@
+"""The tutorial is run as it is printed."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def tutorial(project, tmp_path):
+    page = project.root / "docs/tutorial.md"
+    (tmp_path / "steps.py").write_text(blocks(page, "python")[0])
+    (tmp_path / "main.cpp").write_text(blocks(page, "cpp")[0])
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"MVR": str(project.root), "PATH": path}
+
+    def step(number):
+        return project.succeed(
+            "bash", "-ec", blocks(page, "sh")[number], cwd=tmp_path, env=environment
+        )
+
+    return step, blocks(page, "text")[0]
+
+
+def test_the_tutorial_on_the_cpu(tutorial):
+    step, printed = tutorial
+    assert step(0) == printed
+    assert "4 passed" in step(1)
+
+
+def test_the_tutorial_on_the_gpu(tutorial, project):
+    project.need("cuda")
+    step, _ = tutorial
+    assert "8 passed" in step(2)
+
+
+def test_the_readme_example(project, tmp_path):
+    (tmp_path / "main.cpp").write_text(blocks(project.root / "README.md", "cpp")[0])
+    include = f"-I{project.build}/generated"
+    project.succeed(*project.cxx, include, "main.cpp", *project.link, "-o", "main", cwd=tmp_path)
+    assert project.succeed(tmp_path / "main") == "(70,-8)\n"
