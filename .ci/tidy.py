@@ -48,7 +48,7 @@ def main(build: Path) -> int:
         for entry in json.loads((build / "compile_commands.json").read_text())
         if entry["file"].startswith("..") or Path(entry["file"]).name in GENERATED
     ]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda entry: tidy(build, entry), entries))
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     return 0 if all(passed) else 1

@@ -99,7 +99,7 @@ Contender peer_of(cudaStream_t stream, bool segmented) {
       const auto roots = thrust::make_transform_output_iterator(
           static_cast<Real *>(call.results[0]), Root<Real>());
       reduce(static_cast<const Real *>(call.vectors[0]), Square<Real>(), roots, Real{},
-             n * static_cast<int>(sizeof(T) / sizeof(Real)), count);
+             std::is_class_v<T> ? 2 * n : n, count);
     }
   };
   return {"CUB", segmented ? "segmented" : "device-wide", call, std::is_same_v<Real, float>};

@@ -99,7 +99,7 @@ class Calls {
 
   // alpha is real, so the quicker real routines serve.
   void cg_update() const {
-    const int reals = n_ * static_cast<int>(sizeof(T) / sizeof(Real));
+    const int reals = std::is_class_v<T> ? 2 * n_ : n_;
     const Real alpha = coefficient_value, minus_alpha = -alpha;
     for (int v = 0; v < count_; ++v) {
       const auto real = [&](int i) { return reinterpret_cast<Real *>(vector(i, v)); };

@@ -12,9 +12,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) dotc_s_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<24> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_s;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
@@ -56,9 +56,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) dotc_d_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<24> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_d;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
@@ -100,9 +100,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) dotc_c_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<24> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_c;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
@@ -144,9 +144,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) dotc_z_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<24> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_z;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);

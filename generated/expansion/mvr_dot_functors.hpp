@@ -17,7 +17,7 @@ struct dotc_s {
   MVR_INLINE static double element(
       [[maybe_unused]] float x,
       [[maybe_unused]] float y,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::conjugate(math::widened(x)) * math::widened(y);
     return _t0;
   }
@@ -51,7 +51,7 @@ struct dotc_d {
   MVR_INLINE static double element(
       [[maybe_unused]] double x,
       [[maybe_unused]] double y,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::conjugate(math::widened(x)) * math::widened(y);
     return _t0;
   }
@@ -85,7 +85,7 @@ struct dotc_c {
   MVR_INLINE static math::Z element(
       [[maybe_unused]] math::C x,
       [[maybe_unused]] math::C y,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const math::Z _t0 = math::conjugate(math::widened(x)) * math::widened(y);
     return _t0;
   }
@@ -119,7 +119,7 @@ struct dotc_z {
   MVR_INLINE static math::Z element(
       [[maybe_unused]] math::Z x,
       [[maybe_unused]] math::Z y,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const math::Z _t0 = math::conjugate(math::widened(x)) * math::widened(y);
     return _t0;
   }

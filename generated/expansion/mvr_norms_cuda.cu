@@ -12,9 +12,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) norm2_s_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 1> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<12> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
   using F = functors::norm2_s;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
@@ -54,9 +54,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) norm2_d_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 1> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<12> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
   using F = functors::norm2_d;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
@@ -96,9 +96,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) norm2_c_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 1> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<12> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
   using F = functors::norm2_c;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
@@ -138,9 +138,9 @@ template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256) norm2_z_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 1> _vectors,
-    const Operands<CoefficientOperand, 0> _coefficients,
-    const Operands<ResultOperand, 1> _results,
-    const __grid_constant__ Table<12> _table) {
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    [[maybe_unused]] const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
   using F = functors::norm2_z;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);

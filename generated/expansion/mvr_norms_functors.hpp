@@ -16,7 +16,7 @@ struct norm2_s {
   // The work on one element.
   MVR_INLINE static double element(
       [[maybe_unused]] float x,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::abs2(math::widened(x));
     return _t0;
   }
@@ -49,7 +49,7 @@ struct norm2_d {
   // The work on one element.
   MVR_INLINE static double element(
       [[maybe_unused]] double x,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::abs2(math::widened(x));
     return _t0;
   }
@@ -82,7 +82,7 @@ struct norm2_c {
   // The work on one element.
   MVR_INLINE static double element(
       [[maybe_unused]] math::C x,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::abs2(math::widened(x));
     return _t0;
   }
@@ -115,7 +115,7 @@ struct norm2_z {
   // The work on one element.
   MVR_INLINE static double element(
       [[maybe_unused]] math::Z x,
-      [[maybe_unused]] const At &_at = {}) {
+      [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::abs2(math::widened(x));
     return _t0;
   }

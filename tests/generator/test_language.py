@@ -1,4 +1,4 @@
-"""Users' functors, compiled and run against their NumPy meaning and against values known by hand."""
+"""Users' functors, compiled and run against their NumPy meaning and against known values."""
 
 import shutil
 from pathlib import Path

@@ -86,7 +86,8 @@ def test_selection(generate, tmp_path):
 def test_a_doc_string_stays_text(generate, project, tmp_path, doc):
     text = f"from mvreduce import *\nmacro_functor(INNAME='f', INFUNC='a', doc={doc!r})"
     assert generate(text, "--reference", "f.md").returncode == 0
-    header = tmp_path / "out/mvr_mine.h"
+    header = tmp_path / "use.c"
+    header.write_text('#include "out/mvr_mine.h"\n')
     project.succeed(
         "cc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", f"-I{project.root}/src", header
     )

@@ -65,7 +65,8 @@ def functors(draw):
     named = ", ".join(f"'r{i}': {result}" for i, result in enumerate(results))
     body = "".join(f"    {line}\n" for line in [*statements, f"return {{{named}}}"])
     variant = draw(st.sampled_from("zcds"))
-    return f"@functor(variants='{variant}')\ndef NAME(a: Scalar, x: In, t: Real, y: {y}, w: {w}):\n{body}"
+    parameters = f"a: Scalar, x: In, t: Real, y: {y}, w: {w}"
+    return f"@functor(variants='{variant}')\ndef NAME({parameters}):\n{body}"
 
 
 def test_random_functors(project, backend, tmp_path_factory):

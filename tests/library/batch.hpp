@@ -44,7 +44,7 @@ class Batch {
   void fetch() { host_ = memory_.values(); }
 
  private:
-  static constexpr int64_t parts = sizeof(T) / sizeof(Part);
+  static constexpr int64_t parts = std::is_class_v<T> ? 2 : 1;
 
   [[nodiscard]] int64_t place(int64_t v, int64_t i) const {
     const int64_t step = layout_.inc < 0 ? n_ - 1 - i : i;

@@ -10,7 +10,7 @@ namespace {
 
 using V = std::valarray<Z>;
 
-constexpr int64_t n = 12 * 701;
+constexpr int64_t n = int64_t{12} * 701;
 constexpr Z a{0.3, -0.7}, b{-1.1, 0.2};
 
 Z dot(const V &x, const V &y) {

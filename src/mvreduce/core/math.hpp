@@ -32,7 +32,15 @@ MVR_INLINE To to(From x) {
 
 MVR_INLINE double widened(double x) { return x; }
 MVR_INLINE Z widened(Z x) { return x; }
-MVR_INLINE double rounded_to_float(double x) { return static_cast<float>(x); }
+MVR_INLINE double rounded_to_float(double x) {
+#if __GNUC__ < 14 && !defined(__clang__) && !defined(__CUDACC__)
+  // When it vectorises a pair of these, GCC cancels the two conversions unless something parts
+  // them. The addition does, and changes only the sign of a zero.
+  return std::copysign(static_cast<double>(static_cast<float>(x) + 0.0F), x);
+#else
+  return static_cast<float>(x);
+#endif
+}
 MVR_INLINE Z rounded_to_float(Z x) { return {rounded_to_float(x.re), rounded_to_float(x.im)}; }
 
 // Parts

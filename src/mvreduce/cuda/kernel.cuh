@@ -32,7 +32,7 @@ int resolve(void **function) {
 }
 
 template <auto Function, class Shape>
-constexpr Kernel describe() {
+constexpr Kernel describe() noexcept {
   return {resolve<Function>, Shape::width, Shape::rows};
 }
 

@@ -14,7 +14,7 @@ __device__ __forceinline__ void load_word(void *to, const char *from, bool wante
 #define MVR_LOAD_IF(wanted, load) \
   "{ .reg .pred p; setp.ne.b32 p, " wanted ", 0; @p ld.global" load "; }"
   std::uint32_t w[4];
-  if constexpr (Bytes == 16 && WholeLine) {
+  if constexpr (Bytes == 16 && WholeLine) {  // NOLINT(bugprone-branch-clone): the PTX differs
     asm volatile(MVR_LOAD_IF("%5", ".L2::128B.v4.b32 {%0, %1, %2, %3}, [%4]")
                  : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
                  : "l"(from), "r"(int{wanted}));
