@@ -45,9 +45,7 @@ __device__ __forceinline__ void transpose(Totals &totals, const Launch &launch, 
 
 // Leaves the merged totals in lane 0. Lanes merge in their order, so a combiner need not commute.
 template <class Totals>
-__device__ __forceinline__ void merge_lanes(Totals &totals, const Launch &launch,
-                                            const Place &place) {
-  const unsigned lanes = 1U << launch.lanes_log2;
+__device__ __forceinline__ void merge_lanes(Totals &totals, unsigned lanes, const Place &place) {
 #pragma unroll 1
   for (unsigned distance = 1; distance < min(lanes, warp_threads); distance *= 2) {
     auto later = Words<Totals>::of(totals);
@@ -57,13 +55,18 @@ __device__ __forceinline__ void merge_lanes(Totals &totals, const Launch &launch
   }
   if (lanes <= warp_threads) return;
 
-  __shared__ Words<Totals> of_warp[block_threads / warp_threads];
+  constexpr unsigned warps = block_threads / warp_threads;
+  __shared__ Words<Totals> of_warp[warps];
   const unsigned warp = threadIdx.x / warp_threads;
   if (threadIdx.x % warp_threads == 0) of_warp[warp] = Words<Totals>::of(totals);
   __syncthreads();
   if (place.lane != 0) return;
-#pragma unroll 1
-  for (unsigned i = 1; i < lanes / warp_threads; ++i) totals.merge(of_warp[warp + i].value());
+#pragma unroll(sizeof(Totals) <= 32 ? warps : 1)
+  for (unsigned i = 1; i < warps; ++i) {
+    const Totals later = of_warp[warp + min(i, lanes / warp_threads - 1)]
+                             .value();  // all loaded before any is merged
+    if (i < lanes / warp_threads) totals.merge(later);
+  }
 }
 
 }  // namespace mvr::cuda

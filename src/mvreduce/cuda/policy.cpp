@@ -23,7 +23,7 @@ constexpr struct {
   // lopsided. dotc_s, 262,144 x 256: 1.02, and 1.11 at 65%. nrm2_z, 49,152 x 12: 0.93 and 1.16.
   int64_t least_percent_of_wave = 90;
   // Writing blocks take one short run each, once there are waves enough. cg_update_z, 786,432 x 12:
-  // 0.99 and 1.03. A block that also retires takes two tiles: 1.03 with one.
+  // 0.99 and 1.03. A block that also retires takes two tiles (1.03 with one), or four of one row.
   int64_t least_waves_of_runs = 4;
   // Interleaved vectors are read a cache line across. dotc_z, 262,144 x 256: 1.03, and 1.27 at 64.
   int64_t bytes_across = 128;
@@ -132,7 +132,7 @@ Plan plan(const Functor &functor, const Call &call, const Kernel &kernel, const 
   if (tiles <= policy.most_solo_tiles || groups > ticket_count) {
     shares = 1;
   } else if (in_runs) {
-    shares = ceil_div(tiles, functor.results.size > 0 ? 2 : 1);
+    shares = ceil_div(tiles, functor.results.size == 0 ? 1 : kernel.rows > 1 ? 2 : 4);
   } else if (2 * groups * tiles <= room.multiprocessors) {
     shares = tiles;
   } else if (waves <= 1 &&

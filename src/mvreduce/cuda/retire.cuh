@@ -22,18 +22,22 @@ __device__ __forceinline__ bool takes_last_ticket(unsigned &counter, unsigned bl
   return __syncthreads_or(last) != 0;
 }
 
+template <class Totals>
+inline constexpr int partials_in_flight = sizeof(Totals) <= 128 ? 128 / sizeof(Totals) : 1;
+
 // A lane's part of a vector's partial results, merged in an order that is fixed by the launch.
 template <bool Ordered, class Totals>
-__device__ __forceinline__ Totals merge_partials(const Words<Totals> *partials,
-                                                 const Launch &launch, const Place &place) {
-  const unsigned lanes = 1U << launch.lanes_log2;
-  const unsigned each = (gridDim.x + lanes - 1) >> launch.lanes_log2;
+__device__ __forceinline__ Totals merge_partials(const Words<Totals> *partials, unsigned lanes,
+                                                 const Place &place) {
+  const unsigned each = Ordered ? (gridDim.x + lanes - 1) / lanes : 0;
   const unsigned first = Ordered ? place.lane * each : place.lane;
-  const unsigned end = !place.active ? 0 : Ordered ? min(first + each, gridDim.x) : gridDim.x;
+  const unsigned end = !place.active || place.lane >= lanes ? 0
+                       : Ordered                            ? min(first + each, gridDim.x)
+                                                            : gridDim.x;
   const unsigned step = Ordered ? 1 : lanes;
   // Many loads are in flight, since this block is all that the card is doing. Those past the end
   // repeat the last: a load under a condition would be waited for before the next is issued.
-  constexpr int batch = sizeof(Totals) <= 128 ? 128 / sizeof(Totals) : 1;
+  constexpr int batch = partials_in_flight<Totals>;
   Totals totals;
 #pragma unroll 1
   for (unsigned share = first; share < end; share += batch * step) {
@@ -58,16 +62,19 @@ __device__ __forceinline__ bool retire(Totals &totals, const Launch &launch, Pla
     transpose(totals, launch, place);
   }
   const bool leads = place.active && place.lane == 0;
+  unsigned lanes = 1U << launch.lanes_log2;
 #pragma unroll 1
   for (bool whole = gridDim.x == 1;; whole = true) {
-    merge_lanes(totals, launch, place);
+    merge_lanes(totals, lanes, place);
     if (whole) return leads;
     auto *partials = static_cast<Words<Totals> *>(launch.partials) + place.vector * gridDim.x;
     asm volatile("" : "+l"(partials));  // or the product is worked out again for every load
     __builtin_assume(__isGlobal(partials));
     if (leads) partials[blockIdx.x] = Words<Totals>::of(totals);
     if (!takes_last_ticket(launch.tickets[group_index()], gridDim.x)) return false;
-    totals = merge_partials<Ordered>(partials, launch, place);
+    // One warp is quicker, if it can load them all at once.
+    if (gridDim.x <= warp_threads * partials_in_flight<Totals>) lanes = min(lanes, warp_threads);
+    totals = merge_partials<Ordered>(partials, lanes, place);
   }
 }
 
