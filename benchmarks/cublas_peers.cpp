@@ -1,55 +1,11 @@
 #include <type_traits>
 
+#include "cublas_routines.hpp"
 #include "cuda_support.hpp"
 #include "peers.hpp"
 
 namespace bench {
 namespace {
-
-template <class T>
-struct Blas;
-
-template <>
-struct Blas<float> {
-  using Real = float;
-  static constexpr float one = 1;
-  static constexpr auto dotc = cublasSdot;
-  static constexpr auto nrm2 = cublasSnrm2;
-  static constexpr auto axpy = cublasSaxpy;
-  static constexpr auto gemv = cublasSgemvStridedBatched;
-  static constexpr auto gemm = cublasSgemmStridedBatched;
-};
-
-template <>
-struct Blas<double> {
-  using Real = double;
-  static constexpr double one = 1;
-  static constexpr auto dotc = cublasDdot;
-  static constexpr auto nrm2 = cublasDnrm2;
-  static constexpr auto axpy = cublasDaxpy;
-  static constexpr auto gemv = cublasDgemvStridedBatched;
-  static constexpr auto gemm = cublasDgemmStridedBatched;
-};
-
-template <>
-struct Blas<cuComplex> {
-  using Real = float;
-  static constexpr cuComplex one{1, 0};
-  static constexpr auto dotc = cublasCdotc;
-  static constexpr auto nrm2 = cublasScnrm2;
-  static constexpr auto gemv = cublasCgemvStridedBatched;
-  static constexpr auto gemm = cublasCgemmStridedBatched;
-};
-
-template <>
-struct Blas<cuDoubleComplex> {
-  using Real = double;
-  static constexpr cuDoubleComplex one{1, 0};
-  static constexpr auto dotc = cublasZdotc;
-  static constexpr auto nrm2 = cublasDznrm2;
-  static constexpr auto gemv = cublasZgemvStridedBatched;
-  static constexpr auto gemm = cublasZgemmStridedBatched;
-};
 
 template <class T>
 class Calls {
@@ -81,8 +37,9 @@ class Calls {
   void gemv() const {
     check(cublasSetPointerMode(handle_, CUBLAS_POINTER_MODE_HOST));
     const T zero{};
-    check(Blas<T>::gemv(handle_, CUBLAS_OP_C, n_, 1, &Blas<T>::one, vector(0), n_, call_.stride,
-                        vector(1), 1, call_.stride, &zero, results<T>(), 1, 1, count_));
+    check(Blas<T>::batched_gemv(handle_, CUBLAS_OP_C, n_, 1, &Blas<T>::one, vector(0), n_,
+                                call_.stride, vector(1), 1, call_.stride, &zero, results<T>(), 1, 1,
+                                count_));
   }
 
   // x^H y of two columns; or y x^H of two rows, which takes any inc.
@@ -91,10 +48,10 @@ class Calls {
     const T zero{};
     const bool columns = inc_ == 1;
     const int leading = columns ? n_ : inc_;
-    check(Blas<T>::gemm(handle_, columns ? CUBLAS_OP_C : CUBLAS_OP_N,
-                        columns ? CUBLAS_OP_N : CUBLAS_OP_C, 1, 1, n_, &Blas<T>::one,
-                        vector(columns ? 0 : 1), leading, call_.stride, vector(columns ? 1 : 0),
-                        leading, call_.stride, &zero, results<T>(), 1, 1, count_));
+    check(Blas<T>::batched_gemm(
+        handle_, columns ? CUBLAS_OP_C : CUBLAS_OP_N, columns ? CUBLAS_OP_N : CUBLAS_OP_C, 1, 1, n_,
+        &Blas<T>::one, vector(columns ? 0 : 1), leading, call_.stride, vector(columns ? 1 : 0),
+        leading, call_.stride, &zero, results<T>(), 1, 1, count_));
   }
 
   // alpha is real, so the quicker real routines serve.

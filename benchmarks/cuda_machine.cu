@@ -144,6 +144,8 @@ class CudaMachine final : public Machine {
     return best;
   }
 
+  cublasContext *cublas() override { return cublas_.handle(); }
+
   std::vector<Contender> peers(const Row &row, const Operands &sample, bool to_host) override {
     // Both fault on a complex double that is not aligned to its size.
     const auto address = reinterpret_cast<std::uintptr_t>(sample.vectors[0]);

@@ -75,6 +75,7 @@ Operands Job::operands(int64_t set) const {
                 {},
                 coefficients_.get(),
                 {}};
+  call.listed = layout_ == "listed";
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     const int shift = layout_ == "misaligned" ? std::min(row_.vectors[i].element_bytes, 8) : 0;
     call.vectors[i] = pool_.vectors.get() + i * region_bytes_ + set * vector_bytes_ + shift;

@@ -53,8 +53,8 @@ class Pool {
 
 class Job {
  public:
-  // The layout is contiguous, interleaved or misaligned; or host, which is contiguous vectors
-  // whose results are wanted in host memory.
+  // The layout is contiguous, interleaved, misaligned or listed; or host, which is contiguous
+  // vectors whose results are wanted in host memory.
   Job(Pool &pool, const Row &row, Shape shape, std::string layout);
 
   [[nodiscard]] bool fits() const { return sets_ > 0; }

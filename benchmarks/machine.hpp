@@ -12,6 +12,8 @@
 #include "reference.hpp"
 #include "row.hpp"
 
+struct cublasContext;
+
 namespace bench {
 
 // Small, so that repeated updates stay finite.
@@ -57,6 +59,8 @@ class Machine {
   // Measured by loops that are not the library's, on `bytes` of memory.
   virtual Limits limits(char *memory, std::int64_t bytes) = 0;
 
+  // The cuBLAS handle on the machine's stream, if it has one.
+  virtual cublasContext *cublas() { return nullptr; }
   virtual std::vector<Contender> peers(const Row &row, const Operands &sample, bool to_host) = 0;
   // How many of the results differ from the plain reference's.
   virtual std::int64_t count_wrong(const std::vector<Reference> &references) = 0;

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "blocks.hpp"
 #include "options.hpp"
 #include "report.hpp"
 #include "solve.hpp"
@@ -25,11 +26,24 @@ std::unique_ptr<Machine> choose_machine(const std::string &backend) {
 #endif
 }
 
-Line time_solve([[maybe_unused]] const Pool &pool, [[maybe_unused]] std::int64_t side) {
+void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
+                 [[maybe_unused]] std::vector<Line> &lines) {
+  if (options.solves.empty() && options.blocks.empty()) return;
+  if (!pool.machine.is_gpu()) throw std::runtime_error("--solve and --blocks need a GPU");
 #ifdef BENCH_HAS_CUDA
-  if (pool.machine.is_gpu()) return time_cg_solve(static_cast<int>(side), pool.limits);
+  for (const std::int64_t side : options.solves)
+    print_line(lines.emplace_back(time_cg_solve(static_cast<int>(side), pool.limits)));
+  for (const std::string &variant : options.variants) {
+    for (const bool updates : {false, true}) {
+      for (const Shape &shape : options.shapes) {
+        for (const Shape &block : options.blocks) {
+          print_line(lines.emplace_back(
+              time_block(pool, {variant[0], updates, shape.n, block.n, block.count})));
+        }
+      }
+    }
+  }
 #endif
-  throw std::runtime_error("--solve needs a GPU, and a build with cuBLAS");
 }
 
 void time_row(Pool &pool, const Row &row, const Options &options, std::vector<Line> &lines) {
@@ -54,8 +68,7 @@ void run(const Options &options) {
   Pool pool(*machine, options.pool_bytes);
   print_heading(machine->name(), pool.limits);
   std::vector<Line> lines;
-  for (const std::int64_t side : options.solves)
-    print_line(lines.emplace_back(time_solve(pool, side)));
+  time_on_gpu(pool, options, lines);
   for (const std::string &functor : options.functors) {
     for (const std::string &variant : options.variants) {
       for (const Row &row : rows()) {

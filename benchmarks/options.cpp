@@ -11,7 +11,8 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --backend cpu|cuda   default: cuda if there is a GPU
   --functors A,B|all   default: dotc,nrm2
   --variants s,d,c,z
-  --layouts A,B        contiguous (default), interleaved, misaligned, host (results on the host)
+  --layouts A,B        contiguous (default), interleaved, misaligned, listed, host (results there)
+  --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape
   --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites
   --pool GIB           memory that the data rotates through; default: 8
   --json FILE          default: build/bench.json
@@ -77,10 +78,14 @@ void set(Options &options, const std::string &option, const std::string &value) 
   } else if (option == "--variants") {
     options.variants = choices(option, value, Options().variants);
   } else if (option == "--layouts") {
-    options.layouts = choices(option, value, {"contiguous", "interleaved", "misaligned", "host"});
+    options.layouts =
+        choices(option, value, {"contiguous", "interleaved", "misaligned", "listed", "host"});
   } else if (option == "--solve") {
     for (const std::string &side : split(value))
       options.solves.push_back(positive(option, side, 2));
+    options.functors.clear();
+  } else if (option == "--blocks") {
+    for (const std::string &block : split(value)) options.blocks.push_back(parse_shape(block));
     options.functors.clear();
   } else if (option == "--pool") {
     options.pool_bytes = positive(option, value, 4) << 30;
@@ -109,7 +114,10 @@ Options parse_options(const Words &arguments) {
       ++argument;
     }
   }
-  if (options.shapes.empty()) options.shapes = standard_shapes();
+  if (options.shapes.empty()) {
+    options.shapes =
+        options.blocks.empty() ? standard_shapes() : std::vector<Shape>{{49152, 1}, {786432, 1}};
+  }
   return options;
 }
 

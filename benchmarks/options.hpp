@@ -13,7 +13,7 @@ struct Options {
   std::vector<std::string> functors{"dotc", "nrm2"};
   std::vector<std::string> variants{"s", "d", "c", "z"};
   std::vector<std::string> layouts{"contiguous"};
-  std::vector<Shape> shapes;
+  std::vector<Shape> shapes, blocks;
   std::vector<std::int64_t> solves;
   std::int64_t pool_bytes = std::int64_t{8} << 30;
   std::string json = "build/bench.json";

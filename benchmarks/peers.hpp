@@ -6,7 +6,6 @@
 #include "machine.hpp"
 
 struct CUstream_st;
-struct cublasContext;
 
 namespace bench {
 

@@ -17,6 +17,17 @@ struct Operands {
   std::array<void *, 32> vectors;
   const void *coefficients;
   std::array<void *, 32> results;
+  bool listed = false;
+
+  // The vectors at a position as a list, valid until the next for that position.
+  template <class T, int Position>
+  [[nodiscard]] T *const *list() const {
+    static std::vector<T *> pointers;
+    pointers.resize(count);
+    for (std::int64_t v = 0; v < count; ++v)
+      pointers[v] = static_cast<T *>(vectors[Position]) + v * stride;
+    return pointers.data();
+  }
 };
 
 struct VectorUse {

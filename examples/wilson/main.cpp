@@ -15,7 +15,7 @@ constexpr const char *usage = R"(usage: ./run demo [OPTION]...
   --gauge FILE                 a gauge field in MILC's format; default: a seeded 8^4 field
   --kappa K                    the hopping parameter; default: 0.12
   --backend cpu|cuda           default: cuda if there is a GPU
-  --solver cg|bicgstab|mixed   default: cg
+  --solver NAME                cg (default), bicgstab, gcr or mixed
   --max-iterations N           default: 2000
 )";
 
@@ -104,8 +104,9 @@ void run(const Options &options) {
   const Field<double> x = [&] {
     if (solver == "cg") return solve_cg(m, b, monitor);
     if (solver == "bicgstab") return solve_bicgstab(m, b, monitor);
+    if (solver == "gcr") return solve_gcr(m, b, monitor);
     if (solver == "mixed") return solve_mixed(m, {*machine, gauge, kappa}, b, monitor);
-    throw std::runtime_error("--solver is cg, bicgstab or mixed, not '" + solver + "'");
+    throw std::runtime_error("--solver is cg, bicgstab, gcr or mixed, not '" + solver + "'");
   }();
 
   const Field<double> mx = m.field();

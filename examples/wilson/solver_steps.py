@@ -1,9 +1,23 @@
 """The steps that make each coefficient where the next call will read it, on the device."""
 
-from mvreduce import Double, In, InOut, Real, Scalar, Sum, Value, abs2, conj, functor, real, where
+from mvreduce import (
+    Double,
+    In,
+    InOut,
+    Norm,
+    Real,
+    Scalar,
+    Sum,
+    Value,
+    abs2,
+    conj,
+    functor,
+    real,
+    where,
+)
 
 
-def ratio(a: Value, b: Value) -> Value:
+def ratio(a: Value | float, b: Value) -> Value:
     """A source that has converged exactly gets 0, and stands still while the others go on."""
     return where(b == 0, 0, a / b)
 
@@ -45,3 +59,19 @@ def bicgstab_direction(
 ) -> None:
     """The next search direction."""
     p[:] = r + ratio(rho, rho_old) * ratio(alpha, omega) * (p - omega * v)
+
+
+@functor(variants="z")
+def gcr_coefficients(q: In, r: In) -> dict[str, Value]:
+    """What makes q a unit vector, and the part of r along that."""
+    scale = ratio(1, Norm(q))
+    return {"scale": scale, "alpha": scale * Sum(conj(q) * r)}
+
+
+@functor(variants="z")
+def gcr_update(scale: Real, alpha: Scalar, p: InOut, q: InOut, x: InOut, r: InOut) -> None:
+    """Normalise the new direction p and its image q, and take the step."""
+    p *= scale
+    q *= scale
+    x += alpha * p
+    r -= alpha * q

@@ -24,5 +24,7 @@ Field<double> solve_mixed(const Operator<double> &m, const Operator<float> &sing
                           const Field<double> &b, const Monitor &monitor);
 Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b,
                              const Monitor &monitor);
+// Restarted at each check.
+Field<double> solve_gcr(const Operator<double> &m, const Field<double> &b, const Monitor &monitor);
 
 }  // namespace wilson

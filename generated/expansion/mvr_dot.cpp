@@ -52,28 +52,66 @@ namespace mvr::cuda {
 extern const Kernels dotc_s_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo dotc_s_vectors[] = {
+    {"x", sizeof(float), alignof(float), false},
+    {"y", sizeof(float), alignof(float), false},
+};
+static constexpr mvr::detail::NumberInfo dotc_s_results[] = {
+    {"result", sizeof(double) / 8},
+};
+
 mvr_status mvr_dotc_s(
     mvr_context *context, int64_t n,
     const float *x, int64_t x_inc, int64_t x_stride,
     const float *y, int64_t y_inc, int64_t y_stride,
     int64_t count, double *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(float), alignof(float), false},
-      {"y", sizeof(float), alignof(float), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(double) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_dotc_s", {_vector_info, 2}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::dotc_s_kernels, &mvr::cuda::dotc_s_kernels};
-
+      __func__, {dotc_s_vectors, 2}, {}, {dotc_s_results, 1},
+      1, false, &mvr::cpu::dotc_s_kernels, &mvr::cuda::dotc_s_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
-      {y, y_inc, y_stride},
+      {x, x_inc, x_stride, false},
+      {y, y_inc, y_stride, false},
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_s(
+    mvr_context *context, int64_t n,
+    const float *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const float *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_s_vectors, 2}, {}, {dotc_s_results, 1},
+      1, true, &mvr::cpu::dotc_s_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, {x, x_inc, x_stride, false}, {y, y_inc, y_stride, false}, result, ld});
+}
+
+mvr_status mvr_dotc_s_list(
+    mvr_context *context, int64_t n,
+    const float *const *x, int64_t x_inc,
+    const float *const *y, int64_t y_inc,
+    int64_t count, double *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_s_vectors, 2}, {}, {dotc_s_results, 1},
+      1, false, &mvr::cpu::dotc_s_kernels, &mvr::cuda::dotc_s_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_s_list(
+    mvr_context *context, int64_t n,
+    const float *const *x, int64_t x_inc, int64_t m,
+    const float *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_s_vectors, 2}, {}, {dotc_s_results, 1},
+      1, true, &mvr::cpu::dotc_s_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
 
 namespace mvr::cpu {
@@ -123,28 +161,66 @@ namespace mvr::cuda {
 extern const Kernels dotc_d_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo dotc_d_vectors[] = {
+    {"x", sizeof(double), alignof(double), false},
+    {"y", sizeof(double), alignof(double), false},
+};
+static constexpr mvr::detail::NumberInfo dotc_d_results[] = {
+    {"result", sizeof(double) / 8},
+};
+
 mvr_status mvr_dotc_d(
     mvr_context *context, int64_t n,
     const double *x, int64_t x_inc, int64_t x_stride,
     const double *y, int64_t y_inc, int64_t y_stride,
     int64_t count, double *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(double), alignof(double), false},
-      {"y", sizeof(double), alignof(double), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(double) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_dotc_d", {_vector_info, 2}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::dotc_d_kernels, &mvr::cuda::dotc_d_kernels};
-
+      __func__, {dotc_d_vectors, 2}, {}, {dotc_d_results, 1},
+      1, false, &mvr::cpu::dotc_d_kernels, &mvr::cuda::dotc_d_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
-      {y, y_inc, y_stride},
+      {x, x_inc, x_stride, false},
+      {y, y_inc, y_stride, false},
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_d(
+    mvr_context *context, int64_t n,
+    const double *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const double *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_d_vectors, 2}, {}, {dotc_d_results, 1},
+      1, true, &mvr::cpu::dotc_d_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, {x, x_inc, x_stride, false}, {y, y_inc, y_stride, false}, result, ld});
+}
+
+mvr_status mvr_dotc_d_list(
+    mvr_context *context, int64_t n,
+    const double *const *x, int64_t x_inc,
+    const double *const *y, int64_t y_inc,
+    int64_t count, double *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_d_vectors, 2}, {}, {dotc_d_results, 1},
+      1, false, &mvr::cpu::dotc_d_kernels, &mvr::cuda::dotc_d_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_d_list(
+    mvr_context *context, int64_t n,
+    const double *const *x, int64_t x_inc, int64_t m,
+    const double *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_d_vectors, 2}, {}, {dotc_d_results, 1},
+      1, true, &mvr::cpu::dotc_d_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
 
 namespace mvr::cpu {
@@ -194,28 +270,66 @@ namespace mvr::cuda {
 extern const Kernels dotc_c_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo dotc_c_vectors[] = {
+    {"x", sizeof(mvr_c), alignof(mvr_c), false},
+    {"y", sizeof(mvr_c), alignof(mvr_c), false},
+};
+static constexpr mvr::detail::NumberInfo dotc_c_results[] = {
+    {"result", sizeof(mvr_z) / 8},
+};
+
 mvr_status mvr_dotc_c(
     mvr_context *context, int64_t n,
     const mvr_c *x, int64_t x_inc, int64_t x_stride,
     const mvr_c *y, int64_t y_inc, int64_t y_stride,
     int64_t count, mvr_z *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(mvr_c), alignof(mvr_c), false},
-      {"y", sizeof(mvr_c), alignof(mvr_c), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(mvr_z) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_dotc_c", {_vector_info, 2}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::dotc_c_kernels, &mvr::cuda::dotc_c_kernels};
-
+      __func__, {dotc_c_vectors, 2}, {}, {dotc_c_results, 1},
+      1, false, &mvr::cpu::dotc_c_kernels, &mvr::cuda::dotc_c_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
-      {y, y_inc, y_stride},
+      {x, x_inc, x_stride, false},
+      {y, y_inc, y_stride, false},
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_c(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_c_vectors, 2}, {}, {dotc_c_results, 1},
+      1, true, &mvr::cpu::dotc_c_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, {x, x_inc, x_stride, false}, {y, y_inc, y_stride, false}, result, ld});
+}
+
+mvr_status mvr_dotc_c_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    const mvr_c *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_c_vectors, 2}, {}, {dotc_c_results, 1},
+      1, false, &mvr::cpu::dotc_c_kernels, &mvr::cuda::dotc_c_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_c_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc, int64_t m,
+    const mvr_c *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_c_vectors, 2}, {}, {dotc_c_results, 1},
+      1, true, &mvr::cpu::dotc_c_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
 
 namespace mvr::cpu {
@@ -265,26 +379,64 @@ namespace mvr::cuda {
 extern const Kernels dotc_z_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo dotc_z_vectors[] = {
+    {"x", sizeof(mvr_z), alignof(mvr_z), false},
+    {"y", sizeof(mvr_z), alignof(mvr_z), false},
+};
+static constexpr mvr::detail::NumberInfo dotc_z_results[] = {
+    {"result", sizeof(mvr_z) / 8},
+};
+
 mvr_status mvr_dotc_z(
     mvr_context *context, int64_t n,
     const mvr_z *x, int64_t x_inc, int64_t x_stride,
     const mvr_z *y, int64_t y_inc, int64_t y_stride,
     int64_t count, mvr_z *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(mvr_z), alignof(mvr_z), false},
-      {"y", sizeof(mvr_z), alignof(mvr_z), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(mvr_z) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_dotc_z", {_vector_info, 2}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::dotc_z_kernels, &mvr::cuda::dotc_z_kernels};
-
+      __func__, {dotc_z_vectors, 2}, {}, {dotc_z_results, 1},
+      1, false, &mvr::cpu::dotc_z_kernels, &mvr::cuda::dotc_z_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
-      {y, y_inc, y_stride},
+      {x, x_inc, x_stride, false},
+      {y, y_inc, y_stride, false},
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_z(
+    mvr_context *context, int64_t n,
+    const mvr_z *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_z *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_z_vectors, 2}, {}, {dotc_z_results, 1},
+      1, true, &mvr::cpu::dotc_z_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, {x, x_inc, x_stride, false}, {y, y_inc, y_stride, false}, result, ld});
+}
+
+mvr_status mvr_dotc_z_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc,
+    const mvr_z *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_z_vectors, 2}, {}, {dotc_z_results, 1},
+      1, false, &mvr::cpu::dotc_z_kernels, &mvr::cuda::dotc_z_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_block_dotc_z_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc, int64_t m,
+    const mvr_z *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {dotc_z_vectors, 2}, {}, {dotc_z_results, 1},
+      1, true, &mvr::cpu::dotc_z_kernels, nullptr};
+  return mvr::detail::run_all_pairs(context, _functor, {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }

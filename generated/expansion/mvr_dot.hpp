@@ -11,15 +11,29 @@ namespace mvr {
 inline void dotc(const mvr::Context &context,
     detail::VectorsOf<const float> x,
     detail::VectorsOf<const float> y,
-    detail::ResultsOf<double> result) {
+    detail::ArrayOf<double> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
   });
-  detail::check(mvr_dotc_s(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      y.data, y.inc, y.stride,
-      x.count, result.data));
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_s_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+inline void block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const float> x,
+    detail::VectorsOf<const float> y,
+    detail::ArrayOf<double> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_s_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const float> x,
+    detail::VectorsOf<const float> y) {
+  std::vector<double> _results;
+  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
     detail::VectorsOf<const float> x,
@@ -32,15 +46,29 @@ inline void dotc(const mvr::Context &context,
 inline void dotc(const mvr::Context &context,
     detail::VectorsOf<const double> x,
     detail::VectorsOf<const double> y,
-    detail::ResultsOf<double> result) {
+    detail::ArrayOf<double> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
   });
-  detail::check(mvr_dotc_d(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      y.data, y.inc, y.stride,
-      x.count, result.data));
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_d_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+inline void block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const double> x,
+    detail::VectorsOf<const double> y,
+    detail::ArrayOf<double> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_d_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const double> x,
+    detail::VectorsOf<const double> y) {
+  std::vector<double> _results;
+  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
     detail::VectorsOf<const double> x,
@@ -53,15 +81,29 @@ inline void dotc(const mvr::Context &context,
 inline void dotc(const mvr::Context &context,
     detail::VectorsOf<const mvr_c> x,
     detail::VectorsOf<const mvr_c> y,
-    detail::ResultsOf<mvr_z> result) {
+    detail::ArrayOf<mvr_z> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
   });
-  detail::check(mvr_dotc_c(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      y.data, y.inc, y.stride,
-      x.count, result.data));
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_c_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+inline void block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const mvr_c> x,
+    detail::VectorsOf<const mvr_c> y,
+    detail::ArrayOf<mvr_z> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_c_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const mvr_c> x,
+    detail::VectorsOf<const mvr_c> y) {
+  std::vector<std::complex<double>> _results;
+  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
     detail::VectorsOf<const mvr_c> x,
@@ -74,15 +116,29 @@ inline void dotc(const mvr::Context &context,
 inline void dotc(const mvr::Context &context,
     detail::VectorsOf<const mvr_z> x,
     detail::VectorsOf<const mvr_z> y,
-    detail::ResultsOf<mvr_z> result) {
+    detail::ArrayOf<mvr_z> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
   });
-  detail::check(mvr_dotc_z(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      y.data, y.inc, y.stride,
-      x.count, result.data));
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_z_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+inline void block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const mvr_z> x,
+    detail::VectorsOf<const mvr_z> y,
+    detail::ArrayOf<mvr_z> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_z_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    detail::VectorsOf<const mvr_z> x,
+    detail::VectorsOf<const mvr_z> y) {
+  std::vector<std::complex<double>> _results;
+  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
     detail::VectorsOf<const mvr_z> x,

@@ -49,22 +49,36 @@ namespace mvr::cuda {
 extern const Kernels norm2_s_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo norm2_s_vectors[] = {
+    {"x", sizeof(float), alignof(float), false},
+};
+static constexpr mvr::detail::NumberInfo norm2_s_results[] = {
+    {"result", sizeof(double) / 8},
+};
+
 mvr_status mvr_norm2_s(
     mvr_context *context, int64_t n,
     const float *x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(float), alignof(float), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(double) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_norm2_s", {_vector_info, 1}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::norm2_s_kernels, &mvr::cuda::norm2_s_kernels};
-
+      __func__, {norm2_s_vectors, 1}, {}, {norm2_s_results, 1},
+      1, false, &mvr::cpu::norm2_s_kernels, &mvr::cuda::norm2_s_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
+      {x, x_inc, x_stride, false},
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_norm2_s_list(
+    mvr_context *context, int64_t n,
+    const float *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {norm2_s_vectors, 1}, {}, {norm2_s_results, 1},
+      1, false, &mvr::cpu::norm2_s_kernels, &mvr::cuda::norm2_s_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
@@ -114,22 +128,36 @@ namespace mvr::cuda {
 extern const Kernels norm2_d_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo norm2_d_vectors[] = {
+    {"x", sizeof(double), alignof(double), false},
+};
+static constexpr mvr::detail::NumberInfo norm2_d_results[] = {
+    {"result", sizeof(double) / 8},
+};
+
 mvr_status mvr_norm2_d(
     mvr_context *context, int64_t n,
     const double *x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(double), alignof(double), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(double) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_norm2_d", {_vector_info, 1}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::norm2_d_kernels, &mvr::cuda::norm2_d_kernels};
-
+      __func__, {norm2_d_vectors, 1}, {}, {norm2_d_results, 1},
+      1, false, &mvr::cpu::norm2_d_kernels, &mvr::cuda::norm2_d_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
+      {x, x_inc, x_stride, false},
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_norm2_d_list(
+    mvr_context *context, int64_t n,
+    const double *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {norm2_d_vectors, 1}, {}, {norm2_d_results, 1},
+      1, false, &mvr::cpu::norm2_d_kernels, &mvr::cuda::norm2_d_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
@@ -179,22 +207,36 @@ namespace mvr::cuda {
 extern const Kernels norm2_c_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo norm2_c_vectors[] = {
+    {"x", sizeof(mvr_c), alignof(mvr_c), false},
+};
+static constexpr mvr::detail::NumberInfo norm2_c_results[] = {
+    {"result", sizeof(double) / 8},
+};
+
 mvr_status mvr_norm2_c(
     mvr_context *context, int64_t n,
     const mvr_c *x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(mvr_c), alignof(mvr_c), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(double) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_norm2_c", {_vector_info, 1}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::norm2_c_kernels, &mvr::cuda::norm2_c_kernels};
-
+      __func__, {norm2_c_vectors, 1}, {}, {norm2_c_results, 1},
+      1, false, &mvr::cpu::norm2_c_kernels, &mvr::cuda::norm2_c_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
+      {x, x_inc, x_stride, false},
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_norm2_c_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {norm2_c_vectors, 1}, {}, {norm2_c_results, 1},
+      1, false, &mvr::cpu::norm2_c_kernels, &mvr::cuda::norm2_c_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
@@ -244,22 +286,36 @@ namespace mvr::cuda {
 extern const Kernels norm2_z_kernels;
 }
 
+static constexpr mvr::detail::VectorInfo norm2_z_vectors[] = {
+    {"x", sizeof(mvr_z), alignof(mvr_z), false},
+};
+static constexpr mvr::detail::NumberInfo norm2_z_results[] = {
+    {"result", sizeof(double) / 8},
+};
+
 mvr_status mvr_norm2_z(
     mvr_context *context, int64_t n,
     const mvr_z *x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) {
-  static constexpr mvr::detail::VectorInfo _vector_info[] = {
-      {"x", sizeof(mvr_z), alignof(mvr_z), false},
-  };
-  static constexpr mvr::detail::NumberInfo _result_info[] = {
-      {"result", sizeof(double) / 8},
-  };
   static constexpr mvr::detail::Functor _functor{
-      "mvr_norm2_z", {_vector_info, 1}, {}, {_result_info, 1}, 1,
-      &mvr::cpu::norm2_z_kernels, &mvr::cuda::norm2_z_kernels};
-
+      __func__, {norm2_z_vectors, 1}, {}, {norm2_z_results, 1},
+      1, false, &mvr::cpu::norm2_z_kernels, &mvr::cuda::norm2_z_kernels};
   const mvr::detail::VectorArgument _vectors[] = {
-      {x, x_inc, x_stride},
+      {x, x_inc, x_stride, false},
+  };
+  void *const _results[] = {result};
+  return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});
+}
+
+mvr_status mvr_norm2_z_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  static constexpr mvr::detail::Functor _functor{
+      __func__, {norm2_z_vectors, 1}, {}, {norm2_z_results, 1},
+      1, false, &mvr::cpu::norm2_z_kernels, &mvr::cuda::norm2_z_kernels};
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
   };
   void *const _results[] = {result};
   return mvr::detail::run(context, _functor, {n, count, _vectors, nullptr, _results});

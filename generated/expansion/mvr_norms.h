@@ -12,17 +12,33 @@ MVR_API mvr_status mvr_norm2_s(
     mvr_context *context, int64_t n,
     const float *x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result);
+MVR_API mvr_status mvr_norm2_s_list(
+    mvr_context *context, int64_t n,
+    const float *const *x, int64_t x_inc,
+    int64_t count, double *result);
 MVR_API mvr_status mvr_norm2_d(
     mvr_context *context, int64_t n,
     const double *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result);
+MVR_API mvr_status mvr_norm2_d_list(
+    mvr_context *context, int64_t n,
+    const double *const *x, int64_t x_inc,
     int64_t count, double *result);
 MVR_API mvr_status mvr_norm2_c(
     mvr_context *context, int64_t n,
     const mvr_c *x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result);
+MVR_API mvr_status mvr_norm2_c_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    int64_t count, double *result);
 MVR_API mvr_status mvr_norm2_z(
     mvr_context *context, int64_t n,
     const mvr_z *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result);
+MVR_API mvr_status mvr_norm2_z_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc,
     int64_t count, double *result);
 
 #ifdef __cplusplus

@@ -10,11 +10,10 @@ namespace mvr {
 /* The squared Euclidean norm. */
 inline void norm2(const mvr::Context &context,
     detail::VectorsOf<const float> x,
-    detail::ResultsOf<double> result) {
-  detail::check(mvr_norm2_s(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      x.count, result.data));
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_s_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_s(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     detail::VectorsOf<const float> x) {
@@ -25,11 +24,10 @@ inline void norm2(const mvr::Context &context,
 }
 inline void norm2(const mvr::Context &context,
     detail::VectorsOf<const double> x,
-    detail::ResultsOf<double> result) {
-  detail::check(mvr_norm2_d(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      x.count, result.data));
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_d_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_d(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     detail::VectorsOf<const double> x) {
@@ -40,11 +38,10 @@ inline void norm2(const mvr::Context &context,
 }
 inline void norm2(const mvr::Context &context,
     detail::VectorsOf<const mvr_c> x,
-    detail::ResultsOf<double> result) {
-  detail::check(mvr_norm2_c(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      x.count, result.data));
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_c_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_c(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     detail::VectorsOf<const mvr_c> x) {
@@ -55,11 +52,10 @@ inline void norm2(const mvr::Context &context,
 }
 inline void norm2(const mvr::Context &context,
     detail::VectorsOf<const mvr_z> x,
-    detail::ResultsOf<double> result) {
-  detail::check(mvr_norm2_z(
-      context.get(), x.n,
-      x.data, x.inc, x.stride,
-      x.count, result.data));
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_z_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_z(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     detail::VectorsOf<const mvr_z> x) {

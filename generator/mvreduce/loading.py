@@ -51,10 +51,10 @@ def load_all(paths: Sequence[Path]) -> list[FunctorFile]:
     files = [load(path) for path in paths]
     first: dict[str, Functor] = {}
     for functor in (functor for file in files for functor in file.functors):
-        if first.setdefault(functor.name, functor) is not functor:
-            raise FunctorError(
-                f"a functor named {functor.name} is already defined at "
-                f"{first[functor.name].location}",
-                functor.location,
-            )
+        for name in [functor.name, *([f"block_{functor.name}"] if functor.all_pairs else [])]:
+            if first.setdefault(name, functor) is not functor:
+                raise FunctorError(
+                    f"a functor named {name} is already defined at {first[name].location}",
+                    functor.location,
+                )
     return files

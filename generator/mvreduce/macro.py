@@ -171,7 +171,9 @@ class _Evaluator:
         return function(*operands)
 
 
-def macro_functor(*, INNAME: str, INFUNC: str, doc: str = "", variants: str = FLOATING) -> Functor:
+def macro_functor(
+    *, INNAME: str, INFUNC: str, doc: str = "", variants: str = FLOATING, all_pairs: bool = False
+) -> Functor:
     """Define the sum of `INFUNC` over `a` from the vector x and, if it is named, `b` from y."""
     if not isinstance(INFUNC, str) or not isinstance(doc, str):
         raise FunctorError("INFUNC and doc must be strings")
@@ -187,4 +189,6 @@ def macro_functor(*, INNAME: str, INFUNC: str, doc: str = "", variants: str = FL
 
     source = f"macro_functor(INNAME={INNAME!r}, INFUNC={INFUNC!r})"
     function = of_two if "b" in tokens else of_one
-    return trace(function, INNAME, doc, source, here() or Location("<string>", 1), variants)
+    return trace(
+        function, INNAME, doc, source, here() or Location("<string>", 1), variants, all_pairs
+    )

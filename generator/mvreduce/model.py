@@ -57,6 +57,7 @@ class Functor:
     results: dict[str, Node]
     named_results: bool
     function: Callable[..., Any]
+    all_pairs: bool
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the definition: on NumPy arrays, or as a step of another functor."""
@@ -80,6 +81,25 @@ class Functor:
     def site(self) -> int:
         """The elements in a site; 1 for a functor that has no sites."""
         return max((node.detail.site or 1 for node in self.reductions), default=1)
+
+    @property
+    def is_inner_product(self) -> bool:
+        """Whether it is Sum(conj(x) * y), whose all-pairs form is a product of matrices."""
+        ops = sorted(node.op for node in self.nodes)
+        if ops != ["conjugate", "multiply", "reduce", "vector", "vector"]:
+            return False
+        conjugate = next(node for node in self.nodes if node.op == "conjugate")
+        result = self.nodes[-1]
+        return (
+            result.op == "reduce"
+            and result.detail.name == "Sum"
+            and result.args[0].op == "multiply"
+            and conjugate.args[0].detail == self.vectors[0].name
+        )
+
+    @property
+    def has_pairs_kernel(self) -> bool:
+        return self.all_pairs and not self.is_inner_product
 
     def result_argument(self, name: str) -> str:
         """The name of a result's argument, which gives way to a parameter of the same name."""

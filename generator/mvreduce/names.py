@@ -26,7 +26,7 @@ _RESERVED = frozenset((_KEYWORDS + _MACROS).split())
 _MACRO_FAMILIES = r"(mvr|MVR|M|DBL|FLT|FP|CUDA|U?INT\d*|RAND|EXIT|SEEK)_"
 # A functor's name becomes that of a function in namespace mvr.
 _IN_NAMESPACE = frozenset(
-    """Context Error Vectors VectorList Coefficients shared interleaved
+    """Context Error Vectors VectorList Coefficients interleaved block_axpy
     cpu cuda detail functors math std""".split()
 )
 
@@ -48,6 +48,8 @@ def check_identifier(name: object, role: str, location: Location | None) -> None
 def check_arguments(functor: Functor) -> None:
     """The arguments that the C function derives from the functor's names must all differ."""
     arguments = ["context", "n", "count", *map(functor.result_argument, functor.results)]
+    if functor.all_pairs:
+        arguments += ["m", "k", "ld"]
     for parameter in functor.parameters:
         arguments += [parameter.name, f"{parameter.name}_stride"]
         if isinstance(parameter, VectorParameter):

@@ -18,6 +18,7 @@ from .variants import FLOATING, Kind, parse_variants
 
 MAX_PARAMETERS = 32
 MAX_REDUCTIONS = 32
+MAX_PAIRED_REDUCTIONS = 4
 
 Function = Callable[..., Any]
 
@@ -25,18 +26,27 @@ Function = Callable[..., Any]
 @overload
 def functor(function: Function, /) -> Functor: ...
 @overload
-def functor(*, name: str | None = ..., variants: str = ...) -> Callable[[Function], Functor]: ...
+def functor(
+    *, name: str | None = ..., variants: str = ..., all_pairs: bool = ...
+) -> Callable[[Function], Functor]: ...
 
 
 def functor(
-    function: Function | None = None, /, *, name: str | None = None, variants: str = FLOATING
+    function: Function | None = None,
+    /,
+    *,
+    name: str | None = None,
+    variants: str = FLOATING,
+    all_pairs: bool = False,
 ) -> Functor | Callable[[Function], Functor]:
     """Define a functor by a function, under the function's name unless another is given."""
 
     def define(function: Function) -> Functor:
         source, location = _source(function)
         doc = inspect.getdoc(function) or ""
-        return trace(function, name or function.__name__, doc, source, location, variants)
+        return trace(
+            function, name or function.__name__, doc, source, location, variants, all_pairs
+        )
 
     return define if function is None else define(function)
 
@@ -56,7 +66,13 @@ def _source(function: Function) -> tuple[str, Location]:
 
 
 def trace(
-    function: Function, name: str, doc: str, source: str, location: Location, variants: str
+    function: Function,
+    name: str,
+    doc: str,
+    source: str,
+    location: Location,
+    variants: str,
+    all_pairs: bool,
 ) -> Functor:
     check_identifier(name, "functor", location)
     graph = Graph(parse_variants(variants))
@@ -73,8 +89,11 @@ def trace(
         results=_results(graph, returned, hints.get("return"), location),
         named_results=isinstance(returned, Mapping),
         function=function,
+        all_pairs=all_pairs,
     )
     _check_whole(traced)
+    if all_pairs:
+        _check_pairable(traced)
     check_arguments(traced)
     registry.add(traced)
     return traced
@@ -169,3 +188,18 @@ def _check_whole(traced: Functor) -> None:
                 f"a functor has one size of site, not {node.detail.site} and {traced.site}",
                 node.location,
             )
+
+
+def _check_pairable(traced: Functor) -> None:
+    forms = [(vector.access, vector.double) for vector in traced.vectors]
+    if len(traced.parameters) != 2 or forms != [("In", False)] * 2:
+        why = "two In vectors and no other parameter"
+    elif len(traced.results) != 1:
+        why = "one result"
+    elif any(node.detail.site for node in traced.reductions):
+        why = "no reduction over sites"
+    elif len(traced.reductions) > MAX_PAIRED_REDUCTIONS:
+        why = f"at most {MAX_PAIRED_REDUCTIONS} reductions"
+    else:
+        return
+    raise FunctorError(f"all_pairs needs a functor with {why}", traced.location)

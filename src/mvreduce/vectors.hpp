@@ -25,6 +25,16 @@ Vectors<T> interleaved(T *data, std::int64_t n, std::int64_t count) {
   return {data, n, count, count, 1};
 }
 
+// `count` vectors in separate allocations. The array of pointers is in host memory.
+template <class T>
+struct VectorList {
+  VectorList(T *const *pointers, std::int64_t n, std::int64_t count, std::int64_t inc = 1)
+      : pointers(pointers), n(n), count(count), inc(inc) {}
+
+  T *const *pointers;
+  std::int64_t n, count, inc;
+};
+
 // The coefficient of vector v is data[v * stride].
 template <class T>
 struct Coefficients {

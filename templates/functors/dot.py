@@ -6,7 +6,10 @@ macro_functor(
     INNAME="dotu", INFUNC="MULTT(a, b)", doc="Sum of products, neither vector conjugated."
 )
 macro_functor(
-    INNAME="dotc", INFUNC="MULTT(CONJ(a), b)", doc="Inner product, first vector conjugated."
+    INNAME="dotc",
+    INFUNC="MULTT(CONJ(a), b)",
+    doc="Inner product, first vector conjugated.",
+    all_pairs=True,
 )
 
 

@@ -114,3 +114,16 @@ def composed(a: Scalar, x: InOut, y: InOut, z: Out):
     swap(x, y)
     fill(a, z)
     return {f"power{k}": Sum(x**k * z) for k in range(1, 6)}
+
+
+m.macro_functor(INNAME="reversed_dot", INFUNC="MULTT(a, CONJ(b))", variants="c", all_pairs=True)
+
+
+@functor(variants="s z", all_pairs=True)
+def weighted_gap(x: In, y: In):
+    return Sum(m.abs2(x - y) * m.index(x)) / (1 + Norm(y))
+
+
+@functor(variants="d", all_pairs=True)
+def last_lead(x: In, y: In):
+    return Reduce(m.where(x > y + 1.5, m.index(x), -1), lambda a, b: m.where(b < 0, a, b), -1)

@@ -60,6 +60,16 @@ MISTAKES = [
     (function(", ".join(f"x{i}: In" for i in range(33)), "pass"), 4, "over 32 parameters"),
     (function("x: In", "return {f's{i}': Sum(x + i) for i in range(33)}"), 4, "over 32 results"),
     ("@functor(variants='q')\ndef f(x: In):\n    return Sum(x)\n", 3, "variants must be some of"),
+    (
+        "macro_functor(INNAME='f', INFUNC='a', all_pairs=True)",
+        3,
+        "all_pairs needs a functor with two",
+    ),
+    (
+        "macro_functor(INNAME='f', INFUNC='b', all_pairs=True)\n" + macro("a", "block_f"),
+        4,
+        "block_f is already",
+    ),
     (macro("MULTT(a, c)"), 3, "unknown name 'c'"),
     (macro("MULTT(a)"), 3, "MULTT takes 2 operands"),
     (macro("MULTD(a, b)"), 3, "complex value where it takes a real one"),

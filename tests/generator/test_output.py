@@ -72,7 +72,7 @@ def test_selection(generate, tmp_path):
     text = TEXT + "macro_functor(INNAME='other', INFUNC='a')"
     assert generate(text, "--functors", "other", "--variants", "d,z").returncode == 0
     header = (tmp_path / "out/mvr_mine.h").read_text()
-    assert [word for word in header.split() if word.endswith("(")] == [
+    assert [word for word in header.split() if word.endswith(("_d(", "_z(", "_s(", "_c("))] == [
         "mvr_other_d(",
         "mvr_other_z(",
     ]

@@ -48,6 +48,22 @@ TEST_P(Cuda, AGraphReplaysAsAFirstCall) {
   }
 }
 
+TEST_P(Cuda, AGramSchmidtStepNeverVisitsTheHost) {
+  const auto stream = new_stream();
+  const mvr::Context gpu = mvr::Context::cuda(stream.get());
+  const auto basis = array<Z>({1, 0, 0, 0, {0, 1}, 0}), y = array<Z>({3, 4, 5});
+  const Array<Z> overlaps(GetParam(), 2);
+  const Z *const listed[] = {basis.data(), basis.data() + 3};
+  const Graph graph(stream.get(), [&] {
+    mvr::block_dotc(gpu, mvr::VectorList{listed, 3, 2}, y.batch(), overlaps.data(), 2);
+    mvr::scale(gpu, -1, overlaps.batch());
+    mvr::block_axpy(gpu, overlaps.data(), 2, basis.batch(2), y.batch());
+  });
+  EXPECT_EQ(graph.nodes(), std::vector(3, cudaGraphNodeTypeKernel));
+  graph.launch();
+  EXPECT_EQ(y.values(), (std::vector<Z>{0, 0, 5}));
+}
+
 // Each kernel starts before the last has ended, and must still see all that it wrote.
 TEST_P(Cuda, OverlappingLaunchesKeepTheirOrder) {
   constexpr int64_t n = 1 << 17, rounds = 200;
@@ -129,6 +145,15 @@ TEST_P(Cuda, TheWrongMemoryIsRefusedByName) {
             "mvr_dotc_d: x is in device memory, but the context is a CPU context");
   EXPECT_EQ(refusal([&] { mvr::scale(cpu, there.data(), here); }),
             "mvr_scale_d: a is in device memory, but the context is a CPU context");
+  double *const mixed[] = {there.data(), host.data()};
+  const auto list_there = array<double *>({there.data()});
+  EXPECT_EQ(refusal([&] {
+              return mvr::block_dotc(context(), there.batch(), mvr::VectorList{mixed, 2, 2});
+            }),
+            "mvr_block_dotc_d_list: y[1] is in host memory, but the context is a CUDA context");
+  EXPECT_EQ(
+      refusal([&] { return mvr::norm2(context(), mvr::VectorList{list_there.data(), 2, 1}); }),
+      "mvr_norm2_d_list: x is in device memory, but a list of vectors must be on the host");
   EXPECT_EQ(refusal([&] { mvr::norm2(cpu, here, there.data()); }),
             "mvr_norm2_d: result is in device memory, but the context is a CPU context");
 }

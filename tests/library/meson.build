@@ -1,9 +1,11 @@
 sources = files(
   'arguments_test.cpp',
+  'blocks_test.cpp',
   'c_interface.c',
   'cases_test.cpp',
   'cxx_interface_test.cpp',
   'fused_test.cpp',
+  'lists_test.cpp',
   'reductions_test.cpp',
   'support.cpp',
 )

@@ -38,6 +38,15 @@ def test_reports_each_job_with_the_bytes_that_it_must_move(bench, backend):
         assert set(report["lines"][0]["peers"]) == {"cuBLAS", "CUB"}
 
 
+def test_times_the_block_forms(bench, project):
+    project.need("cuda")
+    done, report = bench("--blocks", "5x1,9x12", "--variants", "s,z", "1001x1")
+    assert done.returncode == 0, done.stderr
+    assert [line["functor"] for line in report["lines"]] == 2 * (
+        2 * ["block_dotc"] + 2 * ["block_axpy"]
+    )
+
+
 def test_times_a_whole_solve(bench, project):
     project.need("cuda")
     done, report = bench("--solve", 4)

@@ -7,7 +7,7 @@ import struct
 import numpy as np
 import pytest
 
-SOLVERS = ["cg", "bicgstab", "mixed"]
+SOLVERS = ["cg", "bicgstab", "gcr", "mixed"]
 EXTENTS = (2, 3, 2, 4)  # x, y, z, t
 
 # Spatial and temporal plaquette, link trace, and the pion correlator at kappa = 0.12.

@@ -20,6 +20,7 @@ from .meaning import evaluate
 
 # Sites x vectors: nothing, part of a warp, a warp, a block, and many blocks with a ragged end.
 _SHAPES = ((0, 2), (1, 3), (7, 70), (64, 5), (1024, 2), (5003, 3), (20000, 1))
+_BLOCKS = ((0, 2, 3), (9, 35, 18), (300, 4, 4), (20001, 3, 5))  # n, m, k
 _MOST_PAIRS = 21
 
 _load = functools.cache(load)
@@ -48,7 +49,10 @@ def check(source: Path, name: str, variant: str, backend: str, library: str | No
     for sites, count in _SHAPES:
         n = sites * instance.site
         layouts = [Layout(1, n), Layout(1, n + 3, offset=1), Layout(count, 1), Layout(-2, 2 * n)]
+        layouts += [Layout(1, n, listed=True), Layout(-1, n, listed=True)]
         compare(compiled, instance, _arguments(random, instance, count, n), layouts)
+    if functor.all_pairs:
+        _compare_all_pairs(compiled, instance, random)
     n = 40 * instance.site
     for i, j in itertools.islice(_pairs(instance), _MOST_PAIRS):
         arguments = _arguments(random, instance, 2, n)
@@ -79,6 +83,17 @@ def compare(
             tolerance = max(float(np.finfo(ours.dtype).eps), 1e-12)
             message = f"{parameter.name}: {case}"
             np.testing.assert_allclose(ours, theirs, tolerance, 1e-12, True, message)
+
+
+def _compare_all_pairs(library: Library, instance: Instance, random: np.random.Generator) -> None:
+    for n, m, k in _BLOCKS:
+        x, y = (_arguments(random, instance, count, n)[0] for count in (m, k))
+        pairs = [np.tile(x, (k, 1)), np.repeat(y, m, axis=0)]
+        (wanted,) = evaluate(instance, pairs).values()
+        for layout in (Layout(1, n), Layout(max(m, k), 1), Layout(-1, n + 1, listed=True)):
+            got = library.call_all_pairs(instance, x, y, layout).ravel()
+            case = f"block_{instance.name}, n {n}, {m} x {k}, {layout}"
+            np.testing.assert_allclose(got, wanted, 1e-10, 1e-13 * n, True, case)
 
 
 def _arguments(random: np.random.Generator, instance: Instance, count: int, n: int) -> list[Array]:

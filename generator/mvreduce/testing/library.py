@@ -28,11 +28,20 @@ class Layout:
     inc: int
     stride: int
     offset: int = 0  # elements past a 16-byte boundary
+    listed: bool = False
 
     def places(self, count: int, n: int) -> Array:
         """Where each element of each vector lies, from the pointer that the caller passes."""
         steps = np.arange(n) if self.inc >= 0 else np.arange(n)[::-1]
         return np.add.outer(np.arange(count) * self.stride, steps * abs(self.inc))
+
+
+def _vector_arguments(first: c_void_p, vectors: Array, layout: Layout) -> list[object]:
+    if not layout.listed:
+        return [first, c_int64(layout.inc), c_int64(layout.stride)]
+    step = layout.stride * vectors.itemsize
+    pointers = [(first.value or 0) + v * step for v in range(len(vectors))]
+    return [(c_void_p * len(pointers))(*pointers), c_int64(layout.inc)]
 
 
 class Library:
@@ -62,12 +71,27 @@ class Library:
                     continue
                 if id(array) not in pointers:
                     pointers[id(array)] = stack.enter_context(self._laid_out(array, layout))
-                passed += [pointers[id(array)], c_int64(layout.inc), c_int64(layout.stride)]
+                passed += _vector_arguments(pointers[id(array)], array, layout)
             outputs = [stack.enter_context(self._lent(array)) for array in results.values()]
-            function = getattr(self._library, f"mvr_{instance.name}")
-            self._check(function(self._context, c_int64(n), *passed, c_int64(count), *outputs))
-            self._check(self._library.mvr_synchronize(self._context))
+            self._run(instance.name, layout, c_int64(n), *passed, c_int64(count), *outputs)
         return results
+
+    def call_all_pairs(self, instance: Instance, x: Array, y: Array, layout: Layout) -> Array:
+        """The result for each pair, as [j, i]."""
+        matrix = np.full((len(y), len(x)), 123, instance.results[0].kind.dtype)
+        with ExitStack() as stack:
+            passed: list[object] = [c_int64(x.shape[1])]
+            for vectors in (x, y):
+                pointer = stack.enter_context(self._laid_out(vectors, layout))
+                passed += [*_vector_arguments(pointer, vectors, layout), c_int64(len(vectors))]
+            passed += [stack.enter_context(self._lent(matrix)), c_int64(len(x))]
+            self._run(f"block_{instance.name}", layout, *passed)
+        return matrix
+
+    def _run(self, name: str, layout: Layout, *arguments: object) -> None:
+        function = getattr(self._library, f"mvr_{name}_list" if layout.listed else f"mvr_{name}")
+        self._check(function(self._context, *arguments))
+        self._check(self._library.mvr_synchronize(self._context))
 
     @contextmanager
     def _laid_out(self, vectors: Array, layout: Layout) -> Iterator[c_void_p]:

@@ -45,10 +45,32 @@ using IfPointsTo =
                      int>;
 
 template <class Element>
-struct VectorsOf : Vectors<Element> {
+class VectorsOf : public Vectors<Element> {
+ public:
   template <class T, IfPointsTo<T, Element> = 0>
   VectorsOf(const Vectors<T> &x)
       : Vectors<Element>(reinterpret_cast<Element *>(x.data), x.n, x.count, x.inc, x.stride) {}
+
+  template <class T, IfPointsTo<T, Element> = 0>
+  VectorsOf(const VectorList<T> &x)
+      : Vectors<Element>(nullptr, x.n, x.count, x.inc, 0),
+        list_(reinterpret_cast<Element *const *>(x.pointers)),
+        is_listed_(true) {}
+
+  [[nodiscard]] bool is_listed() const { return is_listed_; }
+
+  // The C interface takes all lists or none, so a strided batch beside a list becomes one.
+  [[nodiscard]] Element *const *pointers() {
+    if (is_listed_ || this->data == nullptr) return list_;
+    for (std::int64_t v = 0; v < this->count; ++v)
+      expanded_.push_back(this->data + v * this->stride);
+    return expanded_.data();
+  }
+
+ private:
+  Element *const *list_ = nullptr;
+  bool is_listed_ = false;
+  std::vector<Element *> expanded_;
 };
 
 template <class Number>
@@ -94,9 +116,9 @@ class CoefficientsOf {
 };
 
 template <class Number>
-struct ResultsOf {
+struct ArrayOf {
   template <class T, IfPointsTo<T, Number> = 0>
-  ResultsOf(T *values) : data(reinterpret_cast<Number *>(values)) {}
+  ArrayOf(T *values) : data(reinterpret_cast<Number *>(values)) {}
 
   Number *data;
 };

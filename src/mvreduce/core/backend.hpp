@@ -14,10 +14,15 @@ class Backend {
   Backend &operator=(const Backend &) = delete;
   virtual ~Backend() = default;
 
-  // The call has passed validate(), and has at least one vector.
+  // Each call has passed validate(), and has something to do.
   virtual void run(const Functor &functor, const Call &call) = 0;
+  virtual void all_pairs(const Functor &functor, const BlockCall &call) = 0;
+  virtual void block_axpy(const VectorInfo &info, const BlockCall &call) = 0;
   virtual void synchronize() = 0;
 };
+
+// Refuses a null context.
+Backend &backend_of(mvr_context *context);
 
 std::unique_ptr<Backend> make_cpu_backend();
 std::unique_ptr<Backend> make_cuda_backend(void *stream);

@@ -47,14 +47,34 @@ struct Functor {
   Span<NumberInfo> coefficients;
   Span<NumberInfo> results;
   int site;
+  bool is_inner_product;  // for all pairs: it is Sum(conj(x) * y), a product of matrices
   const cpu::Kernels *cpu;
   const cuda::Kernels *cuda;  // null if generated without CUDA
 };
 
+// A batch of vectors `stride` apart; or, if `listed`, an array of pointers to them.
 struct VectorArgument {
   const void *data;
   std::int64_t inc, stride;
+  bool listed;
+
+  [[nodiscard]] const void *const *list() const { return static_cast<const void *const *>(data); }
+
+  // The pointers that the caller gave for a batch of `count`.
+  [[nodiscard]] std::int64_t pointers(std::int64_t count) const { return listed ? count : 1; }
+  [[nodiscard]] const void *pointer(std::int64_t i) const { return listed ? list()[i] : data; }
+
+  // The batch without its first `vectors`.
+  [[nodiscard]] VectorArgument from(std::int64_t vectors, std::int64_t element_bytes) const {
+    const std::int64_t step = listed ? std::int64_t{sizeof(void *)} : stride * element_bytes;
+    return {static_cast<const char *>(data) + vectors * step, inc, stride, listed};
+  }
 };
+
+template <class T>
+VectorArgument listed(T *const *list, std::int64_t inc) {
+  return {static_cast<const void *>(list), inc, 0, true};
+}
 
 struct CoefficientArgument {
   const void *data;
@@ -68,12 +88,29 @@ struct Call {
   void *const *results;
 };
 
+// Between m vectors x and k vectors y, with a column-major matrix of results or coefficients.
+struct BlockCall {
+  std::int64_t n, m, k;
+  VectorArgument x, y;
+  void *matrix;
+  std::int64_t ld;
+};
+
 // Element 0 of a vector of the batch. Element i is inc * i further, whatever the sign of inc.
 inline char *first_element(const VectorArgument &x, std::int64_t vector, std::int64_t n,
                            std::int64_t element_bytes) {
   if (n == 0) return nullptr;
-  const std::int64_t offset = vector * x.stride + (x.inc < 0 ? (1 - n) * x.inc : 0);
-  return static_cast<char *>(const_cast<void *>(x.data)) + offset * element_bytes;
+  const void *lowest = x.from(vector, element_bytes).pointer(0);
+  return static_cast<char *>(const_cast<void *>(lowest)) +
+         (x.inc < 0 ? (1 - n) * x.inc : 0) * element_bytes;
+}
+
+// Whether, at some place in a batch of `count`, x and y have one pointer.
+inline bool start_together(const VectorArgument &x, const VectorArgument &y, std::int64_t count) {
+  for (std::int64_t v = 0; v < x.pointers(count); ++v) {
+    if (x.pointer(v) == y.pointer(v)) return true;
+  }
+  return false;
 }
 
 // Whether a step to the next vector is shorter than a step to the next element.
@@ -83,5 +120,7 @@ inline bool is_interleaved(const VectorArgument &x) {
 }
 
 MVR_API mvr_status run(mvr_context *context, const Functor &functor, const Call &call) noexcept;
+MVR_API mvr_status run_all_pairs(mvr_context *context, const Functor &functor,
+                                 const BlockCall &call) noexcept;
 
 }  // namespace mvr::detail

@@ -20,6 +20,10 @@ mvr_status record(mvr_status status, const char *function, const char *why) {
 
 void refuse(const std::string &why) { throw Error(MVR_INVALID_ARGUMENT, why); }
 
+std::string name_of(const char *name, const VectorArgument &x, std::int64_t i) {
+  return x.listed ? name + ("[" + std::to_string(i) + "]") : name;
+}
+
 mvr_status status_of_exception(const char *function) noexcept {
   try {
     throw;

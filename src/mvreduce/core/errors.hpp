@@ -2,12 +2,16 @@
 #pragma once
 
 #include <mvreduce/context.hpp>
+#include <mvreduce/core/call.hpp>
 
 #include <string>
 
 namespace mvr::detail {
 
 [[noreturn]] void refuse(const std::string &why);
+
+// How a message names pointer i of a vector argument.
+std::string name_of(const char *name, const VectorArgument &x, std::int64_t i);
 
 // Call only inside a catch block.
 mvr_status status_of_exception(const char *function) noexcept;

@@ -2,7 +2,9 @@
 #include <mvreduce/core/arithmetic.hpp>
 #include <mvreduce/core/backend.hpp>
 #include <mvreduce/core/errors.hpp>
+#include <mvreduce/cpu/blocks.hpp>
 #include <mvreduce/cpu/task.hpp>
+#include <mvreduce/cpu/threads.hpp>
 
 #include <algorithm>
 #include <string>
@@ -18,8 +20,7 @@ constexpr int64_t scratch_bytes = 1 << 20;
 constexpr int64_t task_totals_bytes = 16 << 10;  // on the stack, for a task that has no partners
 constexpr int64_t enough_tasks = 512;            // to balance any likely number of threads
 constexpr int64_t least_task_elements = 2048;
-constexpr int64_t least_threaded_bytes = 128 << 10;  // below this, waking a team costs more
-constexpr int interleaved_vectors = 16;              // a cache line of floats
+constexpr int interleaved_vectors = 16;  // a cache line of floats
 
 // The cut depends on the shape alone, so the number of threads does not change the bits.
 class Cut {
@@ -46,8 +47,12 @@ class Cut {
 
   [[nodiscard]] Task task(int64_t group, int64_t share) const {
     const int64_t first = group * vectors_;
-    return {first, static_cast<int>(std::min<int64_t>(vectors_, count_ - first)), chunk_,
-            share * share_length_, std::min(n_, (share + 1) * share_length_)};
+    return {first,
+            static_cast<int>(std::min<int64_t>(vectors_, count_ - first)),
+            chunk_,
+            share * share_length_,
+            std::min(n_, (share + 1) * share_length_),
+            false};
   }
 
   int64_t groups;
@@ -58,15 +63,29 @@ class Cut {
   int vectors_, chunk_;
 };
 
-void require_host(const char *name, const void *pointer) {
-  if (is_device_memory(pointer)) {
-    refuse(std::string(name) + " is in device memory, but the context is a CPU context");
+void require_host(const char *name, const VectorArgument &x, int64_t count) {
+  for (int64_t v = 0; v < x.pointers(count); ++v) {
+    if (is_device_memory(x.pointer(v))) {
+      refuse(name_of(name, x, v) + " is in device memory, but the context is a CPU context");
+    }
   }
+}
+
+void require_host(const char *name, const void *array) {
+  require_host(name, {array, 1, 0, false}, 1);
+}
+
+void check_memory(const char *x_name, const char *y_name, const char *matrix_name,
+                  const BlockCall &call) {
+  require_host(matrix_name, call.matrix);
+  if (call.n == 0) return;
+  require_host(x_name, call.x, call.m);
+  require_host(y_name, call.y, call.k);
 }
 
 void check_memory(const Functor &functor, const Call &call) {
   for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-    require_host(functor.vectors[i].name, call.vectors[i].data);
+    require_host(functor.vectors[i].name, call.vectors[i], call.count);
   }
   for (int i = 0; i < functor.coefficients.size; ++i) {
     require_host(functor.coefficients[i].name, call.coefficients[i].data);
@@ -74,16 +93,6 @@ void check_memory(const Functor &functor, const Call &call) {
   for (int i = 0; i < functor.results.size; ++i) {
     require_host(functor.results[i].name, call.results[i]);
   }
-}
-
-template <class Body>
-void for_each(int64_t tasks, bool threaded, const Body &body) {
-  if (!threaded || tasks == 1) {  // even a team of one costs an allocation
-    for (int64_t i = 0; i < tasks; ++i) body(i);
-    return;
-  }
-#pragma omp parallel for schedule(static)
-  for (int64_t i = 0; i < tasks; ++i) body(i);
 }
 
 class CpuBackend final : public Backend {
@@ -94,10 +103,9 @@ class CpuBackend final : public Backend {
     const Cut cut(functor, call);
     const double bytes = static_cast<double>(call.n + 1) * static_cast<double>(call.count) *
                          functor.vectors.size * functor.vectors[0].element_bytes;
-    const bool threaded = bytes >= least_threaded_bytes;
 
     if (cut.shares == 1) {
-      for_each(cut.groups, threaded, [&](int64_t group) {
+      for_each_task(cut.groups, bytes, [&](int64_t group) {
         alignas(double) char totals[task_totals_bytes];
         const Task task = cut.task(group, 0);
         kernels.reduce(call, task, totals);
@@ -109,7 +117,7 @@ class CpuBackend final : public Backend {
       return &scratch_[(task.first_vector * cut.shares + share * task.vectors) *
                        kernels.totals_bytes];
     };
-    for_each(cut.groups * cut.shares, threaded, [&](int64_t i) {
+    for_each_task(cut.groups * cut.shares, bytes, [&](int64_t i) {
       const Task task = cut.task(i / cut.shares, i % cut.shares);
       kernels.reduce(call, task, totals_of(task, i % cut.shares));
     });
@@ -117,6 +125,16 @@ class CpuBackend final : public Backend {
       const Task task = cut.task(group, 0);
       kernels.finish(call, task, totals_of(task, 0), cut.shares);
     }
+  }
+
+  void all_pairs(const Functor &functor, const BlockCall &call) override {
+    check_memory(functor.vectors[0].name, functor.vectors[1].name, functor.results[0].name, call);
+    cpu::all_pairs(functor, call, scratch_);
+  }
+
+  void block_axpy(const VectorInfo &info, const BlockCall &call) override {
+    check_memory("x", "y", "a", call);
+    cpu::block_axpy(info, call);
   }
 
   void synchronize() override {}

@@ -92,7 +92,7 @@ void write_result(const detail::Call &call, int position, std::int64_t vector, T
 template <class Totals>
 Totals *start(void *memory, const Task &task) {
   auto *totals = static_cast<Totals *>(memory);
-  for (int v = 0; v < task.vectors; ++v) new (totals + v) Totals();
+  for (int v = 0; !task.resumes && v < task.vectors; ++v) new (totals + v) Totals();
   return totals;
 }
 

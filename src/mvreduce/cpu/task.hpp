@@ -27,6 +27,7 @@ struct Task {
   int vectors;
   int chunk;
   std::int64_t begin, end;
+  bool resumes;  // the totals are those of earlier elements, and not to be started afresh
 
   [[nodiscard]] int length_at(std::int64_t first) const {
     return end - first < chunk ? static_cast<int>(end - first) : chunk;

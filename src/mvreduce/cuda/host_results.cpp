@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace mvr::cuda {
 
@@ -17,28 +18,35 @@ HostResults::HostResults() {
 
 void HostResults::expect(std::int64_t words) {
   routes_.clear();
+  routed_ = 0;
   tagged_ = words <= most_tagged;
   if (tagged_) std::fill_n(mapped_.get(), 2 * words, 0);
 }
 
-ResultOperand HostResults::route(void *destination, std::int64_t words) {
-  const std::int64_t first = routes_.empty() ? 0 : routes_.back().first + routes_.back().words;
-  routes_.push_back({destination, first, words});
+ResultOperand HostResults::route(void *destination, std::int64_t words, std::int64_t columns,
+                                 std::int64_t pitch) {
+  const std::int64_t first = std::exchange(routed_, routed_ + words * columns);
+  const bool is_dense = columns == 1 || pitch == words;
+  routes_.push_back(
+      {destination, first, is_dense ? words * columns : words, is_dense ? 1 : columns, pitch});
   return {tagged_ ? &mapped_[2 * first] : &staged_[first], tagged_};
 }
 
 void HostResults::collect(const Device &device) {
   for (const Route &route : routes_) {
-    if (!tagged_) {
-      check(cudaMemcpyAsync(route.destination, &staged_[route.first],
-                            route.words * sizeof(std::uint64_t), cudaMemcpyDeviceToHost,
-                            device.stream),
-            "copying the results");
-      continue;
-    }
-    for (std::int64_t i = 0; i < 2 * route.words; ++i) {
-      const std::uint32_t half = await_half(2 * route.first + i, device);
-      std::memcpy(static_cast<char *>(route.destination) + i * sizeof half, &half, sizeof half);
+    for (std::int64_t column = 0; column < route.columns; ++column) {
+      char *to =
+          static_cast<char *>(route.destination) + column * route.pitch * sizeof(std::uint64_t);
+      const std::int64_t first = route.first + column * route.words;
+      if (!tagged_) {
+        check(cudaMemcpyAsync(to, &staged_[first], route.words * sizeof(std::uint64_t),
+                              cudaMemcpyDeviceToHost, device.stream),
+              "copying the results");
+      }
+      for (std::int64_t i = 0; tagged_ && i < 2 * route.words; ++i) {
+        const std::uint32_t half = await_half(2 * first + i, device);
+        std::memcpy(to + i * sizeof half, &half, sizeof half);
+      }
     }
   }
   if (!tagged_) device.synchronize();

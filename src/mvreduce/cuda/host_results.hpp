@@ -19,8 +19,10 @@ class HostResults {
 
   // Starts a launch whose results on the host have `words` words in all.
   void expect(std::int64_t words);
-  // Where the kernel is to write the `words` words that belong at `destination`.
-  ResultOperand route(void *destination, std::int64_t words);
+  // Where the kernel is to write, one after the other, `columns` runs of `words` words that belong
+  // `pitch` words apart from `destination` on.
+  ResultOperand route(void *destination, std::int64_t words, std::int64_t columns = 1,
+                      std::int64_t pitch = 0);
   // Waits for them all, and puts them in their places.
   void collect(const Device &device);
 
@@ -32,7 +34,7 @@ class HostResults {
   };
   struct Route {
     void *destination;
-    std::int64_t first, words;
+    std::int64_t first, words, columns, pitch;
   };
 
   [[nodiscard]] std::uint32_t await_half(std::int64_t half, const Device &device) const;
@@ -40,6 +42,7 @@ class HostResults {
   DeviceArray<std::uint64_t> staged_ = allocate<std::uint64_t>(capacity);
   std::unique_ptr<std::uint64_t[], FreePinned> mapped_;
   std::vector<Route> routes_;
+  std::int64_t routed_ = 0;
   bool tagged_ = false;
 };
 

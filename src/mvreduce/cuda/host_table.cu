@@ -41,6 +41,18 @@ std::int64_t HostTable::append(const std::uint64_t *values, int words, std::int6
   return start;
 }
 
+VectorOperand HostTable::operand(const detail::VectorArgument &x, std::int64_t n,
+                                 std::int64_t count, std::int64_t element_bytes) {
+  if (n == 0) return {reinterpret_cast<char *>(uploaded_.get()), 0, 0};  // anything but null
+  if (!x.listed)
+    return {first_element(x, 0, n, element_bytes), x.inc * element_bytes, x.stride * element_bytes};
+  const auto start = static_cast<std::int64_t>(words_.size());
+  for (std::int64_t v = 0; v < count; ++v) {
+    words_.push_back(reinterpret_cast<std::uintptr_t>(first_element(x, v, n, element_bytes)));
+  }
+  return {nullptr, x.inc * element_bytes, start};
+}
+
 Table<most_table_words> &HostTable::send(const Device &device, int room) {
   const auto size = static_cast<std::int64_t>(words_.size());
   table_.uploaded = size > room ? uploaded_.get() : nullptr;

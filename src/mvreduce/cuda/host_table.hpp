@@ -2,6 +2,7 @@
 // CUDA copies at once: the caller may reuse its arrays, nothing waits, and graphs capture it.
 #pragma once
 
+#include <mvreduce/core/call.hpp>
 #include <mvreduce/cuda/device.hpp>
 #include <mvreduce/cuda/launch.hpp>
 
@@ -21,6 +22,10 @@ class HostTable {
   // Appends `count` values of `words` words, `stride` words apart. Returns where they start.
   std::int64_t append(const std::uint64_t *values, int words, std::int64_t stride,
                       std::int64_t count);
+
+  // Describes `count` vectors to a kernel, and appends them if they are listed.
+  VectorOperand operand(const detail::VectorArgument &x, std::int64_t n, std::int64_t count,
+                        std::int64_t element_bytes);
 
   // The launch parameter, of which the kernel takes `room` words. If that is too few, the words are
   // uploaded first, in the stream's order.

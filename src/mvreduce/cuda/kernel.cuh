@@ -9,9 +9,9 @@
 
 namespace mvr::cuda {
 
-// The tile of a functor that reads `Bytes` for each element, and whose packs are 16 bytes of a
-// vector with elements of `PackedBytes`. Long arithmetic hides the latency of loads, and is not
-// unrolled.
+// The tile of a functor that reads `Bytes` and moves `Held` for each element, and whose packs are
+// 16 bytes of a vector with elements of `PackedBytes`. Long arithmetic hides the latency of loads,
+// and is not unrolled.
 template <bool Wide, int Site, int PackedBytes, int Bytes, int Held, int Operations>
 struct TilingOf {
   static constexpr int bytes_in_flight = 128;
@@ -22,7 +22,10 @@ struct TilingOf {
   static constexpr int elements =
       std::min({bytes_in_flight / Bytes, 256 / Held, most_elements, most_operations / Operations});
   static constexpr int rows = std::max(elements / width, 1);
-  using Shape = Tiling<rows, width, Site, Wide>;
+  // Light reductions are given the registers of three blocks a multiprocessor, where the compiler
+  // would squeeze in four. dotc_z, 49,152 x 12 on an H100: 8.8 us and 10.2. 0 leaves it the choice.
+  static constexpr int blocks = Wide && Site == 1 && Held == Bytes && Operations <= 6 ? 3 : 0;
+  using Shape = Tiling<rows, width, Site, Wide, blocks>;
 };
 
 template <auto Function>

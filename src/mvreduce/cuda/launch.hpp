@@ -22,7 +22,7 @@ struct Launch {
   bool interleaved;             // whether neighbouring threads take neighbouring vectors
 };
 
-// In bytes.
+// In bytes. A null `first` means that the Table lists the vectors, from word `stride`.
 struct VectorOperand {
   char *first;
   std::int64_t inc, stride;
@@ -58,6 +58,24 @@ template <class Operand, int Count>
 struct Operands {
   Operand at[Count > 0 ? Count : 1];
 };
+
+// For the kernels of the block forms. Entry (i, j) of the matrix is at i * row_step + j *
+// column_step.
+struct BlockLaunch {
+  VectorOperand x, y;
+  std::int64_t n, row_step, column_step;
+  ResultOperand matrix;
+  ResultOperand mirror;  // if not null, the conjugate transpose goes here
+  double *partials;
+  unsigned *tickets;
+  int m, k;
+  unsigned fan_in;  // the shares in a group that one block merges
+  bool upper;       // x and y are one set, and only the upper triangle is computed
+  bool swapped;     // x and y have changed places, so entries are to be conjugated
+};
+
+inline constexpr int block_table_words = 32;
+inline constexpr int pair_tile_side = 4;
 
 struct Kernel {
   // Gives the CUfunction, through the CUDA runtime that the generated code was linked with.

@@ -9,8 +9,8 @@ namespace mvr::cuda {
 
 template <class T, int Size>
 __device__ __forceinline__ T coefficient(const CoefficientOperand &operand,
-                                         const Table<Size> &table, const Place &place) {
-  const std::int64_t first = operand.offset + place.vector * operand.stride;
+                                         const Table<Size> &table, std::int64_t index) {
+  const std::int64_t first = operand.offset + index * operand.stride;
   Words<T> words;
 #pragma unroll
   for (int i = 0; i < words.count; ++i) {
@@ -20,10 +20,10 @@ __device__ __forceinline__ T coefficient(const CoefficientOperand &operand,
 }
 
 template <class T>
-__device__ __forceinline__ void write_result(const ResultOperand &operand, const Place &place,
+__device__ __forceinline__ void write_result(const ResultOperand &operand, std::int64_t index,
                                              T value) {
   const auto words = Words<T>::of(value);
-  const std::int64_t first = place.vector * words.count;
+  const std::int64_t first = index * words.count;
 #pragma unroll
   for (int i = 0; i < words.count; ++i) {
     if (operand.tagged) {

@@ -7,31 +7,48 @@
 
 namespace mvr::cuda {
 
-// Leaves `to` undefined unless `wanted`. With the condition outside the PTX, the compiler loads
-// into a spare register and copies, and so waits for each load before it issues the next.
-template <int Bytes, bool WholeLine>
-__device__ __forceinline__ void load_word(void *to, const char *from, bool wanted) {
+enum class Load {
+  plain,       // what is not wanted is left undefined
+  whole_line,  // the same, and L2 is asked for all of the line
+  or_keep,     // as whole_line, but what is not wanted keeps its value
+};
+
+// With the condition outside the PTX, the compiler loads into a spare register and copies, and so
+// waits for each load before it issues the next.
+// NOLINTBEGIN(bugprone-branch-clone, bugprone-macro-parentheses): the PTX differs, and `use` is a
+// constraint
 #define MVR_LOAD_IF(wanted, load) \
   "{ .reg .pred p; setp.ne.b32 p, " wanted ", 0; @p ld.global" load "; }"
+#define MVR_LOAD_WORD(use, hint)                                                                \
+  if constexpr (Bytes == 16) {                                                                  \
+    asm volatile(MVR_LOAD_IF("%5", hint ".v4.b32 {%0, %1, %2, %3}, [%4]")                       \
+                 : use(w[0]), use(w[1]), use(w[2]), use(w[3])                                   \
+                 : "l"(from), "r"(int{wanted}));                                                \
+  } else if constexpr (Bytes == 8) {                                                            \
+    asm volatile(MVR_LOAD_IF("%3", ".v2.b32 {%0, %1}, [%2]")                                    \
+                 : use(w[0]), use(w[1])                                                         \
+                 : "l"(from), "r"(int{wanted}));                                                \
+  } else {                                                                                      \
+    asm volatile(MVR_LOAD_IF("%2", ".b32 %0, [%1]") : use(w[0]) : "l"(from), "r"(int{wanted})); \
+  }
+
+template <int Bytes, Load How>
+__device__ __forceinline__ void load_word(void *to, const char *from, bool wanted) {
   std::uint32_t w[4];
-  if constexpr (Bytes == 16 && WholeLine) {  // NOLINT(bugprone-branch-clone): the PTX differs
-    asm volatile(MVR_LOAD_IF("%5", ".L2::128B.v4.b32 {%0, %1, %2, %3}, [%4]")
-                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
-                 : "l"(from), "r"(int{wanted}));
-  } else if constexpr (Bytes == 16) {
-    asm volatile(MVR_LOAD_IF("%5", ".v4.b32 {%0, %1, %2, %3}, [%4]")
-                 : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
-                 : "l"(from), "r"(int{wanted}));
-  } else if constexpr (Bytes == 8) {
-    asm volatile(MVR_LOAD_IF("%3", ".v2.b32 {%0, %1}, [%2]")
-                 : "=r"(w[0]), "=r"(w[1])
-                 : "l"(from), "r"(int{wanted}));
+  if constexpr (How == Load::or_keep) {
+    memcpy(w, to, Bytes);
+    MVR_LOAD_WORD("+r", ".L2::128B")
+  } else if constexpr (How == Load::whole_line) {
+    MVR_LOAD_WORD("=r", ".L2::128B")
   } else {
-    asm volatile(MVR_LOAD_IF("%2", ".b32 %0, [%1]") : "=r"(w[0]) : "l"(from), "r"(int{wanted}));
+    MVR_LOAD_WORD("=r", "")
   }
   memcpy(to, w, Bytes);
-#undef MVR_LOAD_IF
 }
+
+#undef MVR_LOAD_WORD
+#undef MVR_LOAD_IF
+// NOLINTEND(bugprone-branch-clone, bugprone-macro-parentheses)
 
 template <int Bytes>
 __device__ __forceinline__ void store_word(char *to, const void *from) {
@@ -68,12 +85,11 @@ struct Pack {
 
   T elements[Width];
 
-  template <bool WholeLine>
+  template <Load How>
   __device__ __forceinline__ void load(const char *from, std::int64_t inc, bool wanted) {
 #pragma unroll
     for (int at = 0; at < bytes; at += word) {
-      load_word<word, WholeLine>(reinterpret_cast<char *>(elements) + at, from + offset(at, inc),
-                                 wanted);
+      load_word<word, How>(reinterpret_cast<char *>(elements) + at, from + offset(at, inc), wanted);
     }
   }
 

@@ -98,18 +98,23 @@ int64_t shares_in_waves(int64_t waves, int64_t wave, int64_t groups, int64_t mos
 
 }  // namespace
 
+bool has_whole_packs(const VectorArgument &x, int64_t count, int64_t width, int64_t element_bytes) {
+  std::uintptr_t addresses = static_cast<std::uintptr_t>(count > 1 ? x.stride : 0) * element_bytes;
+  for (int64_t v = 0; v < x.pointers(count); ++v)
+    addresses |= reinterpret_cast<std::uintptr_t>(x.pointer(v));
+  return (width == 1 || x.inc == 1) && addresses % std::gcd(16, width * element_bytes) == 0;
+}
+
 bool can_load_wide(const Functor &functor, const Call &call) {
   const int64_t width = functor.cuda->wide.width;
+  if (call.n == 0) return true;
   if (functor.cuda->ordered && call.n % width != 0) return false;  // the tail would be out of turn
   for (int i = 0; i < functor.vectors.size; ++i) {
     const VectorArgument &x = call.vectors[i];
+    if (!has_whole_packs(x, call.count, width, functor.vectors[i].element_bytes)) return false;
     for (int j = 0; functor.vectors[i].written && j < functor.vectors.size; ++j) {
-      if (j != i && call.vectors[j].data == x.data) return false;
+      if (j != i && start_together(x, call.vectors[j], call.count)) return false;
     }
-    const int64_t bytes = functor.vectors[i].element_bytes;
-    const auto steps = static_cast<std::uintptr_t>(call.count > 1 ? x.stride : 0) * bytes;
-    const std::uintptr_t addresses = reinterpret_cast<std::uintptr_t>(x.data) | steps;
-    if ((width > 1 && x.inc != 1) || addresses % std::gcd(16, width * bytes) != 0) return false;
   }
   return true;
 }

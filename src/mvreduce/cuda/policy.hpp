@@ -12,6 +12,8 @@ namespace mvr::cuda {
 inline constexpr std::int64_t partials_bytes = 4 << 20;
 inline constexpr std::int64_t ticket_count = 1 << 14;
 
+inline constexpr std::int64_t grid_y_limit = 65535;
+
 struct Plan {
   Launch launch;  // all but the scratch memory
   unsigned shares;
@@ -23,6 +25,9 @@ struct Room {
   std::int64_t multiprocessors, blocks_on_each;
 };
 
+// Whether `count` vectors can be read in wide packs of `width` elements.
+bool has_whole_packs(const detail::VectorArgument &x, std::int64_t count, std::int64_t width,
+                     std::int64_t element_bytes);
 bool can_load_wide(const detail::Functor &functor, const detail::Call &call);
 
 Plan plan(const detail::Functor &functor, const detail::Call &call, const Kernel &kernel,

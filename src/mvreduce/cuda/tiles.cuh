@@ -8,14 +8,24 @@
 
 namespace mvr::cuda {
 
-template <int Rows, int Width, int Site, bool Wide>
+template <int Rows, int Width, int Site, bool Wide, int Blocks = 0>
 struct Tiling {
-  static constexpr int rows = Rows, width = Width, site = Site;
+  static constexpr int rows = Rows, width = Width, site = Site, blocks = Blocks;
   static constexpr bool wide = Wide;
   // Where a thread may take a cache line in several loads, the first asks L2 for all of it. That
   // gains 15% on sites of 12 and 5% on short vectors, and would cost 1% on the other shapes.
-  static constexpr bool whole_lines = Site > 1 || Rows >= 8;
+  static constexpr Load load = Site > 1 || Rows >= 8 ? Load::whole_line : Load::plain;
 };
+
+template <int Size>
+__device__ __forceinline__ char *first_of(const VectorOperand &operand, const Table<Size> &table,
+                                          std::int64_t vector) {
+  if (operand.first != nullptr) return operand.first + vector * operand.stride;
+  if (table.uploaded != nullptr) wait_for_earlier_kernels();  // one of which has written it
+  const std::uint64_t *words = table.uploaded != nullptr ? table.uploaded : table.words;
+  return reinterpret_cast<char *>(
+      words[operand.stride + vector]);  // NOLINT(performance-no-int-to-ptr)
+}
 
 // One vector of the batch.
 template <class T>
@@ -23,8 +33,12 @@ struct Cursor {
   char *first;
   std::int64_t inc;
 
-  __device__ __forceinline__ Cursor(const VectorOperand &operand, const Place &place)
-      : first(operand.first + place.vector * operand.stride), inc(operand.inc) {}
+  Cursor() = default;
+
+  template <int Size>
+  __device__ __forceinline__ Cursor(const VectorOperand &operand, const Table<Size> &table,
+                                    std::int64_t vector)
+      : first(first_of(operand, table, vector)), inc(operand.inc) {}
 
   template <class Shape>
   [[nodiscard]] __device__ __forceinline__ std::int64_t pack_bytes() const {
@@ -75,7 +89,7 @@ struct Tile {
   __device__ __forceinline__ Registers<T> load(const Cursor<T> &x) const {
     Registers<T> values;
     each_address(x, [&](int row, const char *at) {
-      values.packs[row].template load<Shape::whole_lines>(at, x.inc, has(row));
+      values.packs[row].template load<Shape::load>(at, x.inc, has(row));
     });
     return values;
   }

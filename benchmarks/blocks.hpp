@@ -1,0 +1,16 @@
+#pragma once
+
+#include "job.hpp"
+
+namespace bench {
+
+struct BlockJob {
+  char variant;
+  bool updates;  // block_axpy, or else block_dotc
+  std::int64_t n, m, k;
+};
+
+// Beside cuBLAS's gemv and gemm, against whose values it is checked.
+Line time_block(Pool &pool, const BlockJob &job);
+
+}  // namespace bench

@@ -1,0 +1,29 @@
+// y_j += the sum over i of a[i + j * ld] x_i. No y may overlap an x.
+#pragma once
+
+#include <mvreduce/block_axpy.h>
+#include <mvreduce/core/arguments.hpp>
+
+namespace mvr {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define MVR_DEFINE_BLOCK_AXPY(variant, Element, Number)                                            \
+  inline void block_axpy(const Context &context, detail::ArrayOf<const Number> a, std::int64_t ld, \
+                         detail::VectorsOf<const Element> x, detail::VectorsOf<Element> y) {       \
+    detail::check_extents("mvr::block_axpy", {"x", x.n, 0}, {{"y", y.n, 0}});                      \
+    detail::check(                                                                                 \
+        x.is_listed() || y.is_listed()                                                             \
+            ? mvr_block_axpy_##variant##_list(context.get(), x.n, a.data, ld, x.pointers(), x.inc, \
+                                              x.count, y.pointers(), y.inc, y.count)               \
+            : mvr_block_axpy_##variant(context.get(), x.n, a.data, ld, x.data, x.inc, x.stride,    \
+                                       x.count, y.data, y.inc, y.stride, y.count));                \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+MVR_DEFINE_BLOCK_AXPY(s, float, double)
+MVR_DEFINE_BLOCK_AXPY(d, double, double)
+MVR_DEFINE_BLOCK_AXPY(c, mvr_c, mvr_z)
+MVR_DEFINE_BLOCK_AXPY(z, mvr_z, mvr_z)
+#undef MVR_DEFINE_BLOCK_AXPY
+
+}  // namespace mvr
