@@ -9,8 +9,8 @@ namespace mvr {
 
 /* Inner product, first vector conjugated. */
 inline void dotc(const mvr::Context &context,
-    detail::VectorsOf<const float> x,
-    detail::VectorsOf<const float> y,
+    const detail::VectorsOf<const float> &x,
+    const detail::VectorsOf<const float> &y,
     detail::ArrayOf<double> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
@@ -20,8 +20,8 @@ inline void dotc(const mvr::Context &context,
       : mvr_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
 inline void block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const float> x,
-    detail::VectorsOf<const float> y,
+    const detail::VectorsOf<const float> &x,
+    const detail::VectorsOf<const float> &y,
     detail::ArrayOf<double> result, std::int64_t ld) {
   detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
   detail::check(x.is_listed() || y.is_listed()
@@ -29,23 +29,23 @@ inline void block_dotc(const mvr::Context &context,
       : mvr_block_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const float> x,
-    detail::VectorsOf<const float> y) {
+    const detail::VectorsOf<const float> &x,
+    const detail::VectorsOf<const float> &y) {
   std::vector<double> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
-    detail::VectorsOf<const float> x,
-    detail::VectorsOf<const float> y) {
+    const detail::VectorsOf<const float> &x,
+    const detail::VectorsOf<const float> &y) {
   std::vector<double> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));
   return _results;
 }
 inline void dotc(const mvr::Context &context,
-    detail::VectorsOf<const double> x,
-    detail::VectorsOf<const double> y,
+    const detail::VectorsOf<const double> &x,
+    const detail::VectorsOf<const double> &y,
     detail::ArrayOf<double> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
@@ -55,8 +55,8 @@ inline void dotc(const mvr::Context &context,
       : mvr_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
 inline void block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const double> x,
-    detail::VectorsOf<const double> y,
+    const detail::VectorsOf<const double> &x,
+    const detail::VectorsOf<const double> &y,
     detail::ArrayOf<double> result, std::int64_t ld) {
   detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
   detail::check(x.is_listed() || y.is_listed()
@@ -64,23 +64,23 @@ inline void block_dotc(const mvr::Context &context,
       : mvr_block_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const double> x,
-    detail::VectorsOf<const double> y) {
+    const detail::VectorsOf<const double> &x,
+    const detail::VectorsOf<const double> &y) {
   std::vector<double> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
-    detail::VectorsOf<const double> x,
-    detail::VectorsOf<const double> y) {
+    const detail::VectorsOf<const double> &x,
+    const detail::VectorsOf<const double> &y) {
   std::vector<double> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));
   return _results;
 }
 inline void dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_c> x,
-    detail::VectorsOf<const mvr_c> y,
+    const detail::VectorsOf<const mvr_c> &x,
+    const detail::VectorsOf<const mvr_c> &y,
     detail::ArrayOf<mvr_z> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
@@ -90,8 +90,8 @@ inline void dotc(const mvr::Context &context,
       : mvr_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
 inline void block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_c> x,
-    detail::VectorsOf<const mvr_c> y,
+    const detail::VectorsOf<const mvr_c> &x,
+    const detail::VectorsOf<const mvr_c> &y,
     detail::ArrayOf<mvr_z> result, std::int64_t ld) {
   detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
   detail::check(x.is_listed() || y.is_listed()
@@ -99,23 +99,23 @@ inline void block_dotc(const mvr::Context &context,
       : mvr_block_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_c> x,
-    detail::VectorsOf<const mvr_c> y) {
+    const detail::VectorsOf<const mvr_c> &x,
+    const detail::VectorsOf<const mvr_c> &y) {
   std::vector<std::complex<double>> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_c> x,
-    detail::VectorsOf<const mvr_c> y) {
+    const detail::VectorsOf<const mvr_c> &x,
+    const detail::VectorsOf<const mvr_c> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));
   return _results;
 }
 inline void dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_z> x,
-    detail::VectorsOf<const mvr_z> y,
+    const detail::VectorsOf<const mvr_z> &x,
+    const detail::VectorsOf<const mvr_z> &y,
     detail::ArrayOf<mvr_z> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
@@ -125,8 +125,8 @@ inline void dotc(const mvr::Context &context,
       : mvr_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
 inline void block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_z> x,
-    detail::VectorsOf<const mvr_z> y,
+    const detail::VectorsOf<const mvr_z> &x,
+    const detail::VectorsOf<const mvr_z> &y,
     detail::ArrayOf<mvr_z> result, std::int64_t ld) {
   detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
   detail::check(x.is_listed() || y.is_listed()
@@ -134,15 +134,15 @@ inline void block_dotc(const mvr::Context &context,
       : mvr_block_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_z> x,
-    detail::VectorsOf<const mvr_z> y) {
+    const detail::VectorsOf<const mvr_z> &x,
+    const detail::VectorsOf<const mvr_z> &y) {
   std::vector<std::complex<double>> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
-    detail::VectorsOf<const mvr_z> x,
-    detail::VectorsOf<const mvr_z> y) {
+    const detail::VectorsOf<const mvr_z> &x,
+    const detail::VectorsOf<const mvr_z> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));

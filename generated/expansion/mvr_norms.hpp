@@ -9,56 +9,56 @@ namespace mvr {
 
 /* The squared Euclidean norm. */
 inline void norm2(const mvr::Context &context,
-    detail::VectorsOf<const float> x,
+    const detail::VectorsOf<const float> &x,
     detail::ArrayOf<double> result) {
   detail::check(x.is_listed()
       ? mvr_norm2_s_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_s(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
-    detail::VectorsOf<const float> x) {
+    const detail::VectorsOf<const float> &x) {
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));
   return _results;
 }
 inline void norm2(const mvr::Context &context,
-    detail::VectorsOf<const double> x,
+    const detail::VectorsOf<const double> &x,
     detail::ArrayOf<double> result) {
   detail::check(x.is_listed()
       ? mvr_norm2_d_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_d(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
-    detail::VectorsOf<const double> x) {
+    const detail::VectorsOf<const double> &x) {
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));
   return _results;
 }
 inline void norm2(const mvr::Context &context,
-    detail::VectorsOf<const mvr_c> x,
+    const detail::VectorsOf<const mvr_c> &x,
     detail::ArrayOf<double> result) {
   detail::check(x.is_listed()
       ? mvr_norm2_c_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_c(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
-    detail::VectorsOf<const mvr_c> x) {
+    const detail::VectorsOf<const mvr_c> &x) {
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));
   return _results;
 }
 inline void norm2(const mvr::Context &context,
-    detail::VectorsOf<const mvr_z> x,
+    const detail::VectorsOf<const mvr_z> &x,
     detail::ArrayOf<double> result) {
   detail::check(x.is_listed()
       ? mvr_norm2_z_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_z(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
-    detail::VectorsOf<const mvr_z> x) {
+    const detail::VectorsOf<const mvr_z> &x) {
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));

@@ -9,7 +9,8 @@ namespace mvr {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define MVR_DEFINE_BLOCK_AXPY(variant, Element, Number)                                            \
   inline void block_axpy(const Context &context, detail::ArrayOf<const Number> a, std::int64_t ld, \
-                         detail::VectorsOf<const Element> x, detail::VectorsOf<Element> y) {       \
+                         const detail::VectorsOf<const Element> &x,                                \
+                         const detail::VectorsOf<Element> &y) {                                    \
     detail::check_extents("mvr::block_axpy", {"x", x.n, 0}, {{"y", y.n, 0}});                      \
     detail::check(                                                                                 \
         x.is_listed() || y.is_listed()                                                             \

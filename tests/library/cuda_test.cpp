@@ -146,14 +146,17 @@ TEST_P(Cuda, TheWrongMemoryIsRefusedByName) {
   EXPECT_EQ(refusal([&] { mvr::scale(cpu, there.data(), here); }),
             "mvr_scale_d: a is in device memory, but the context is a CPU context");
   double *const mixed[] = {there.data(), host.data()};
-  const auto list_there = array<double *>({there.data()});
+  const auto list_there = array<std::uintptr_t>({reinterpret_cast<std::uintptr_t>(there.data())});
   EXPECT_EQ(refusal([&] {
               return mvr::block_dotc(context(), there.batch(), mvr::VectorList{mixed, 2, 2});
             }),
             "mvr_block_dotc_d_list: y[1] is in host memory, but the context is a CUDA context");
-  EXPECT_EQ(
-      refusal([&] { return mvr::norm2(context(), mvr::VectorList{list_there.data(), 2, 1}); }),
-      "mvr_norm2_d_list: x is in device memory, but a list of vectors must be on the host");
+  EXPECT_EQ(refusal([&] {
+              return mvr::norm2(
+                  context(),
+                  mvr::VectorList{reinterpret_cast<double *const *>(list_there.data()), 2, 1});
+            }),
+            "mvr_norm2_d_list: x is in device memory, but a list of vectors must be on the host");
   EXPECT_EQ(refusal([&] { mvr::norm2(cpu, here, there.data()); }),
             "mvr_norm2_d: result is in device memory, but the context is a CPU context");
 }

@@ -60,7 +60,7 @@ class VectorsOf : public Vectors<Element> {
   [[nodiscard]] bool is_listed() const { return is_listed_; }
 
   // The C interface takes all lists or none, so a strided batch beside a list becomes one.
-  [[nodiscard]] Element *const *pointers() {
+  [[nodiscard]] Element *const *pointers() const {
     if (is_listed_ || this->data == nullptr) return list_;
     for (std::int64_t v = 0; v < this->count; ++v)
       expanded_.push_back(this->data + v * this->stride);
@@ -70,7 +70,7 @@ class VectorsOf : public Vectors<Element> {
  private:
   Element *const *list_ = nullptr;
   bool is_listed_ = false;
-  std::vector<Element *> expanded_;
+  mutable std::vector<Element *> expanded_;
 };
 
 template <class Number>

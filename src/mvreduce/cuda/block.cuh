@@ -17,13 +17,13 @@ struct alignas(sizeof(T) % 16 == 0 ? 16 : 8) Words {
 
   __device__ __forceinline__ static Words of(const T &value) {
     Words words;
-    memcpy(words.at, &value, sizeof(T));
+    memcpy(words.at, static_cast<const void *>(&value), sizeof(T));
     return words;
   }
 
   [[nodiscard]] __device__ __forceinline__ T value() const {
     T value;
-    memcpy(&value, at, sizeof(T));
+    memcpy(static_cast<void *>(&value), at, sizeof(T));
     return value;
   }
 };

@@ -1,4 +1,6 @@
 // Y += X A: on the ordinary units for a few vectors of Y, and on the matrix units for more.
+// These do not let the next kernel start early: with few blocks it would land unevenly, which costs
+// 20% at 49,152 rows.
 #include <mvreduce/core/blocks.hpp>
 #include <mvreduce/cuda/blocks.hpp>
 #include <mvreduce/cuda/matrix.cuh>
@@ -37,7 +39,6 @@ __global__ void __launch_bounds__(block_threads)
                const __grid_constant__ BlockTable table) {
   using P = Packing<T, Wide>;
   using Number = typename P::Number;
-  let_next_kernel_start();
   wait_for_earlier_kernels();
   const std::int64_t pack = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   const bool exists = pack < launch.n / P::width;
@@ -119,16 +120,18 @@ __global__ void __launch_bounds__(block_threads, 2)
   using P = Packing<T, Wide>;
   using Number = typename P::Number;
   __shared__ Panel<Number, Across> panel;
-  let_next_kernel_start();
   wait_for_earlier_kernels();
   const int first_j = panel.columns * static_cast<int>(blockIdx.y);
   const std::int64_t packs = launch.n / P::width, block_packs = std::int64_t{8} * block_warps;
+  // Over many chunks the warps drift apart, and DRAM does 5% better when they ask together.
+  const bool in_step = packs > block_packs * gridDim.x * 4;
   const auto column_of = [](int c) { return c / 2 * 8 + 2 * lane_place() + c % 2; };
   panel.stage(launch, factors_of<Number>(a, table), table, 0, first_j);
 
 #pragma unroll 1
   for (std::int64_t first = blockIdx.x * block_packs; first < packs;
        first += gridDim.x * block_packs) {
+    if (in_step) __syncthreads();
     const std::int64_t pack = first + threadIdx.x / 4;
     const std::int64_t x_offset = pack * P::width * launch.x.inc,
                        y_offset = pack * P::width * launch.y.inc;
@@ -148,12 +151,6 @@ __global__ void __launch_bounds__(block_threads, 2)
     for (int c = 0; c < 2 * Across; ++c)
       y[c] = P::load(panel.y[column_of(c)] + y_offset, launch.y.inc, 0, has_y(c));
     load_x(0);
-    // The warp's next lines come to L2 while it does the arithmetic on these.
-    const std::int64_t next = first + gridDim.x * block_packs + threadIdx.x / warp_threads * 8;
-    if (const int v = static_cast<int>(threadIdx.x % warp_threads); Across >= 2 && next < packs) {
-      if (v < launch.m) prefetch_to_l2(panel.x[v] + next * P::width * launch.x.inc);
-      if (v < panel.columns) prefetch_to_l2(panel.y[v] + next * P::width * launch.y.inc);
-    }
     Number sums[2 * Across][P::width];
 #pragma unroll
     for (int at = 0; at < 2 * Across * P::width; ++at) {

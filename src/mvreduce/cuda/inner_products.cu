@@ -164,12 +164,6 @@ __global__ void __launch_bounds__(block_threads)
       for (int d = 0; d < Shape::depth; ++d)
         loaded[v][d] = P::load(mine, inc(v), std::int64_t{4} * d, exists[v] && 4 * d < left);
     }
-    // With registers for one block only, the next lines must come to L2 during the arithmetic.
-    if (Shape::squares > 4 && lane_place() == 0 && first + step < packs) {
-#pragma unroll
-      for (int v = 0; v < sides; ++v)
-        prefetch_to_l2(vectors[v] + (first + step) * P::width * inc(v));
-    }
     keep_loads_above();
 #pragma unroll
     for (int e = 0; e < Shape::depth * P::width; ++e) {

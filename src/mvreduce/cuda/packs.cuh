@@ -10,7 +10,7 @@ namespace mvr::cuda {
 enum class Load {
   plain,       // what is not wanted is left undefined
   whole_line,  // the same, and L2 is asked for all of the line
-  or_keep,     // as whole_line, but what is not wanted keeps its value
+  or_keep,     // what is not wanted keeps its value, and L2 is asked for two lines
 };
 
 // With the condition outside the PTX, the compiler loads into a spare register and copies, and so
@@ -37,7 +37,7 @@ __device__ __forceinline__ void load_word(void *to, const char *from, bool wante
   std::uint32_t w[4];
   if constexpr (How == Load::or_keep) {
     memcpy(w, to, Bytes);
-    MVR_LOAD_WORD("+r", ".L2::128B")
+    MVR_LOAD_WORD("+r", ".L2::256B")
   } else if constexpr (How == Load::whole_line) {
     MVR_LOAD_WORD("=r", ".L2::128B")
   } else {

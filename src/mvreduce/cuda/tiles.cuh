@@ -23,8 +23,8 @@ __device__ __forceinline__ char *first_of(const VectorOperand &operand, const Ta
   if (operand.first != nullptr) return operand.first + vector * operand.stride;
   if (table.uploaded != nullptr) wait_for_earlier_kernels();  // one of which has written it
   const std::uint64_t *words = table.uploaded != nullptr ? table.uploaded : table.words;
-  return reinterpret_cast<char *>(
-      words[operand.stride + vector]);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<char *>(words[operand.stride + vector]);
 }
 
 // One vector of the batch.
