@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -24,11 +25,15 @@ def numpy() -> Any:
 
 
 def _function(op: str, on_arrays: Callable[..., Any] | None = None) -> Callable[..., Value]:
+    in_math = op.replace("arc", "a")
+
     def function(*operands: Any) -> Any:
         if len(operands) != OPERATIONS[op].arity:
             raise FunctorError(f"{op} takes {OPERATIONS[op].arity} operands, not {len(operands)}")
         if any(isinstance(operand, Value) for operand in operands):
             return apply(op, *operands)
+        if all(type(x) in (int, float) for x in operands) and hasattr(math, in_math):
+            return getattr(math, in_math)(*operands)
         return (on_arrays or getattr(numpy(), op))(*operands)
 
     return function

@@ -68,6 +68,12 @@ def test_the_depfile_lists_helpers_templates_and_the_generator(generate, tmp_pat
     assert "mvr_h_" not in (tmp_path / "out/mvr_my file.h").read_text()
 
 
+def test_generating_needs_no_numpy(generate, tmp_path):
+    text = "import sys\nsys.modules['numpy'] = None\n" + TEXT.replace("a * x", "sqrt(2) * x")
+    assert generate(text).returncode == 0
+    assert "1.4142135623730951" in (tmp_path / "out/mvr_mine_functors.hpp").read_text()
+
+
 def test_selection(generate, tmp_path):
     text = TEXT + "macro_functor(INNAME='other', INFUNC='a')"
     assert generate(text, "--functors", "other", "--variants", "d,z").returncode == 0

@@ -19,7 +19,7 @@ using std::int64_t;
 constexpr int64_t scratch_bytes = 1 << 20;
 constexpr int64_t task_totals_bytes = 16 << 10;  // on the stack, for a task that has no partners
 constexpr int64_t enough_tasks = 512;            // to balance any likely number of threads
-constexpr int64_t least_task_elements = 2048;
+constexpr int64_t least_task_elements = 1024;
 constexpr int interleaved_vectors = 16;  // a cache line of floats
 
 // The cut depends on the shape alone, so the number of threads does not change the bits.

@@ -57,7 +57,7 @@ class Window {
 // Asks for as much memory, a little further on, as `length` elements take.
 template <class T>
 MVR_INLINE void prefetch_beyond(const T *elements, int length) {
-  constexpr std::uintptr_t line = 64, ahead = 1536;
+  constexpr std::uintptr_t line = 64, ahead = 2048;
   for (std::uintptr_t offset = 0; offset < length * sizeof(T); offset += line) {
     const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(elements) + offset + ahead;
     __builtin_prefetch(
