@@ -37,7 +37,11 @@ __device__ __forceinline__ void load_word(void *to, const char *from, bool wante
   std::uint32_t w[4];
   if constexpr (How == Load::or_keep) {
     memcpy(w, to, Bytes);
+#if __CUDA_ARCH__ >= 800
     MVR_LOAD_WORD("+r", ".L2::256B")
+#else
+    MVR_LOAD_WORD("+r", "")
+#endif
   } else if constexpr (How == Load::whole_line) {
     MVR_LOAD_WORD("=r", ".L2::128B")
   } else {
