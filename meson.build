@@ -1,26 +1,34 @@
 project(
   'mvreduce',
   ['c', 'cpp'],
-  version: '0.1.0',
+  version: '1.0.0',
   # Earlier versions leave CUDA objects stale when a header changes.
   meson_version: '>=1.5',
-  default_options: ['buildtype=release', 'b_ndebug=if-release', 'c_std=c11', 'cpp_std=c++17', 'cuda_std=c++17', 'warning_level=2'],
+  default_options: [
+    'buildtype=release',
+    'b_ndebug=if-release',
+    'c_std=c11',
+    'cpp_std=c++17',
+    'cuda_std=c++17',
+    'warning_level=2',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 python = import('python').find_installation(get_option('python'), modules: ['jinja2'])
 openmp = dependency('openmp', language: 'cpp')
 
-# Without contraction into fused multiply-adds, a functor's terms have the same bits on every
-# processor. The rest lets GCC vectorise loops with square roots and selections.
-functor_cpp_args = meson.get_compiler('cpp').get_supported_arguments(
-  '-ffp-contract=off',
-  '-fno-math-errno',
-  '-fno-trapping-math',
-)
-functor_cuda_args = ['-fmad=false']
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
+if mpi.found()
+  mpi = declare_dependency(dependencies: mpi, compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'])
+endif
+
+# These let GCC vectorise loops with square roots and selections. They change no result.
+functor_cpp_args = meson.get_compiler('cpp').get_supported_arguments('-fno-math-errno', '-fno-trapping-math')
 
 has_cuda = add_languages('cuda', native: false, required: get_option('cuda'))
 cuda_runtime = []
+architectures = []
 if has_cuda
   cuda_runtime = [dependency('cuda')]
   architectures = get_option('gpu_architectures')
@@ -39,13 +47,14 @@ if has_cuda
 else
   back_ends = 'CPU only: nvcc was not found, or -Dcuda=disabled'
 endif
-summary('back ends', back_ends)
+summary({'back ends': back_ends, 'MPI': mpi.found()}, bool_yn: true)
 
 # The generator is a compiler, and this is its command line. The target adds FILE... -o DIR.
 mvreduce_gen = [python, files('generator/mvreduce-gen'), has_cuda ? [] : ['--no-cuda']]
 
 subdir('src')
 subdir('generated')
+subdir('packaging')
 
 # The programs below call shipped functors, so they need them all.
 is_whole = get_option('functors').length() == 0 and get_option('variants').length() == 0

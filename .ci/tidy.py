@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # The kernels' building blocks are all headers, and these expansions use every one of them.
-GENERATED = ("mvr_cg.cpp", "mvr_cg_cuda.cu")
+GENERATED = ("mvr_extra_functors.cpp", "mvr_extra_functors_cuda.cu")
 
 
 def language_flags(source: Path) -> list[str]:

@@ -50,7 +50,7 @@ class Block {
     if (const double us = job_.k == 1 ? timed(&Block::gemv) : peer.us; us < peer.us)
       peer = {us, "gemv"};
     return {job_.updates ? "block_axpy" : "block_dotc",
-            job_.variant,
+            {job_.variant},
             {job_.n, 1},
             std::to_string(job_.m) + " by " + std::to_string(job_.k),
             bytes,

@@ -108,7 +108,8 @@ std::vector<Contender> peers_of(cublasHandle_t handle, const std::string &functo
 std::vector<Contender> cublas_peers(cublasHandle_t handle, const Row &row, const Operands &sample,
                                     bool to_host) {
   if (2 * sample.n * sample.inc > INT32_MAX || sample.count > INT32_MAX) return {};
-  switch (row.variant) {
+  if (row.vectors[0].is_integer) return {};
+  switch (row.variant[0]) {
     case 's':
       return peers_of<float>(handle, row.functor, sample, to_host);
     case 'd':

@@ -152,7 +152,9 @@ class CudaMachine final : public Machine {
     if (address % row.vectors[0].element_bytes != 0) return {};
     std::vector<Contender> all = cublas_peers(cublas_.handle(), row, sample, to_host);
     if (to_host) return all;
-    for (Contender &peer : cub_peers(stream_, row, sample)) all.push_back(std::move(peer));
+    for (const auto of_kind : {cub_peers, cub_statistics_peers, cub_scan_peers}) {
+      for (Contender &peer : of_kind(stream_, row, sample)) all.push_back(std::move(peer));
+    }
     return all;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <stdexcept>
 #include <utility>
@@ -56,7 +57,7 @@ Job::Job(Pool &pool, const Row &row, Shape shape, std::string layout)
     : pool_(pool), row_(row), shape_(shape), layout_(std::move(layout)) {
   int widest = 0;
   for (const VectorUse &use : row.vectors) widest = std::max(widest, use.element_bytes);
-  const auto results = static_cast<int64_t>(row.result_words.size());
+  const auto results = static_cast<int64_t>(row.results.size());
   region_bytes_ = pool.bytes / static_cast<int64_t>(row.vectors.size()) / 512 * 512;
   vector_bytes_ = padded((shape.n * shape.count + (layout_ == "misaligned" ? 1 : 0)) * widest);
   result_bytes_ = padded(16 * shape.count);
@@ -76,14 +77,16 @@ Operands Job::operands(int64_t set) const {
                 coefficients_.get(),
                 {}};
   call.listed = layout_ == "listed";
+  if (layout_.find("exclusive") != std::string::npos) call.scan_flags |= MVR_SCAN_EXCLUSIVE;
+  if (layout_.find("backward") != std::string::npos) call.scan_flags |= MVR_SCAN_BACKWARD;
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     const int shift = layout_ == "misaligned" ? std::min(row_.vectors[i].element_bytes, 8) : 0;
     call.vectors[i] = pool_.vectors.get() + i * region_bytes_ + set * vector_bytes_ + shift;
   }
   char *results =
       layout_ == "host" ? const_cast<char *>(host_results_.data()) : pool_.results.get();
-  for (std::size_t i = 0; i < row_.result_words.size(); ++i) {
-    call.results[i] = results + (set * row_.result_words.size() + i) * result_bytes_;
+  for (std::size_t i = 0; i < row_.results.size(); ++i) {
+    call.results[i] = results + (set * row_.results.size() + i) * result_bytes_;
   }
   return call;
 }
@@ -101,7 +104,7 @@ void Job::prepare() {
                             row_.vectors[i].part_bytes);
   }
   pool_.holds_parts_of = alike && !row_.writes() ? first_part : 0;
-  if (row_.coefficient_words.empty()) return;
+  if (row_.coefficients.empty()) return;
   coefficients_ = pool_.machine.allocate(16 * shape_.count);
   pool_.machine.fill(coefficients_.get(), 2 * shape_.count, coefficient_value);
 }
@@ -114,6 +117,7 @@ Line Job::run(bool with_peers) {
                          mvr::detail::check(row_.call(machine.context().get(), call));
                        }};
   const double never = std::numeric_limits<double>::infinity();
+  machine.context().set_reproducible(layout_ == "reproducible");
   Line line{row_.functor,
             row_.variant,
             shape_,
@@ -122,6 +126,11 @@ Line Job::run(bool with_peers) {
             pool_.limits.floor_us(bytes, row_.writes()),
             time_and_check(ours, never),
             {}};
+  if (layout_ == "reproducible") {
+    machine.context().set_reproducible(false);
+    line.peers["mvreduce"] = {time_and_check(ours, never), "plain sums"};
+    return line;
+  }
   if (!with_peers) return line;
   for (const Contender &peer : machine.peers(row_, operands(0), layout_ == "host")) {
     Timing &best = line.peers.try_emplace(peer.library, Timing{never, ""}).first->second;
@@ -134,7 +143,7 @@ Line Job::run(bool with_peers) {
 double Job::time_and_check(const Contender &contender, double give_up_us) {
   Machine &machine = pool_.machine;
   const double poison = std::numeric_limits<double>::quiet_NaN();
-  const auto results = static_cast<int64_t>(row_.result_words.size());
+  const auto results = static_cast<int64_t>(row_.results.size());
   machine.fill(pool_.results.get(), sets_ * results * result_bytes_ / 8, poison);
   std::fill(host_results_.begin(), host_results_.end(), -1);
 
@@ -183,19 +192,20 @@ bool Job::agrees_with_cpu(const Contender &contender) {
   twin.coefficients = coefficients.data();
 
   char *free = pool_.host_memory((row_.vectors.size() + 1) * vector_bytes_ +
-                                 (row_.result_words.size() + 1) * result_bytes_);
+                                 (row_.results.size() + 1) * result_bytes_);
   const auto take = [&](int64_t bytes) { return std::exchange(free, free + bytes); };
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     twin.vectors[i] = take(vector_bytes_);
     machine.copy(twin.vectors[i], call.vectors[i], elements * row_.vectors[i].element_bytes);
   }
-  for (std::size_t i = 0; i < row_.result_words.size(); ++i) twin.results[i] = take(result_bytes_);
+  for (std::size_t i = 0; i < row_.results.size(); ++i) twin.results[i] = take(result_bytes_);
   mvr::detail::check(row_.call(mvr::Context::cpu().get(), twin));
   contender.call(call);
 
   const auto agrees = [&](const void *theirs, int their_part, const void *ours, int our_part,
                           int64_t parts, double tolerance) {
     machine.copy(free, theirs, parts * their_part);
+    if (tolerance == 0) return std::memcmp(free, ours, parts * our_part) == 0;
     int64_t wrong = 0;
 #pragma omp parallel for reduction(+ : wrong)
     for (int64_t i = 0; i < parts; ++i) {
@@ -204,16 +214,22 @@ bool Job::agrees_with_cpu(const Contender &contender) {
     }
     return wrong == 0;
   };
+  const double growth = row_.is_scan ? 10 * std::sqrt(static_cast<double>(shape_.n)) : 1;
   bool right = true;
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     const VectorUse &use = row_.vectors[i];
-    right &= !use.written || agrees(call.vectors[i], use.part_bytes, twin.vectors[i],
-                                    use.part_bytes, elements * use.element_bytes / use.part_bytes,
-                                    use.part_bytes == sizeof(float) ? 1e-6 : 1e-14);
+    right &= !use.written ||
+             agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
+                    elements * use.element_bytes / use.part_bytes,
+                    use.is_integer ? 0 : growth * (use.part_bytes == sizeof(float) ? 1e-6 : 1e-13));
   }
-  for (std::size_t i = 0; i < row_.result_words.size(); ++i) {
-    right &= agrees(call.results[i], contender.single_results ? 4 : 8, twin.results[i], 8,
-                    shape_.count * row_.result_words[i], contender.single_results ? 1e-3 : 1e-9);
+  for (std::size_t i = 0; i < row_.results.size(); ++i) {
+    const bool single = contender.single_results && !row_.results[i].is_integer;
+    right &= agrees(call.results[i], single ? 4 : 8, twin.results[i], 8,
+                    shape_.count * row_.results[i].words,
+                    row_.results[i].is_integer ? 0
+                    : single                   ? 1e-3
+                                               : 1e-9);
   }
   return right;
 }

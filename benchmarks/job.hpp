@@ -21,8 +21,7 @@ struct Timing {
 };
 
 struct Line {
-  std::string functor;
-  char variant;
+  std::string functor, variant;
   Shape shape;
   std::string layout;
   double bytes, floor_us, us;
@@ -53,8 +52,7 @@ class Pool {
 
 class Job {
  public:
-  // The layout is contiguous, interleaved, misaligned or listed; or host, which is contiguous
-  // vectors whose results are wanted in host memory.
+  // The layouts are those of --layouts.
   Job(Pool &pool, const Row &row, Shape shape, std::string layout);
 
   [[nodiscard]] bool fits() const { return sets_ > 0; }

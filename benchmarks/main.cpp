@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "blocks.hpp"
+#include "host_arrays.hpp"
 #include "options.hpp"
 #include "report.hpp"
 #include "solve.hpp"
@@ -28,12 +29,18 @@ std::unique_ptr<Machine> choose_machine(const std::string &backend) {
 
 void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
                  [[maybe_unused]] std::vector<Line> &lines) {
-  if (options.solves.empty() && options.blocks.empty()) return;
-  if (!pool.machine.is_gpu()) throw std::runtime_error("--solve and --blocks need a GPU");
+  if (options.solves.empty() && options.blocks.empty() && options.host_bytes == 0) return;
+  if (!pool.machine.is_gpu())
+    throw std::runtime_error("--solve, --blocks and --host-arrays need a GPU");
 #ifdef BENCH_HAS_CUDA
   for (const std::int64_t side : options.solves)
     print_line(lines.emplace_back(time_cg_solve(static_cast<int>(side), pool.limits)));
+  if (options.host_bytes > 0) {
+    for (const Line &line : time_host_arrays(pool, options.host_bytes))
+      print_line(lines.emplace_back(line));
+  }
   for (const std::string &variant : options.variants) {
+    if (variant.size() > 1) continue;  // there are no block forms of integers
     for (const bool updates : {false, true}) {
       for (const Shape &shape : options.shapes) {
         for (const Shape &block : options.blocks) {
@@ -54,7 +61,7 @@ void time_row(Pool &pool, const Row &row, const Options &options, std::vector<Li
         print_line(lines.emplace_back(job.run(options.peers)));
         continue;
       }
-      std::printf("%s_%c %lldx%lld is left out: %s\n", row.functor.c_str(), row.variant,
+      std::printf("%s_%s %lldx%lld is left out: %s\n", row.functor.c_str(), row.variant.c_str(),
                   static_cast<long long>(shape.n), static_cast<long long>(shape.count),
                   job.fits() ? "n is not a whole number of sites" : "it needs a larger --pool");
     }
@@ -72,8 +79,7 @@ void run(const Options &options) {
   for (const std::string &functor : options.functors) {
     for (const std::string &variant : options.variants) {
       for (const Row &row : rows()) {
-        if (row.functor == functor && row.variant == variant[0])
-          time_row(pool, row, options, lines);
+        if (row.functor == functor && row.variant == variant) time_row(pool, row, options, lines);
       }
     }
   }

@@ -12,7 +12,16 @@ endif
 if has_cuda
   cublas = dependency('cuda', modules: ['cublas'], static: false, required: false)
   if cublas.found()
-    sources += files('blocks.cpp', 'cub_peers.cu', 'cublas_peers.cpp', 'cuda_machine.cu', 'solve.cu')
+    sources += files(
+      'blocks.cpp',
+      'cub_peers.cu',
+      'cub_scan_peers.cu',
+      'cub_statistics_peers.cu',
+      'cublas_peers.cpp',
+      'cuda_machine.cu',
+      'host_arrays.cpp',
+      'solve.cu',
+    )
     dependencies += [cublas, wilson_dep]
     defines += '-DBENCH_HAS_CUDA'
   endif

@@ -62,7 +62,8 @@ std::vector<Contender> peers_of(bool single) {
 std::vector<Contender> openblas_peers(const Row &row, const Operands &sample) {
   if ((row.functor != "dotc" && row.functor != "nrm2") || sample.n * sample.inc > INT32_MAX)
     return {};
-  switch (row.variant) {
+  if (row.vectors[0].is_integer) return {};
+  switch (row.variant[0]) {
     case 's':
       return peers_of<float>(true);
     case 'd':

@@ -10,8 +10,12 @@ const char *const usage = R"(usage: ./run bench [OPTION]... [NxCOUNT]...
 Times the library beside its peers and the floor, on the given shapes or on the standard eleven.
   --backend cpu|cuda   default: cuda if there is a GPU
   --functors A,B|all   default: dotc,nrm2
-  --variants s,d,c,z
-  --layouts A,B        contiguous (default), interleaved, misaligned, listed, host (results there)
+  --variants A,B       default: s,d,c,z; also i32, u32 and i64
+  --layouts A,B        contiguous (default), interleaved, misaligned, listed, host (results there),
+                       reproducible (beside plain sums); for scans also exclusive, backward and
+                       exclusive-backward
+  --sweep              in place of the eleven, shapes from 1 to 2^27 long and 1 to 2^20 in count
+  --host-arrays GIB    in place of functors, a sum of pinned and of pageable memory on the GPU
   --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape
   --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites
   --pool GIB           memory that the data rotates through; default: 8
@@ -26,6 +30,18 @@ using Words = std::vector<std::string>;
 std::vector<Shape> standard_shapes() {
   return {{49152, 1},  {786432, 1},  {12582912, 1}, {49152, 12},   {786432, 12}, {12582912, 12},
           {12288, 64}, {165888, 48}, {262144, 256}, {256, 131072}, {12, 1048576}};
+}
+
+// Mostly primes and other odd numbers, with at most 2^27 elements in a batch.
+std::vector<Shape> sweep_shapes() {
+  std::vector<Shape> shapes;
+  for (const std::int64_t count : {1, 3, 17, 200, 1031, 40009, 1 << 20}) {
+    for (const std::int64_t n : {1, 2, 3, 7, 16, 31, 67, 127, 331, 1000, 2053, 8191, 30011, 131071,
+                                 500009, 2000003, 8388593, 33554467, 1 << 27}) {
+      if (n * count <= 1 << 27) shapes.push_back({n, count});
+    }
+  }
+  return shapes;
 }
 
 Words split(const std::string &list) {
@@ -76,16 +92,20 @@ void set(Options &options, const std::string &option, const std::string &value) 
   } else if (option == "--functors") {
     options.functors = value == "all" ? functors : choices(option, value, functors);
   } else if (option == "--variants") {
-    options.variants = choices(option, value, Options().variants);
+    options.variants = choices(option, value, {"s", "d", "c", "z", "i32", "u32", "i64"});
   } else if (option == "--layouts") {
-    options.layouts =
-        choices(option, value, {"contiguous", "interleaved", "misaligned", "listed", "host"});
+    options.layouts = choices(option, value,
+                              {"contiguous", "interleaved", "misaligned", "listed", "host",
+                               "reproducible", "exclusive", "backward", "exclusive-backward"});
   } else if (option == "--solve") {
     for (const std::string &side : split(value))
       options.solves.push_back(positive(option, side, 2));
     options.functors.clear();
   } else if (option == "--blocks") {
     for (const std::string &block : split(value)) options.blocks.push_back(parse_shape(block));
+    options.functors.clear();
+  } else if (option == "--host-arrays") {
+    options.host_bytes = positive(option, value, 3) << 30;
     options.functors.clear();
   } else if (option == "--pool") {
     options.pool_bytes = positive(option, value, 4) << 30;
@@ -103,6 +123,8 @@ Options parse_options(const Words &arguments) {
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
     if (*argument == "--help") {
       options.help = true;
+    } else if (*argument == "--sweep") {
+      for (const Shape &shape : sweep_shapes()) options.shapes.push_back(shape);
     } else if (*argument == "--no-peers") {
       options.peers = false;
     } else if (argument->rfind("--", 0) != 0) {

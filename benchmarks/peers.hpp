@@ -16,5 +16,8 @@ std::vector<Contender> openblas_peers(const Row &row, const Operands &sample);
 std::vector<Contender> cublas_peers(cublasContext *handle, const Row &row, const Operands &sample,
                                     bool to_host);
 std::vector<Contender> cub_peers(CUstream_st *stream, const Row &row, const Operands &sample);
+std::vector<Contender> cub_statistics_peers(CUstream_st *stream, const Row &row,
+                                            const Operands &sample);
+std::vector<Contender> cub_scan_peers(CUstream_st *stream, const Row &row, const Operands &sample);
 
 }  // namespace bench

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Operands {
   const void *coefficients;
   std::array<void *, 32> results;
   bool listed = false;
+  int scan_flags = 0;
 
   // The vectors at a position as a list, valid until the next for that position.
   template <class T, int Position>
@@ -32,16 +34,29 @@ struct Operands {
 
 struct VectorUse {
   int element_bytes, part_bytes;
-  bool read, written;
+  bool read, written, is_integer;
 };
 
+template <class T>
+VectorUse use_of(bool read, bool written) {
+  return {sizeof(T), alignof(T), read, written, std::is_integral_v<T>};
+}
+
+struct NumberUse {
+  std::int64_t words;
+  bool is_integer;
+};
+
+template <class T>
+inline constexpr NumberUse words_of{sizeof(T) / 8, std::is_integral_v<T>};
+
 struct Row {
-  std::string functor;
-  char variant;
+  std::string functor, variant;
   int site;
   std::vector<VectorUse> vectors;
-  std::vector<int> coefficient_words, result_words;
+  std::vector<NumberUse> coefficients, results;
   mvr_status (*call)(mvr_context *, const Operands &);
+  bool is_scan = false;
 
   [[nodiscard]] bool writes() const {
     for (const VectorUse &use : vectors) {
@@ -54,8 +69,8 @@ struct Row {
   [[nodiscard]] double bytes(std::int64_t n, std::int64_t count) const {
     std::int64_t each = 0;
     for (const VectorUse &use : vectors) each += n * use.element_bytes * (use.read + use.written);
-    for (const std::int64_t words : coefficient_words) each += 8 * words;
-    for (const std::int64_t words : result_words) each += 8 * words;
+    for (const NumberUse &use : coefficients) each += 8 * use.words;
+    for (const NumberUse &use : results) each += 8 * use.words;
     return static_cast<double>(each) * static_cast<double>(count);
   }
 };

@@ -130,7 +130,7 @@ Line time_cg_solve(int side, const Limits &limits) {
 
   // An iteration moves 15 fields: 4 in the two Dirac kernels, and 11 in the vector algebra.
   const double bytes = 15.0 * iterations * sources * static_cast<double>(b.n * sizeof *b.data);
-  return {"cg_solve",     'z',
+  return {"cg_solve",     "z",
           {b.n, sources}, "contiguous",
           bytes,          limits.floor_us(bytes, true),
           ours,           {{"cuBLAS", {theirs, std::to_string(iterations) + " iterations"}}}};

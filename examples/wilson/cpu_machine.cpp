@@ -27,6 +27,10 @@ class CpuMachine final : public Machine {
     return memory;
   }
 
+  void copy(void *to, const void *from, std::size_t bytes) override {
+    std::memcpy(to, from, bytes);
+  }
+
   void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
              Complex<float> *out) override {
     adjoint ? apply_everywhere<true>(m, in, out) : apply_everywhere<false>(m, in, out);

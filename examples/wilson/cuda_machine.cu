@@ -40,6 +40,11 @@ class CudaMachine final : public Machine {
     return owned;
   }
 
+  void copy(void *to, const void *from, std::size_t bytes) override {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread));
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+  }
+
   void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
              Complex<float> *out) override {
     launch(m, adjoint, in, out);
@@ -65,6 +70,11 @@ class CudaMachine final : public Machine {
 
 }  // namespace
 
-std::unique_ptr<Machine> make_cuda_machine() { return std::make_unique<CudaMachine>(); }
+std::unique_ptr<Machine> make_cuda_machine(int rank_on_node) {
+  int cards = 0;
+  if (cudaGetDeviceCount(&cards) == cudaSuccess && cards > 1)
+    check(cudaSetDevice(rank_on_node % cards));
+  return std::make_unique<CudaMachine>();
+}
 
 }  // namespace wilson

@@ -43,7 +43,8 @@ constexpr int sources = components;
 struct Lattice {
   int extent[4];
 
-  [[nodiscard]] ANYWHERE int sites() const { return extent[0] * extent[1] * extent[2] * extent[3]; }
+  [[nodiscard]] ANYWHERE int slice() const { return extent[0] * extent[1] * extent[2]; }
+  [[nodiscard]] ANYWHERE int sites() const { return slice() * extent[3]; }
 
   // The site one step forward (+1) or back (-1) along mu, around the periodic boundary.
   [[nodiscard]] ANYWHERE int neighbour(int site, int mu, int step) const {
@@ -54,24 +55,35 @@ struct Lattice {
   }
 };
 
-// M = 1 - kappa D, or its adjoint. A field is [source][site][spin][colour].
+// M = 1 - kappa D, or its adjoint, on one rank's time slices. A field is
+// [source][site][spin][colour].
 template <class R>
 struct Dirac {
-  Lattice lattice;
-  const Complex<R> *links;  // [site][mu][row][column]
+  Lattice lattice;          // of those slices alone
+  const Complex<R> *links;  // [site][mu][row][column], from the slice before the first
+  // A field's slices before the first and after the last. Null where time wraps around instead.
+  const Complex<R> *before, *after;
   R kappa;
 
   template <bool Adjoint>
   ANYWHERE void at(int source, int site, const Complex<R> *in, Complex<R> *out) const {
-    const std::int64_t field = std::int64_t{source} * lattice.sites() * components;
-    const auto spinor = [&](int x) { return field + std::int64_t{x} * components; };
-    const auto link = [&](int x, int mu) { return links + (std::int64_t{x} * 4 + mu) * 9; };
+    const int slice = lattice.slice();
+    const auto spinor = [&](int x) {
+      return (std::int64_t{source} * lattice.sites() + x) * components;
+    };
+    const auto beyond = [&](const Complex<R> *halo) {
+      return halo + (std::int64_t{source} * slice + site % slice) * components;
+    };
+    const auto link = [&](int x, int mu) { return links + (std::int64_t{slice + x} * 4 + mu) * 9; };
     Complex<R> sum[components] = {};
     UNROLLED
     for (int mu = 0; mu < 4; ++mu) {
       const int ahead = lattice.neighbour(site, mu, +1), behind = lattice.neighbour(site, mu, -1);
-      hop<false>(sum, mu, !Adjoint, link(site, mu), in + spinor(ahead));
-      hop<true>(sum, mu, Adjoint, link(behind, mu), in + spinor(behind));
+      const bool is_split = mu == 3 && before != nullptr;
+      hop<false>(sum, mu, !Adjoint, link(site, mu),
+                 is_split && ahead <= site ? beyond(after) : in + spinor(ahead));
+      hop<true>(sum, mu, Adjoint, link(mu == 3 ? site - slice : behind, mu),
+                is_split && behind >= site ? beyond(before) : in + spinor(behind));
     }
     for (int i = 0; i < components; ++i)
       out[spinor(site) + i] = in[spinor(site) + i] + sum[i] * -kappa;

@@ -19,6 +19,8 @@ class Machine {
 
   // Filled from `values`, or with zeros if that is null.
   virtual std::shared_ptr<void> allocate(std::size_t bytes, const void *values) = 0;
+  // Between the machine and the host, either way. It has ended when this returns.
+  virtual void copy(void *to, const void *from, std::size_t bytes) = 0;
   virtual void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
                      Complex<float> *out) = 0;
   virtual void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in,
@@ -35,7 +37,7 @@ class Machine {
 };
 
 std::unique_ptr<Machine> make_cpu_machine();
-// On the calling thread's own default stream.
-std::unique_ptr<Machine> make_cuda_machine();
+// On the calling thread's own default stream. The ranks of a node take its cards in turn.
+std::unique_ptr<Machine> make_cuda_machine(int rank_on_node = 0);
 
 }  // namespace wilson

@@ -6,14 +6,16 @@ solver_steps = custom_target(
   command: [mvreduce_gen, '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
 )
 
-wilson_dependencies = [mvreduce_dep, openmp, cuda_runtime]
+wilson_dependencies = [mvreduce_dep, mvreduce_mpi_dep, openmp, cuda_runtime]
 wilson = static_library(
   'wilson',
   ['cpu_machine.cpp', 'gauge.cpp', 'milc.cpp', 'solvers.cpp', solver_steps],
   has_cuda ? ['cuda_machine.cu'] : [],
+  mpi.found() ? 'mpi_ranks.cpp' : 'one_rank.cpp',
   dependencies: wilson_dependencies,
-  cpp_args: functor_cpp_args,
-  cuda_args: functor_cuda_args,
+  # The Dirac operator is the demo's own, so the demo has to keep its products from being fused.
+  cpp_args: functor_cpp_args + '-ffp-contract=off',
+  cuda_args: '-fmad=false',
 )
 wilson_dep = declare_dependency(
   link_with: wilson,

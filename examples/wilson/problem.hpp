@@ -7,6 +7,7 @@
 
 #include "gauge.hpp"
 #include "machine.hpp"
+#include "ranks.hpp"
 
 namespace wilson {
 
@@ -21,20 +22,34 @@ class Field : public mvr::Vectors<Complex<R>> {
   std::shared_ptr<Complex<R>> memory_;
 };
 
-// M in one precision.
+// M in one precision, on this rank's time slices.
 template <class R>
 class Operator {
  public:
-  Operator(Machine &machine, const Gauge &gauge, double kappa) : machine(machine) {
+  Operator(Machine &machine, const Gauge &gauge, double kappa, const Ranks &ranks = {})
+      : machine(machine), ranks(ranks), first_time(ranks.first_of(gauge.lattice.extent[3])) {
+    const int slice = gauge.lattice.slice(), sites = gauge.lattice.sites();
+    dirac_.lattice = gauge.lattice;
+    dirac_.lattice.extent[3] = ranks.share_of(gauge.lattice.extent[3]);
+    dirac_.kappa = static_cast<R>(kappa);
     std::vector<Complex<R>> links;
-    for (const Matrix &u : gauge.links) {
-      for (const auto &entry : u)
-        links.push_back({static_cast<R>(entry.real()), static_cast<R>(entry.imag())});
+    for (int site = -slice; site < dirac_.lattice.sites(); ++site) {
+      for (int mu = 0; mu < 4; ++mu) {
+        for (const auto &entry : gauge.link((first_time * slice + site + sites) % sites, mu))
+          links.push_back({static_cast<R>(entry.real()), static_cast<R>(entry.imag())});
+      }
     }
     links_ = machine.array(links.size(), links.data());
-    dirac_ = {gauge.lattice, links_.get(), static_cast<R>(kappa)};
+    dirac_.links = links_.get();
+    if (ranks.count == 1) return;
+    halos_ = machine.array<Complex<R>>(2 * sources * slice_elements());
+    dirac_.before = halos_.get();
+    dirac_.after = halos_.get() + sources * slice_elements();
   }
 
+  [[nodiscard]] std::int64_t slice_elements() const {
+    return std::int64_t{components} * dirac_.lattice.slice();
+  }
   [[nodiscard]] std::int64_t n() const { return std::int64_t{components} * dirac_.lattice.sites(); }
 
   [[nodiscard]] Field<R> field(const Complex<R> *values = nullptr) const {
@@ -44,21 +59,45 @@ class Operator {
   // Source s is 1 in component s of the origin.
   [[nodiscard]] Field<R> point_sources() const {
     std::vector<Complex<R>> values(n() * sources);
-    for (int s = 0; s < sources; ++s) values[s * n() + s] = {1, 0};
+    for (int s = 0; first_time == 0 && s < sources; ++s) values[s * n() + s] = {1, 0};
     return field(values.data());
   }
 
-  void apply(const Field<R> &in, const Field<R> &out) const {
-    machine.apply(dirac_, false, in.data, out.data);
+  // The part of each vector at time t, which is empty on all ranks but one.
+  [[nodiscard]] mvr::Vectors<Complex<R>> at_time(const Field<R> &x, int t) const {
+    const int own = t - first_time;
+    if (own < 0 || own >= dirac_.lattice.extent[3]) return {nullptr, 0, sources};
+    return {x.data + own * slice_elements(), slice_elements(), sources, 1, n()};
   }
-  void adjoint(const Field<R> &in, const Field<R> &out) const {
-    machine.apply(dirac_, true, in.data, out.data);
-  }
+
+  void apply(const Field<R> &in, const Field<R> &out) const { apply(false, in, out); }
+  void adjoint(const Field<R> &in, const Field<R> &out) const { apply(true, in, out); }
 
   Machine &machine;
+  const Ranks ranks;
+  const int first_time;
 
  private:
-  std::shared_ptr<Complex<R>> links_;
+  void apply(bool adjoint, const Field<R> &in, const Field<R> &out) const {
+    if (ranks.count > 1) exchange_halos(in);
+    machine.apply(dirac_, adjoint, in.data, out.data);
+  }
+
+  // By way of the host, so any MPI will do. The last slice goes up the ranks, and the first down.
+  void exchange_halos(const Field<R> &in) const {
+    const std::int64_t slice = slice_elements(), halo = sources * slice;
+    const std::size_t slice_bytes = slice * sizeof(Complex<R>);
+    std::vector<Complex<R>> edges(2 * halo);
+    for (int s = 0; s < sources; ++s) {
+      machine.copy(&edges[s * slice], in.data + (s + 1) * n() - slice, slice_bytes);
+      machine.copy(&edges[halo + s * slice], in.data + s * n(), slice_bytes);
+    }
+    ranks.pass_around(edges.data(), sources * slice_bytes, +1);
+    ranks.pass_around(&edges[halo], sources * slice_bytes, -1);
+    machine.copy(halos_.get(), edges.data(), edges.size() * sizeof(Complex<R>));
+  }
+
+  std::shared_ptr<Complex<R>> links_, halos_;
   Dirac<R> dirac_{};
 };
 

@@ -13,15 +13,16 @@ using Z = Complex<double>;
 
 // Repeats `step` until the residual r is within `goal` of b, whose squared norms are `bb`.
 template <class R>
-void iterate(Machine &machine, const std::function<void()> &step, const Field<R> &r,
+void iterate(const Operator<R> &m, const std::function<void()> &step, const Field<R> &r,
              const std::vector<double> &bb, double goal, const Monitor &monitor) {
   // The count is even, so that the arrays that `step` swaps are back in place for the next replay.
-  const std::function<void()> batch = machine.record([&] {
+  std::function<void()> batch = [&] {
     for (int i = 0; i < iterations_between_checks; ++i) step();
-  });
+  };
+  if (m.ranks.count == 1) batch = m.machine.record(batch);  // a graph cannot hold MPI's calls
   for (bool converged = false; !converged;) {
     batch();
-    const double residual = worst_ratio(mvr::norm2(machine.context, r), bb);
+    const double residual = worst_ratio(mvr::norm2(m.machine.context, r), bb);
     monitor(iterations_between_checks, residual);
     converged = residual <= goal;
   }
@@ -46,15 +47,19 @@ Field<R> cg(const Operator<R> &m, const Field<R> &r, const std::vector<double> &
     mvr::cg_update(context, alpha.get(), p, ap, x, r, rr.get());
     mvr::cg_direction(context, rr.get(), rr_old.get(), r, p);
   };
-  iterate(m.machine, step, r, bb, goal, monitor);
+  iterate(m, step, r, bb, goal, monitor);
   return x;
 }
 
 // The usual shadow residual, b itself, breaks down at the second step for a point source.
 Field<double> noise(const Operator<double> &m) {
-  std::mt19937_64 bits(2);  // NOLINT(bugprone-random-generator-seed): the same solve on every run
   std::vector<Z> values(m.n() * sources);
-  for (Z &value : values) value.re = static_cast<double>(bits()) * 0x1p-63 - 1;
+  for (int s = 0; s < sources; ++s) {
+    std::mt19937_64 bits(s);  // the same numbers on every run, however the ranks share them
+    bits.discard(m.first_time * m.slice_elements());
+    for (std::int64_t i = 0; i < m.n(); ++i)
+      values[s * m.n() + i].re = static_cast<double>(bits()) * 0x1p-63 - 1;
+  }
   return m.field(values.data());
 }
 
@@ -119,7 +124,7 @@ Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b,
                          rr.get());
     mvr::bicgstab_direction(context, rho.get(), rho_old.get(), alpha.get(), omega.get(), r, v, p);
   };
-  iterate(m.machine, step, r, mvr::norm2(context, b), tolerance, monitor);
+  iterate(m, step, r, mvr::norm2(context, b), tolerance, monitor);
   return x;
 }
 
@@ -163,7 +168,7 @@ Field<double> solve_gcr(const Operator<double> &m, const Field<double> &b, const
     mvr::gcr_update(context, scale.get(), alpha.get(), p[j], q[j], x, r);
     j = (j + 1) % depth;
   };
-  iterate(m.machine, step, r, mvr::norm2(context, b), tolerance, monitor);
+  iterate(m, step, r, mvr::norm2(context, b), tolerance, monitor);
   return x;
 }
 

@@ -33,6 +33,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const float> &y) {
   std::vector<double> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
@@ -41,6 +42,7 @@ inline void block_dotc(const mvr::Context &context,
   std::vector<double> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 inline void dotc(const mvr::Context &context,
@@ -68,6 +70,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const double> &y) {
   std::vector<double> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
@@ -76,6 +79,7 @@ inline void block_dotc(const mvr::Context &context,
   std::vector<double> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 inline void dotc(const mvr::Context &context,
@@ -103,6 +107,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_c> &y) {
   std::vector<std::complex<double>> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
@@ -111,6 +116,7 @@ inline void block_dotc(const mvr::Context &context,
   std::vector<std::complex<double>> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 inline void dotc(const mvr::Context &context,
@@ -138,6 +144,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &y) {
   std::vector<std::complex<double>> _results;
   mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
   return _results;
 }
 [[nodiscard]] inline auto dotc(const mvr::Context &context,
@@ -146,6 +153,7 @@ inline void block_dotc(const mvr::Context &context,
   std::vector<std::complex<double>> _results;
   mvr::dotc(context, x, y,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 

@@ -6,8 +6,8 @@
 
 namespace mvr::cuda {
 
-template <bool Wide>
-using dotc_s_tiling = typename TilingOf<Wide, 1, 4, 8, 8, 5>::Shape;
+template <bool Wide, int Recorded>
+using dotc_s_tiling = typename TilingOf<Wide, 1, 4, 8, 8, 5, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
@@ -30,28 +30,32 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::dotc_s::element(x_tile(_row, _k), y_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::dotc_s::element(x_tile(_row, _first), y_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels dotc_s_kernels{
-    describe<dotc_s_kernel<reducers::PlainSum, dotc_s_tiling<true>>, dotc_s_tiling<true>>(),
-    describe<dotc_s_kernel<reducers::PlainSum, dotc_s_tiling<false>>, dotc_s_tiling<false>>(),
-    sizeof(functors::dotc_s::Totals<reducers::PlainSum>), 24, false};
+extern const Kernels dotc_s_kernels[2] = {
+    {describe<dotc_s_kernel<reducers::Plain, dotc_s_tiling<true, 0>>, dotc_s_tiling<true, 0>>(),
+     describe<dotc_s_kernel<reducers::Plain, dotc_s_tiling<false, 0>>, dotc_s_tiling<false, 0>>(),
+     sizeof(functors::dotc_s::Totals<reducers::Plain>), 24, false},
+    {describe<dotc_s_kernel<reducers::Binned, dotc_s_tiling<true, 1>>, dotc_s_tiling<true, 1>>(),
+     describe<dotc_s_kernel<reducers::Binned, dotc_s_tiling<false, 1>>, dotc_s_tiling<false, 1>>(),
+     sizeof(functors::dotc_s::Totals<reducers::Binned>), 24, false},
+};
 
-template <bool Wide>
-using dotc_d_tiling = typename TilingOf<Wide, 1, 8, 16, 16, 5>::Shape;
+template <bool Wide, int Recorded>
+using dotc_d_tiling = typename TilingOf<Wide, 1, 8, 16, 16, 5, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
@@ -74,28 +78,32 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::dotc_d::element(x_tile(_row, _k), y_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::dotc_d::element(x_tile(_row, _first), y_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels dotc_d_kernels{
-    describe<dotc_d_kernel<reducers::PlainSum, dotc_d_tiling<true>>, dotc_d_tiling<true>>(),
-    describe<dotc_d_kernel<reducers::PlainSum, dotc_d_tiling<false>>, dotc_d_tiling<false>>(),
-    sizeof(functors::dotc_d::Totals<reducers::PlainSum>), 24, false};
+extern const Kernels dotc_d_kernels[2] = {
+    {describe<dotc_d_kernel<reducers::Plain, dotc_d_tiling<true, 0>>, dotc_d_tiling<true, 0>>(),
+     describe<dotc_d_kernel<reducers::Plain, dotc_d_tiling<false, 0>>, dotc_d_tiling<false, 0>>(),
+     sizeof(functors::dotc_d::Totals<reducers::Plain>), 24, false},
+    {describe<dotc_d_kernel<reducers::Binned, dotc_d_tiling<true, 1>>, dotc_d_tiling<true, 1>>(),
+     describe<dotc_d_kernel<reducers::Binned, dotc_d_tiling<false, 1>>, dotc_d_tiling<false, 1>>(),
+     sizeof(functors::dotc_d::Totals<reducers::Binned>), 24, false},
+};
 
-template <bool Wide>
-using dotc_c_tiling = typename TilingOf<Wide, 1, 8, 16, 16, 5>::Shape;
+template <bool Wide, int Recorded>
+using dotc_c_tiling = typename TilingOf<Wide, 1, 8, 16, 16, 5, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
@@ -118,28 +126,32 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::dotc_c::element(x_tile(_row, _k), y_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::dotc_c::element(x_tile(_row, _first), y_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels dotc_c_kernels{
-    describe<dotc_c_kernel<reducers::PlainSum, dotc_c_tiling<true>>, dotc_c_tiling<true>>(),
-    describe<dotc_c_kernel<reducers::PlainSum, dotc_c_tiling<false>>, dotc_c_tiling<false>>(),
-    sizeof(functors::dotc_c::Totals<reducers::PlainSum>), 24, false};
+extern const Kernels dotc_c_kernels[2] = {
+    {describe<dotc_c_kernel<reducers::Plain, dotc_c_tiling<true, 0>>, dotc_c_tiling<true, 0>>(),
+     describe<dotc_c_kernel<reducers::Plain, dotc_c_tiling<false, 0>>, dotc_c_tiling<false, 0>>(),
+     sizeof(functors::dotc_c::Totals<reducers::Plain>), 24, false},
+    {describe<dotc_c_kernel<reducers::Binned, dotc_c_tiling<true, 2>>, dotc_c_tiling<true, 2>>(),
+     describe<dotc_c_kernel<reducers::Binned, dotc_c_tiling<false, 2>>, dotc_c_tiling<false, 2>>(),
+     sizeof(functors::dotc_c::Totals<reducers::Binned>), 24, false},
+};
 
-template <bool Wide>
-using dotc_z_tiling = typename TilingOf<Wide, 1, 16, 32, 32, 5>::Shape;
+template <bool Wide, int Recorded>
+using dotc_z_tiling = typename TilingOf<Wide, 1, 16, 32, 32, 5, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
@@ -162,24 +174,28 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::dotc_z::element(x_tile(_row, _k), y_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::dotc_z::element(x_tile(_row, _first), y_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels dotc_z_kernels{
-    describe<dotc_z_kernel<reducers::PlainSum, dotc_z_tiling<true>>, dotc_z_tiling<true>>(),
-    describe<dotc_z_kernel<reducers::PlainSum, dotc_z_tiling<false>>, dotc_z_tiling<false>>(),
-    sizeof(functors::dotc_z::Totals<reducers::PlainSum>), 24, false};
+extern const Kernels dotc_z_kernels[2] = {
+    {describe<dotc_z_kernel<reducers::Plain, dotc_z_tiling<true, 0>>, dotc_z_tiling<true, 0>>(),
+     describe<dotc_z_kernel<reducers::Plain, dotc_z_tiling<false, 0>>, dotc_z_tiling<false, 0>>(),
+     sizeof(functors::dotc_z::Totals<reducers::Plain>), 24, false},
+    {describe<dotc_z_kernel<reducers::Binned, dotc_z_tiling<true, 2>>, dotc_z_tiling<true, 2>>(),
+     describe<dotc_z_kernel<reducers::Binned, dotc_z_tiling<false, 2>>, dotc_z_tiling<false, 2>>(),
+     sizeof(functors::dotc_z::Totals<reducers::Binned>), 24, false},
+};
 
 }  // namespace mvr::cuda

@@ -18,7 +18,7 @@ struct dotc_s {
       [[maybe_unused]] float x,
       [[maybe_unused]] float y,
       [[maybe_unused]] const struct At &_at = {}) {
-    const double _t0 = math::conjugate(math::widened(x)) * math::widened(y);
+    const double _t0 = math::multiply(math::conjugate(math::widened(x)), math::widened(y));
     return _t0;
   }
 
@@ -26,8 +26,11 @@ struct dotc_s {
   struct alignas(8) Totals {
     reducers::Sum<double, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 
@@ -52,7 +55,7 @@ struct dotc_d {
       [[maybe_unused]] double x,
       [[maybe_unused]] double y,
       [[maybe_unused]] const struct At &_at = {}) {
-    const double _t0 = math::conjugate(math::widened(x)) * math::widened(y);
+    const double _t0 = math::multiply(math::conjugate(math::widened(x)), math::widened(y));
     return _t0;
   }
 
@@ -60,8 +63,11 @@ struct dotc_d {
   struct alignas(8) Totals {
     reducers::Sum<double, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 
@@ -94,8 +100,11 @@ struct dotc_c {
   struct alignas(8) Totals {
     reducers::Sum<math::Z, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 
@@ -128,8 +137,11 @@ struct dotc_z {
   struct alignas(8) Totals {
     reducers::Sum<math::Z, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 

@@ -20,6 +20,7 @@ inline void norm2(const mvr::Context &context,
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 inline void norm2(const mvr::Context &context,
@@ -34,6 +35,7 @@ inline void norm2(const mvr::Context &context,
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 inline void norm2(const mvr::Context &context,
@@ -48,6 +50,7 @@ inline void norm2(const mvr::Context &context,
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 inline void norm2(const mvr::Context &context,
@@ -62,6 +65,7 @@ inline void norm2(const mvr::Context &context,
   std::vector<double> _results;
   mvr::norm2(context, x,
       detail::sized(_results, x.count));
+  context.wait();
   return _results;
 }
 

@@ -6,8 +6,8 @@
 
 namespace mvr::cuda {
 
-template <bool Wide>
-using norm2_s_tiling = typename TilingOf<Wide, 1, 4, 4, 4, 3>::Shape;
+template <bool Wide, int Recorded>
+using norm2_s_tiling = typename TilingOf<Wide, 1, 4, 4, 4, 3, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
@@ -28,28 +28,32 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::norm2_s::element(x_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::norm2_s::element(x_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels norm2_s_kernels{
-    describe<norm2_s_kernel<reducers::PlainSum, norm2_s_tiling<true>>, norm2_s_tiling<true>>(),
-    describe<norm2_s_kernel<reducers::PlainSum, norm2_s_tiling<false>>, norm2_s_tiling<false>>(),
-    sizeof(functors::norm2_s::Totals<reducers::PlainSum>), 12, false};
+extern const Kernels norm2_s_kernels[2] = {
+    {describe<norm2_s_kernel<reducers::Plain, norm2_s_tiling<true, 0>>, norm2_s_tiling<true, 0>>(),
+     describe<norm2_s_kernel<reducers::Plain, norm2_s_tiling<false, 0>>, norm2_s_tiling<false, 0>>(),
+     sizeof(functors::norm2_s::Totals<reducers::Plain>), 12, false},
+    {describe<norm2_s_kernel<reducers::Binned, norm2_s_tiling<true, 1>>, norm2_s_tiling<true, 1>>(),
+     describe<norm2_s_kernel<reducers::Binned, norm2_s_tiling<false, 1>>, norm2_s_tiling<false, 1>>(),
+     sizeof(functors::norm2_s::Totals<reducers::Binned>), 12, false},
+};
 
-template <bool Wide>
-using norm2_d_tiling = typename TilingOf<Wide, 1, 8, 8, 8, 3>::Shape;
+template <bool Wide, int Recorded>
+using norm2_d_tiling = typename TilingOf<Wide, 1, 8, 8, 8, 3, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
@@ -70,28 +74,32 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::norm2_d::element(x_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::norm2_d::element(x_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels norm2_d_kernels{
-    describe<norm2_d_kernel<reducers::PlainSum, norm2_d_tiling<true>>, norm2_d_tiling<true>>(),
-    describe<norm2_d_kernel<reducers::PlainSum, norm2_d_tiling<false>>, norm2_d_tiling<false>>(),
-    sizeof(functors::norm2_d::Totals<reducers::PlainSum>), 12, false};
+extern const Kernels norm2_d_kernels[2] = {
+    {describe<norm2_d_kernel<reducers::Plain, norm2_d_tiling<true, 0>>, norm2_d_tiling<true, 0>>(),
+     describe<norm2_d_kernel<reducers::Plain, norm2_d_tiling<false, 0>>, norm2_d_tiling<false, 0>>(),
+     sizeof(functors::norm2_d::Totals<reducers::Plain>), 12, false},
+    {describe<norm2_d_kernel<reducers::Binned, norm2_d_tiling<true, 1>>, norm2_d_tiling<true, 1>>(),
+     describe<norm2_d_kernel<reducers::Binned, norm2_d_tiling<false, 1>>, norm2_d_tiling<false, 1>>(),
+     sizeof(functors::norm2_d::Totals<reducers::Binned>), 12, false},
+};
 
-template <bool Wide>
-using norm2_c_tiling = typename TilingOf<Wide, 1, 8, 8, 8, 3>::Shape;
+template <bool Wide, int Recorded>
+using norm2_c_tiling = typename TilingOf<Wide, 1, 8, 8, 8, 3, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
@@ -112,28 +120,32 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::norm2_c::element(x_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::norm2_c::element(x_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels norm2_c_kernels{
-    describe<norm2_c_kernel<reducers::PlainSum, norm2_c_tiling<true>>, norm2_c_tiling<true>>(),
-    describe<norm2_c_kernel<reducers::PlainSum, norm2_c_tiling<false>>, norm2_c_tiling<false>>(),
-    sizeof(functors::norm2_c::Totals<reducers::PlainSum>), 12, false};
+extern const Kernels norm2_c_kernels[2] = {
+    {describe<norm2_c_kernel<reducers::Plain, norm2_c_tiling<true, 0>>, norm2_c_tiling<true, 0>>(),
+     describe<norm2_c_kernel<reducers::Plain, norm2_c_tiling<false, 0>>, norm2_c_tiling<false, 0>>(),
+     sizeof(functors::norm2_c::Totals<reducers::Plain>), 12, false},
+    {describe<norm2_c_kernel<reducers::Binned, norm2_c_tiling<true, 1>>, norm2_c_tiling<true, 1>>(),
+     describe<norm2_c_kernel<reducers::Binned, norm2_c_tiling<false, 1>>, norm2_c_tiling<false, 1>>(),
+     sizeof(functors::norm2_c::Totals<reducers::Binned>), 12, false},
+};
 
-template <bool Wide>
-using norm2_z_tiling = typename TilingOf<Wide, 1, 16, 16, 16, 3>::Shape;
+template <bool Wide, int Recorded>
+using norm2_z_tiling = typename TilingOf<Wide, 1, 16, 16, 16, 3, Recorded>::Shape;
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
@@ -154,24 +166,28 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
     auto x_tile = _tile.load(x_vector);
-    _tile.each_site([&](int _row, int _first) {
-#pragma unroll
-      for (int _k = _first; _k < _first + 1; ++_k) {
-        _at.index = _tile.index(_row, _k);
-        const auto _terms = mvr::functors::norm2_z::element(x_tile(_row, _k), _at);
-        _totals.sum0.add(_terms);
-      }
+    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+      _tile.each_site([&](int _row, int _first) {
+        _at.index = _launch.first_index + _tile.index(_row, _first);
+        const auto _terms = mvr::functors::norm2_z::element(x_tile(_row, _first), _at);
+        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+      });
     });
   });
 
   if (!retire<false>(_totals, _launch, _place)) return;
+  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
-extern const Kernels norm2_z_kernels{
-    describe<norm2_z_kernel<reducers::PlainSum, norm2_z_tiling<true>>, norm2_z_tiling<true>>(),
-    describe<norm2_z_kernel<reducers::PlainSum, norm2_z_tiling<false>>, norm2_z_tiling<false>>(),
-    sizeof(functors::norm2_z::Totals<reducers::PlainSum>), 12, false};
+extern const Kernels norm2_z_kernels[2] = {
+    {describe<norm2_z_kernel<reducers::Plain, norm2_z_tiling<true, 0>>, norm2_z_tiling<true, 0>>(),
+     describe<norm2_z_kernel<reducers::Plain, norm2_z_tiling<false, 0>>, norm2_z_tiling<false, 0>>(),
+     sizeof(functors::norm2_z::Totals<reducers::Plain>), 12, false},
+    {describe<norm2_z_kernel<reducers::Binned, norm2_z_tiling<true, 1>>, norm2_z_tiling<true, 1>>(),
+     describe<norm2_z_kernel<reducers::Binned, norm2_z_tiling<false, 1>>, norm2_z_tiling<false, 1>>(),
+     sizeof(functors::norm2_z::Totals<reducers::Binned>), 12, false},
+};
 
 }  // namespace mvr::cuda

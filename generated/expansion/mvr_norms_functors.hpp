@@ -25,8 +25,11 @@ struct norm2_s {
   struct alignas(8) Totals {
     reducers::Sum<double, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 
@@ -58,8 +61,11 @@ struct norm2_d {
   struct alignas(8) Totals {
     reducers::Sum<double, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 
@@ -91,8 +97,11 @@ struct norm2_c {
   struct alignas(8) Totals {
     reducers::Sum<double, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 
@@ -124,8 +133,11 @@ struct norm2_z {
   struct alignas(8) Totals {
     reducers::Sum<double, Summation> sum0;
 
-    MVR_INLINE void merge([[maybe_unused]] const Totals &later) {
+    template <class Later>
+    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
+    }
+    MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
 

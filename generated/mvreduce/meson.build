@@ -17,11 +17,19 @@ foreach stem : stems
 endforeach
 outputs += ['mvreduce.h', 'mvreduce.hpp']
 
+install_folders = []
+foreach output : outputs
+  is_interface = output.endswith('.h') or (output.endswith('.hpp') and not output.endswith('_functors.hpp'))
+  install_folders += is_interface ? get_option('includedir') / 'mvreduce' : false
+endforeach
+
 shipped = custom_target(
   'shipped functors',
   input: functor_files,
   output: outputs,
   depfile: 'shipped.d',
+  install: true,
+  install_dir: install_folders,
   command: [
     mvreduce_gen,
     '@INPUT@',

@@ -37,11 +37,27 @@ from .functions import (
     where,
 )
 from .macro import macro_functor
-from .reductions import Max, Mean, Min, Norm, Reduce, Sum, site_max, site_min, site_sum
+from .reductions import (
+    ArgMax,
+    ArgMin,
+    Max,
+    Mean,
+    Min,
+    Norm,
+    Reduce,
+    Sum,
+    Variance,
+    site_max,
+    site_min,
+    site_sum,
+)
+from .scans import scan
 from .symbols import Double, In, InOut, Out, Real, Scalar, Value
 from .tracing import functor
 
 __all__ = [
+    "ArgMax",
+    "ArgMin",
     "Double",
     "FunctorError",
     "In",
@@ -56,6 +72,7 @@ __all__ = [
     "Scalar",
     "Sum",
     "Value",
+    "Variance",
     "abs2",
     "arccos",
     "arcsin",
@@ -84,6 +101,7 @@ __all__ = [
     "maximum",
     "minimum",
     "real",
+    "scan",
     "sign",
     "sin",
     "sinh",

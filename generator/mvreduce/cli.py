@@ -7,18 +7,18 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import sources
 from .errors import FunctorError
-from .instance import Instance
-from .loading import FunctorFile, load_all
+from .loading import load_all
 from .output import depfile, write_changed
-from .rendering import Entry, Renderer, Unit
-from .variants import VARIANTS, parse_variants
+from .rendering import Renderer
+from .units import select
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mvreduce-gen", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
-    add("files", metavar="FILE", nargs="+", type=Path, help="a functor file")
+    add("files", metavar="FILE", nargs="*", type=Path, help="a functor file")
     add("-o", "--output", metavar="DIR", required=True, type=Path, help="where to write")
     add("--functors", metavar="A,B", default="", help="generate only these functors")
     add("--variants", metavar="d,z", default="", help="generate only these variants")
@@ -32,33 +32,23 @@ def _parser() -> argparse.ArgumentParser:
         help="also expand this template, for each functor and variant",
     )
     add("--umbrella", metavar="NAME", help="also write NAME.h and NAME.hpp, which include all")
+    add("--shipped", action="store_true", help="also take the library's own functor files")
+    add(
+        "--standalone",
+        action="store_true",
+        help="also write the library's sources, so that DIR needs no installed mvreduce",
+    )
     add("--tests", action="store_true", help="also write pytest files that check against NumPy")
     add("--bench", action="store_true", help="also write rows for the benchmark")
     add("--reference", metavar="NAME", help="also write the functors' reference, in Markdown")
     add("--depfile", metavar="FILE", type=Path, help="write what the output depends on")
+    add("--version", action="version", version=sources.version())
     return parser
 
 
-def _select(files: Sequence[FunctorFile], functors: str, variants: str) -> list[Unit]:
-    defined = {functor.name for file in files for functor in file.functors}
-    names = set(functors.replace(",", " ").split()) or defined
-    if unknown := names - defined:
-        raise FunctorError(f"--functors names what no file defines: {', '.join(sorted(unknown))}")
-    wanted = parse_variants(variants or " ".join(VARIANTS))
-    units = []
-    for file in files:
-        entries = [
-            Entry(functor, [Instance(functor, v) for v in functor.variants if v in wanted])
-            for functor in file.functors
-            if functor.name in names
-        ]
-        units.append(Unit(file, [entry for entry in entries if entry.instances]))
-    return units
-
-
 def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
-    files = load_all(arguments.files)
-    units = _select(files, arguments.functors, arguments.variants)
+    files = load_all([*(sources.shipped_functors() if arguments.shipped else []), *arguments.files])
+    units = select(files, arguments.functors, arguments.variants)
     options = {"cuda": not arguments.no_cuda, "tests": arguments.tests, "bench": arguments.bench}
     renderer = Renderer(frozenset(name for name, wanted in options.items() if wanted))
     outputs: dict[Path, str] = {}
@@ -79,6 +69,8 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
         for suffix in ("h", "hpp"):
             text = renderer.shipped("umbrella.h.j2", units, suffix=suffix)
             add({f"{arguments.umbrella}.{suffix}": text}, "--umbrella")
+    if arguments.standalone:
+        add(sources.library(cuda=not arguments.no_cuda), "--standalone")
     if arguments.reference:
         add({arguments.reference: renderer.shipped("reference.md.j2", units)}, "--reference")
     if arguments.depfile:
@@ -89,7 +81,10 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    if not arguments.files and not arguments.shipped:
+        parser.error("give a functor file, or --shipped")
     sys.dont_write_bytecode = True  # the user's source folder is not ours to write in
     try:
         write_changed(_generate(arguments))

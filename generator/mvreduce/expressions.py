@@ -12,6 +12,8 @@ from .operations import OPERATIONS
 from .variants import Kind, Variant
 
 _LONGEST_INLINE = 60
+# With C++'s own operators, integers would not wrap around, and nvcc could fuse a product.
+_NEVER_BARE = {Kind.INT: ("add", "subtract", "multiply", "negative"), Kind.REAL: ("multiply",)}
 
 
 @dataclass(frozen=True)
@@ -58,36 +60,40 @@ def _bare(expression: str) -> str:
 def _expression(node: Node, variant: Variant, text: Mapping[Node, str]) -> str:
     def converted(arg: Node, kind: Kind) -> str:
         if arg.op == "constant":
-            return _literal(arg.detail, kind)
+            return literal(arg.detail, kind)
         if arg.kinds[variant] is kind:
             return text[arg]
         return f"math::to<{kind.cxx}>({_bare(text[arg])})"
 
     kind = node.kinds[variant]
     if node.op == "constant":
-        return _literal(node.detail, kind)
+        return literal(node.detail, kind)
     if node.op == "convert":
         return converted(node.args[0], kind)
     if node.op == "stored":
         value = text[node.args[0]]
-        stays_wide = node.detail or variant.widened is variant
-        return value if stays_wide else f"math::rounded_to_float({_bare(value)})"
+        if kind is Kind.INT:
+            return f"math::widened(math::to<{variant.cxx}>({_bare(value)}))"
+        is_rounded = variant.is_single and not node.detail
+        return f"math::rounded_to_float({_bare(value)})" if is_rounded else value
     operation = OPERATIONS[node.op]
     kinds = operation.operand_kinds([arg.kinds[variant] for arg in node.args])
     operands = list(map(converted, node.args, kinds))
     if kind is Kind.BOOL and node.op == "multiply":
         operation = OPERATIONS["bitwise_and"]
+    elif node.op in _NEVER_BARE.get(kind, ()):
+        return f"math::{node.op}({', '.join(map(_bare, operands))})"
     is_call = operation.cxx.startswith("math::")
     return operation.cxx.format(*(map(_bare, operands) if is_call else operands))
 
 
-def _literal(value: complex, kind: Kind) -> str:
+def literal(value: complex, kind: Kind) -> str:
     if kind is Kind.BOOL:
         return "true" if value else "false"
     if kind is Kind.INT:
         return "(INT64_MIN)" if value == -(2**63) else f"std::int64_t{{{int(value.real)}}}"
     if kind is Kind.COMPLEX:
-        return f"math::Z{{{_literal(value.real, Kind.REAL)}, {_literal(value.imag, Kind.REAL)}}}"
+        return f"math::Z{{{literal(value.real, Kind.REAL)}, {literal(value.imag, Kind.REAL)}}}"
     number = float(value.real)
     if math.isnan(number):
         return "math::nan"

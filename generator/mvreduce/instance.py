@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .expressions import Body, write
-from .graph import Level, Node
+from .graph import Level, Node, reachable
 from .model import CoefficientParameter, Functor, VectorParameter
-from .ranges import safe_to_square
+from .ranges import safe_to_square, still_floats
 from .variants import Kind, Variant
 
-_MOST_TABLE_WORDS = 192  # most_table_words in cuda/launch.hpp
+_MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits cuda/launch.hpp
 
 
 @dataclass(frozen=True)
 class Vector:
     name: str
     position: int
-    access: str
     storage: Variant
     read: bool
     written: bool
@@ -49,6 +48,11 @@ class Fold:
     identity: Body
     combine: Body
 
+    @classmethod
+    def of(cls, name: str, variant: Variant, value: Node, identity: Body) -> Fold:
+        operands = {node: node.detail[0] for node in reachable([value]) if node.op == "operand"}
+        return cls(name, value.kinds[variant], identity, write([value], variant, operands))
+
 
 @dataclass(frozen=True)
 class Reduction:
@@ -56,6 +60,17 @@ class Reduction:
     kind: Kind  # of its terms
     reducer: str  # its C++ type
     node: Node
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether it takes each term's index too."""
+        return self.node.detail.name in ("ArgMax", "ArgMin")
+
+    @property
+    def recorded(self) -> int:
+        """The doubles that a binned sum keeps for each term; 0 if it is no floating sum."""
+        is_sum = "Summation" in self.reducer and self.kind is not Kind.INT
+        return (2 if self.kind is Kind.COMPLEX else 1) if is_sum else 0
 
 
 class Instance:
@@ -77,14 +92,17 @@ class Instance:
         # The pairs of vectors for which it matters whether the caller passed the same one.
         self.pairs: list[tuple[str, str]] = [n.detail for n in functor.nodes if n.op == "same"]
 
-        floats = [v.name for v in self.vectors if v.storage is not v.storage.widened]
+        floats = [v.name for v in self.vectors if v.storage.is_single]
         self._safe_to_square = safe_to_square(functor.nodes, floats)
+        self._still_floats = still_floats(functor.nodes, floats, variant)
         self.folds: list[Fold] = []
         reductions = [self._reduction(i, node) for i, node in enumerate(functor.reductions)]
         self.totals = [r for r in reductions if r.node.level is Level.RESULT]
         self.site_totals = [r for r in reductions if r.node.level is Level.SITE]
         self.element_terms = [r for r in reductions if r.node.args[0].level is Level.ELEMENT]
         self.site_terms = [r for r in reductions if r.node.args[0].level is Level.SITE]
+        self.has_sums = any(r.recorded for r in reductions)
+        self.recorded = sum(r.recorded for r in self.totals if r in self.element_terms)
         self.ordered = any(
             r.node.detail.combiner and not r.node.detail.combiner.commutes for r in reductions
         )
@@ -115,6 +133,11 @@ class Instance:
         return max((vector.storage.size for vector in self.written), default=smallest)
 
     @property
+    def has_wide_binned_kernel(self) -> bool:
+        """The narrow one is about 3% slower, and a second takes as long again to compile."""
+        return not self.written and self.site == 1
+
+    @property
     def table_words(self) -> int:
         """Room in the launch for what a batch of 12 may have in host memory.
 
@@ -136,34 +159,25 @@ class Instance:
         storage = self.variant.widened if parameter.double else self.variant
         read = any(node.op == "vector" and node.detail == name for node in self.functor.nodes)
         written = parameter.stored is not None
-        self.vectors.append(
-            Vector(name, len(self.vectors), parameter.access, storage, read, written)
-        )
+        self.vectors.append(Vector(name, len(self.vectors), storage, read, written))
         return self.vectors[-1]
 
     def _reduction(self, position: int, node: Node) -> Reduction:
         reducer, term = node.detail, node.args[0]
         name = f"{reducer.name.lower()}{position}"
         kind = term.kinds[self.variant]
-        if reducer.combiner:
-            self.folds.append(self._fold(f"Combiner{position}", node))
+        if combiner := reducer.combiner:
+            identity = write([combiner.identity], self.variant, {})
+            self.folds.append(
+                Fold.of(f"Combiner{position}", self.variant, combiner.value, identity)
+            )
             return Reduction(name, kind, f"reducers::Fold<Combiner{position}>", node)
-        if reducer.name in ("Max", "Min"):
-            return Reduction(name, kind, f"reducers::{reducer.name}<{kind.cxx}>", node)
-        if reducer.name == "Norm":
-            cxx = "UnscaledNorm" if term in self._safe_to_square else "Norm"
-            return Reduction(name, kind, f"reducers::{cxx}<Summation>", node)
-        summation = "reducers::PlainSum" if reducer.site else "Summation"
-        return Reduction(name, kind, f"reducers::Sum<{kind.cxx}, {summation}>", node)
-
-    def _fold(self, name: str, node: Node) -> Fold:
-        combiner = node.detail.combiner
-        return Fold(
-            name,
-            node.kinds[self.variant],
-            write([combiner.identity], self.variant, {}),
-            write([combiner.value], self.variant, combiner.operands),
-        )
+        if reducer.name in ("Max", "Min", "ArgMax", "ArgMin"):
+            kept = "float" if term in self._still_floats else kind.cxx
+            return Reduction(name, kind, f"reducers::{reducer.name}<{kept}>", node)
+        is_safe = reducer.name == "Norm" and term in self._safe_to_square
+        cxx = "UnscaledNorm" if is_safe else reducer.name
+        return Reduction(name, kind, f"reducers::{cxx}<{kind.cxx}, Summation>", node)
 
     def _leaf(self, node: Node) -> str | None:
         match node.op:

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from . import registry
 from .errors import FunctorError, located
-from .model import Functor
+from .model import Functor, Scan
 
 
 @dataclass(frozen=True)
 class FunctorFile:
     path: Path
     doc: str
-    functors: list[Functor]
+    definitions: list[Functor | Scan]
     imports: list[Path]  # the modules that it brought in
 
 
@@ -49,9 +49,10 @@ def load(path: Path) -> FunctorFile:
 
 def load_all(paths: Sequence[Path]) -> list[FunctorFile]:
     files = [load(path) for path in paths]
-    first: dict[str, Functor] = {}
-    for functor in (functor for file in files for functor in file.functors):
-        for name in [functor.name, *([f"block_{functor.name}"] if functor.all_pairs else [])]:
+    first: dict[str, Functor | Scan] = {}
+    for functor in (functor for file in files for functor in file.definitions):
+        has_block = isinstance(functor, Functor) and functor.all_pairs
+        for name in [functor.name, *([f"block_{functor.name}"] if has_block else [])]:
             if first.setdefault(name, functor) is not functor:
                 raise FunctorError(
                     f"a functor named {name} is already defined at {first[name].location}",

@@ -15,14 +15,17 @@ from .operations import OPERATIONS
 from .reductions import Sum
 from .symbols import In, Value
 from .tracing import trace
-from .variants import FLOATING, Kind
+from .variants import FLOATING, Kind, parse_variants
 
 _TOKEN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fF]?|\w+|[<>=!]=|&&|\|\||\S")
 _NUMBER = re.compile(r"\.?\d")
 
 
 def _divide(a: Any, b: Any) -> Any:
-    return int(a / b) if isinstance(a, int) and isinstance(b, int) else a / b
+    """As in C, a quotient of integers is cut towards zero."""
+    if _kind(a) > Kind.INT or _kind(b) > Kind.INT:
+        return a / b
+    return abs(a) // abs(b) * (1 - 2 * ((a < 0) ^ (b < 0)))
 
 
 def _number(truth: Any) -> Any:
@@ -36,7 +39,7 @@ def _compare(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 def _kind(x: Any) -> Kind:
     if isinstance(x, Value):
         return x.node.widest
-    letter = x.dtype.kind if hasattr(x, "dtype") else "f"
+    letter = x.dtype.kind if hasattr(x, "dtype") else "i" if isinstance(x, int) else "f"
     return {"c": Kind.COMPLEX, "f": Kind.REAL}.get(letter, Kind.INT)
 
 
@@ -102,7 +105,8 @@ class _Evaluator:
         is_vector = isinstance(value, Value) or getattr(value, "ndim", 0) > 0
         if not is_vector:
             return self._as_element(value)
-        return value * 1.0 if _kind(value) < Kind.REAL else value
+        is_promoted = _kind(value) < Kind.REAL <= _kind(self._elements["a"])
+        return value * 1.0 if is_promoted else value
 
     def _as_element(self, value: Any) -> Any:
         return functions.where(True, value, self._elements["a"])
@@ -178,6 +182,11 @@ def macro_functor(
     if not isinstance(INFUNC, str) or not isinstance(doc, str):
         raise FunctorError("INFUNC and doc must be strings")
     tokens = _TOKEN.findall(INFUNC)
+    is_integer = {variant.kind is Kind.INT for variant in parse_variants(variants)}
+    if "/" in tokens and len(is_integer) > 1:
+        raise FunctorError(
+            "C's / means another thing on integers: give them a functor of their own"
+        )
     if len(tokens) > 4 * MAX_OPERATIONS:
         raise FunctorError(f"the functor is too large: over {MAX_OPERATIONS} operations")
 

@@ -1,7 +1,8 @@
-"""The Functor model, which both forms of definition lower to."""
+"""The Functor model, which both forms of definition lower to, and that of a scan."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 
 from .errors import Location
 from .graph import Node, reachable
-from .variants import Variant
+from .variants import Kind, Variant
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,6 @@ class Combiner:
     value: Node
     identity: Node
     commutes: bool
-
-    @property
-    def operands(self) -> dict[Node, str]:
-        return {node: node.detail[0] for node in reachable([self.value]) if node.op == "operand"}
 
 
 @dataclass(frozen=True)
@@ -98,9 +95,39 @@ class Functor:
         )
 
     @property
+    def uses_index(self) -> bool:
+        return any(node.op == "index" for node in self.nodes)
+
+    @property
+    def finalises_with_coefficients(self) -> bool:
+        finaliser = reachable(self.results.values(), through_reductions=False)
+        return any(node.op == "coefficient" for node in finaliser)
+
+    @property
     def has_pairs_kernel(self) -> bool:
         return self.all_pairs and not self.is_inner_product
 
     def result_argument(self, name: str) -> str:
         """The name of a result's argument, which gives way to a parameter of the same name."""
         return f"{name}_out" if any(p.name == name for p in self.parameters) else name
+
+
+@dataclass(frozen=True)
+class Scan:
+    name: str
+    doc: str
+    source: str
+    location: Location
+    variants: tuple[Variant, ...]
+    function: Callable[[Any, Any], Any]
+    value: Node  # of the function, on a left and a right operand
+    identity: complex
+
+    def __call__(self, left: Any, right: Any) -> Any:
+        return self.function(left, right)
+
+    def identity_in(self, variant: Variant) -> complex:
+        """In an integer variant, an infinity stands for that end of the type."""
+        if variant.kind is Kind.INT and abs(self.identity) == math.inf:
+            return variant.limits[self.identity.real > 0]
+        return self.identity

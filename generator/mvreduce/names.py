@@ -20,14 +20,14 @@ _KEYWORDS = """
 """
 _MACROS = """
     BUFSIZ EDOM EINVAL EOF ERANGE HUGE_VAL I INFINITY NAN NDEBUG NULL assert complex errno i386
-    imaginary int64_t linux offsetof stderr stdin stdout unix
+    imaginary int32_t int64_t uint32_t linux offsetof stderr stdin stdout unix
 """
 _RESERVED = frozenset((_KEYWORDS + _MACROS).split())
 _MACRO_FAMILIES = r"(mvr|MVR|M|DBL|FLT|FP|CUDA|U?INT\d*|RAND|EXIT|SEEK)_"
 # A functor's name becomes that of a function in namespace mvr.
 _IN_NAMESPACE = frozenset(
-    """Context Error Vectors VectorList Coefficients interleaved block_axpy
-    cpu cuda detail functors math std""".split()
+    """Context Error Vectors VectorList Coefficients interleaved components block_axpy
+    cpu cuda detail functors math mpi reducers std""".split()
 )
 
 

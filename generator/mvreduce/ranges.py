@@ -1,10 +1,11 @@
-"""Finds the values that can be squared in double without overflow or underflow."""
+"""Finds the values whose range or precision allows a quicker reducer."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
 from .graph import Node
+from .variants import Kind, Variant
 
 _FLOAT_EXPONENT = 128
 _MOST_EXPONENT = 400
@@ -26,3 +27,15 @@ def safe_to_square(nodes: Sequence[Node], floats: Collection[str]) -> set[Node]:
         ):
             exponents[node] = max(exponents[operand] for operand in operands) + 1
     return {node for node, exponent in exponents.items() if exponent <= _MOST_EXPONENT}
+
+
+def still_floats(nodes: Sequence[Node], floats: Collection[str], variant: Variant) -> set[Node]:
+    """The values that single precision holds exactly."""
+    found: set[Node] = set()
+    for node in nodes:
+        keeps = node.op in _SIZE_KEEPING or (
+            node.op == "absolute" and node.args[0].kinds[variant] is Kind.REAL
+        )
+        if (node.op == "vector" and node.detail in floats) or (keeps and node.args[0] in found):
+            found.add(node)
+    return found

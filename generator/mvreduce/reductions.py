@@ -23,7 +23,11 @@ def _kinds(term: Node, least: Kind) -> dict[Variant, Kind]:
 
 
 def _record(
-    name: str, x: Value, reducer: Reducer, kinds: dict[Variant, Kind], gives: Kind | None = None
+    name: str,
+    x: Value,
+    reducer: Reducer,
+    kinds: dict[Variant, Kind],
+    gives: Kind | dict[Variant, Kind] | None = None,
 ) -> Value:
     x.graph.count_operation()
     allowed = (Level.ELEMENT,) if reducer.site else (Level.ELEMENT, Level.SITE)
@@ -34,11 +38,22 @@ def _record(
     return Value(x.graph, x.graph.node("reduce", level, gives or kinds, [term], reducer))
 
 
+def _ordered_kinds(name: str, x: Value) -> dict[Variant, Kind]:
+    if x.node.widest is Kind.COMPLEX:
+        raise FunctorError(refusal(name, Kind.COMPLEX))
+    return _kinds(x.node, Kind.INT)
+
+
+def _position(name: str, x: Any) -> Value:
+    if isinstance(x, Value):
+        return _record(name, x, Reducer(name), _ordered_kinds(name, x), Kind.INT)
+    terms = _terms(name, x)
+    return getattr(terms, name.lower())() if len(terms) else numpy().int64(-1)
+
+
 def _extreme(name: str, x: Any, reducer: Reducer) -> Value:
     if isinstance(x, Value):
-        if x.node.widest is Kind.COMPLEX:
-            raise FunctorError(refusal(name, Kind.COMPLEX))
-        return _record(name, x, reducer, _kinds(x.node, Kind.INT))
+        return _record(name, x, reducer, _ordered_kinds(name, x))
     terms = _terms(name, x, reducer.site)
     if terms.dtype.kind == "f":
         low, high = -math.inf, math.inf
@@ -69,9 +84,13 @@ def Sum(x: Any) -> Value:
 
 def Mean(x: Any) -> Value:
     """The mean over the vector's elements, or over its sites. NaN if there are none."""
-    total = _sum("Mean", x)
     if not isinstance(x, Value):
-        return total / numpy().float64(len(x))
+        values = _terms("Mean", x)
+        exact = sum(values.tolist()) if values.dtype.kind == "i" else values.sum()
+        return exact / numpy().float64(len(values))
+    kinds = _kinds(x.node, Kind.INT)
+    reducer = Reducer("Total" if Kind.INT in kinds.values() else "Sum")  # a Total cannot overflow
+    total = _record("Mean", x, reducer, kinds, _kinds(x.node, Kind.REAL))
     terms = x.graph.node("length", Level.RESULT, Kind.INT, detail=x.node.level)
     return total / Value(x.graph, terms)
 
@@ -84,6 +103,26 @@ def Max(x: Any) -> Value:
 def Min(x: Any) -> Value:
     """The smallest value: NaN if any is NaN, and +inf if there are none."""
     return _extreme("Min", x, Reducer("Min"))
+
+
+def ArgMax(x: Any) -> Value:
+    """The index of the first largest value, or of the first NaN; -1 if there are none."""
+    return _position("ArgMax", x)
+
+
+def ArgMin(x: Any) -> Value:
+    """The index of the first smallest value, or of the first NaN; -1 if there are none."""
+    return _position("ArgMin", x)
+
+
+def Variance(x: Any) -> Value:
+    """`Mean(abs2(x - Mean(x)))`, in one pass, and as accurate under a large offset."""
+    if not isinstance(x, Value):
+        terms = _terms("Variance", x)
+        return terms.var() if len(terms) else numpy().float64("nan")
+    if x.node.widest is Kind.COMPLEX:
+        return Variance(x.real) + Variance(x.imag)
+    return _record("Variance", x, Reducer("Variance"), _kinds(x.node, Kind.REAL))
 
 
 def Norm(x: Any) -> Value:
@@ -109,21 +148,28 @@ def Reduce(
     graph = x.graph
     unit = graph.constant(identity)
     kinds = _kinds(x.node, max(unit.widest, Kind.INT))
-    left, right = (_operand(graph, side, kinds) for side in ("left", "right"))
-    value = node_of(graph, combine(left.copy(), right.copy()))
+    value = trace_combiner(graph, combine, kinds)
+    commutes = commutative or trace_combiner(graph, lambda a, b: combine(b, a), kinds) is value
+    combiner = Combiner(graph.convert(value, kinds), graph.convert(unit, kinds), commutes)
+    return _record("Reduce", x, Reducer("Fold", combiner=combiner), kinds)
+
+
+def trace_combiner(
+    graph: Graph, combine: Callable[[Any, Any], Any], kinds: dict[Variant, Kind]
+) -> Node:
+    """What `combine` makes of a left and a right operand of these kinds."""
+    operands = (
+        Value(graph, graph.node("operand", Level.OPERAND, kinds, (), (side, *kinds.values())))
+        for side in ("left", "right")
+    )
+    value = node_of(graph, combine(*operands))
     if value.level not in (Level.OPERAND, Level.CONSTANT):
         raise FunctorError("a combiner can use only its two operands and constants")
     if any(value.kinds[variant] > kinds[variant] for variant in kinds):
         raise FunctorError(
             f"the combiner gives a {value.widest.name.lower()} value, which its operands are not"
         )
-    commutes = commutative or node_of(graph, combine(right.copy(), left.copy())) is value
-    combiner = Combiner(graph.convert(value, kinds), graph.convert(unit, kinds), commutes)
-    return _record("Reduce", x, Reducer("Fold", combiner=combiner), kinds)
-
-
-def _operand(graph: Graph, side: str, kinds: dict[Variant, Kind]) -> Value:
-    return Value(graph, graph.node("operand", Level.OPERAND, kinds, (), (side, *kinds.values())))
+    return value
 
 
 def _site(k: Any) -> int:

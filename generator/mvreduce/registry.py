@@ -7,13 +7,13 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .model import Functor
+from .model import Functor, Scan
 
-_collecting: list[tuple[str, list[Functor]]] = []
+_collecting: list[tuple[str, list[Functor | Scan]]] = []
 
 
 @contextmanager
-def collect(file: str) -> Iterator[list[Functor]]:
+def collect(file: str) -> Iterator[list[Functor | Scan]]:
     _collecting.append((file, []))
     try:
         yield _collecting[-1][1]
@@ -21,7 +21,7 @@ def collect(file: str) -> Iterator[list[Functor]]:
         _collecting.pop()
 
 
-def add(functor: Functor) -> None:
+def add(functor: Functor | Scan) -> None:
     """A functor belongs to the module whose top level is running, not to one that imports it."""
     if not _collecting:
         return

@@ -6,18 +6,14 @@ import os
 import re
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
 
 from . import vocabulary
 from .errors import FunctorError, Location
-from .instance import Instance
-from .loading import FunctorFile
-from .model import Functor
-
-TEMPLATES = Path(__file__).parent / "templates"
+from .sources import TEMPLATES
+from .units import Unit
 
 # For the functor file NAME.py, the file that each template gives.
 _LIBRARY = {
@@ -31,30 +27,6 @@ _OPTIONAL = {
     "tests": ("test.py.j2", "test_mvr_{}.py"),
     "bench": ("bench.cpp.j2", "mvr_{}_bench.cpp"),
 }
-
-
-@dataclass(frozen=True)
-class Entry:
-    """A selected functor, in its selected variants."""
-
-    functor: Functor
-    instances: list[Instance]
-
-
-@dataclass(frozen=True)
-class Unit:
-    """What is generated from one functor file."""
-
-    file: FunctorFile
-    entries: list[Entry]
-
-    @property
-    def stem(self) -> str:
-        return self.file.path.stem
-
-    @property
-    def instances(self) -> list[Instance]:
-        return [instance for entry in self.entries for instance in entry.instances]
 
 
 def _printable(text: str) -> list[str]:

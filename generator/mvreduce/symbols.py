@@ -188,7 +188,7 @@ class Vector(Value):
                 raise FunctorError(
                     f"a {kind.name.lower()} value is assigned to {self.name}, which cannot hold "
                     f"it in variant {variant.suffix}: name the functor's variants, as in "
-                    '@functor(variants="c z")'
+                    f'@functor(variants="{"c z" if kind is Kind.COMPLEX else "s d"}")'
                 )
         graph = self.graph
         new = graph.convert(new, graph.scalar)
@@ -259,7 +259,7 @@ def _integer_power(base: Value, exponent: float) -> Value:
     if isinstance(exponent, float):
         base = base * 1.0 if min(base.node.kinds.values()) < Kind.REAL else base
     if exponent < 0:
-        return 1 / _integer_power(base, -exponent)
+        return 1 / _integer_power(base, -float(exponent))
     if exponent == 0:
         return apply("where", True, 1, base)
     if exponent == 1:

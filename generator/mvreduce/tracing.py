@@ -42,7 +42,7 @@ def functor(
     """Define a functor by a function, under the function's name unless another is given."""
 
     def define(function: Function) -> Functor:
-        source, location = _source(function)
+        source, location = source_of(function)
         doc = inspect.getdoc(function) or ""
         return trace(
             function, name or function.__name__, doc, source, location, variants, all_pairs
@@ -51,10 +51,10 @@ def functor(
     return define if function is None else define(function)
 
 
-def _source(function: Function) -> tuple[str, Location]:
+def source_of(function: Function) -> tuple[str, Location]:
     """The function's text from its `def` on, and where that stands."""
     if not inspect.isfunction(function):
-        raise FunctorError("@functor goes on a function, and takes its options by keyword")
+        raise FunctorError("the decorator goes on a function, and takes its options by keyword")
     code = function.__code__
     try:
         lines = inspect.getsourcelines(function)[0]

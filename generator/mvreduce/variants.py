@@ -50,6 +50,17 @@ class Variant:
         return self.kind is Kind.COMPLEX
 
     @property
+    def is_single(self) -> bool:
+        return self.widened is not self
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        """The least and the greatest element of an integer variant."""
+        bits = 8 * self.size
+        least = 0 if self.dtype.startswith("u") else -(2 ** (bits - 1))
+        return least, least + 2**bits - 1
+
+    @property
     def widened(self) -> Variant:
         """The variant of a vector that is marked `Double`."""
         return VARIANTS[{"s": "d", "c": "z"}.get(self.suffix, self.suffix)]
@@ -62,6 +73,9 @@ VARIANTS = {
         Variant("d", Kind.REAL, "double", "double", "float64", 8),
         Variant("c", Kind.COMPLEX, "mvr_c", "math::C", "complex64", 8),
         Variant("z", Kind.COMPLEX, "mvr_z", "math::Z", "complex128", 16),
+        Variant("i32", Kind.INT, "int32_t", "std::int32_t", "int32", 4),
+        Variant("u32", Kind.INT, "uint32_t", "std::uint32_t", "uint32", 4),
+        Variant("i64", Kind.INT, "int64_t", "std::int64_t", "int64", 8),
     )
 }
 FLOATING = "s d c z"

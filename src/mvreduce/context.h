@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+/* Of these headers: 10000 * major + 100 * minor + patch. */
+#define MVR_VERSION 10000
+
 #define MVR_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus
@@ -26,6 +29,15 @@ typedef enum mvr_status {
   MVR_RUNTIME_ERROR = 4
 } mvr_status;
 
+/* The flags of a scan. */
+enum {
+  MVR_SCAN_EXCLUSIVE = 1, /* y_i leaves out x_i */
+  MVR_SCAN_BACKWARD = 2   /* from the last element to the first */
+};
+
+/* The MVR_VERSION of the library that is running. */
+MVR_API int mvr_version(void);
+
 /* A back end and its scratch memory. One thread at a time may use a context. */
 typedef struct mvr_context mvr_context;
 
@@ -35,7 +47,22 @@ MVR_API mvr_status mvr_create_cpu(mvr_context **context);
 /* Calls run on `stream`, a cudaStream_t of the current device. Null is the default stream. */
 MVR_API mvr_status mvr_create_cuda(mvr_context **context, void *stream);
 
-/* Waits for all the work on the context's stream. */
+/* Later calls run on `stream`, of the same device, once the earlier ones have ended. The old stream
+ * must still exist. */
+MVR_API mvr_status mvr_set_stream(mvr_context *context, void *stream);
+
+/* If on, every sum depends only on the set of its terms, on any processor and number of ranks. */
+MVR_API mvr_status mvr_set_reproducible(mvr_context *context, int on);
+
+/* If allowed, a CUDA context takes vectors in host memory for functors that write none. */
+MVR_API mvr_status mvr_set_host_vectors(mvr_context *context, int allowed);
+
+/* The next reduction starts its collective and returns, and mvr_wait writes its results. Several
+ * may be under way. Without a communicator these do nothing. */
+MVR_API mvr_status mvr_start(mvr_context *context);
+MVR_API mvr_status mvr_wait(mvr_context *context);
+
+/* Does mvr_wait, and then waits for all the work on the context's stream. */
 MVR_API mvr_status mvr_synchronize(mvr_context *context);
 
 /* Waits for the context's calls, and frees it. Null is allowed. */

@@ -44,6 +44,14 @@ class Context {
     return Context(context);
   }
 
+  // <mvreduce/context.h> says what these do.
+  void set_stream(void *stream) const { detail::check(mvr_set_stream(get(), stream)); }
+  void set_reproducible(bool on) const { detail::check(mvr_set_reproducible(get(), on ? 1 : 0)); }
+  void set_host_vectors(bool allowed) const {
+    detail::check(mvr_set_host_vectors(get(), allowed ? 1 : 0));
+  }
+  void start() const { detail::check(mvr_start(get())); }
+  void wait() const { detail::check(mvr_wait(get())); }
   void synchronize() const { detail::check(mvr_synchronize(get())); }
 
   // For calls to the C interface.

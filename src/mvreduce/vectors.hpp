@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 namespace mvr {
 
@@ -23,6 +25,30 @@ struct Vectors {
 template <class T>
 Vectors<T> interleaved(T *data, std::int64_t n, std::int64_t count) {
   return {data, n, count, count, 1};
+}
+
+namespace detail {
+
+template <class S>
+auto first_component(int) -> decltype(S::x);
+template <class S>
+auto first_component(long) -> std::decay_t<decltype(std::declval<S &>()[0])>;
+
+}  // namespace detail
+
+// An array of `n` structs, such as float3, as a vector for each of their first `k` members of type
+// T.
+template <class T, class S>
+auto components(S *structs, std::int64_t n, std::int64_t k = sizeof(S) / sizeof(T)) {
+  static_assert(sizeof(S) % sizeof(T) == 0, "the struct is not a whole number of components");
+  using Component = std::conditional_t<std::is_const_v<S>, const T, T>;
+  return Vectors<Component>{reinterpret_cast<Component *>(structs), n, k, sizeof(S) / sizeof(T), 1};
+}
+
+// The same, where T is the type of the member x or of element 0.
+template <int &...Deduced, class S>
+auto components(S *structs, std::int64_t n) {
+  return components<decltype(detail::first_component<S>(0)), S>(structs, n);
 }
 
 // `count` vectors in separate allocations. The array of pointers is in host memory.

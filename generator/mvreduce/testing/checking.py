@@ -14,14 +14,18 @@ import pytest
 
 from ..instance import Instance, Vector
 from ..loading import load
+from ..model import Scan
+from ..scans import ScanInstance
 from ..variants import VARIANTS
 from .library import Array, Layout, Library, UnavailableError
-from .meaning import evaluate
+from .meaning import evaluate, evaluate_scan
 
 # Sites x vectors: nothing, part of a warp, a warp, a block, and many blocks with a ragged end.
 _SHAPES = ((0, 2), (1, 3), (7, 70), (64, 5), (1024, 2), (5003, 3), (20000, 1))
 _BLOCKS = ((0, 2, 3), (9, 35, 18), (300, 4, 4), (20001, 3, 5))  # n, m, k
+_SCAN_SHAPES = ((0, 2), (1, 3), (7, 70), (33, 40), (256, 9), (1025, 3), (8193, 2), (17001, 1))
 _MOST_PAIRS = 21
+_MOST_DRAWN = 1000
 
 _load = functools.cache(load)
 _open = functools.cache(Library)
@@ -43,15 +47,37 @@ def check(source: Path, name: str, variant: str, backend: str, library: str | No
     if not path:
         raise RuntimeError("set MVREDUCE_LIBRARY to the shared library that holds the functors")
     compiled = open_library(path, backend)
-    functor = next(functor for functor in _load(source).functors if functor.name == name)
-    instance = Instance(functor, VARIANTS[variant])
+    defined = next(defined for defined in _load(source).definitions if defined.name == name)
     random = np.random.default_rng(0)
+    if isinstance(defined, Scan):
+        _check_scan(compiled, ScanInstance(defined, VARIANTS[variant]), random)
+        return
+    instance = Instance(defined, VARIANTS[variant])
+    _check_functor(compiled, instance, random)
+    if instance.has_sums:
+        with compiled.reproducible():
+            _check_functor(compiled, instance, random)
+
+
+def _check_scan(compiled: Library, instance: ScanInstance, random: np.random.Generator) -> None:
+    for (n, count), flags in zip(_SCAN_SHAPES, itertools.cycle(range(4))):
+        x = _draw(random, (count, n), instance.variant.dtype)
+        wanted = evaluate_scan(instance, x, flags)
+        for layout in (Layout(1, n), Layout(1, n + 3, 1), Layout(count, 1), Layout(-2, 2 * n)):
+            for in_place in (False, True):
+                y = x.copy() if in_place else np.zeros_like(x)
+                compiled.call_scan(instance.name, y if in_place else x, y, layout, flags)
+                case = f"{instance.name}, {n} x {count}, {layout}, flags {flags}"
+                _assert_close(y, wanted, 1e-10, 1e-13 * n, case)
+
+
+def _check_functor(compiled: Library, instance: Instance, random: np.random.Generator) -> None:
     for sites, count in _SHAPES:
         n = sites * instance.site
         layouts = [Layout(1, n), Layout(1, n + 3, offset=1), Layout(count, 1), Layout(-2, 2 * n)]
         layouts += [Layout(1, n, listed=True), Layout(-1, n, listed=True)]
         compare(compiled, instance, _arguments(random, instance, count, n), layouts)
-    if functor.all_pairs:
+    if instance.functor.all_pairs:
         _compare_all_pairs(compiled, instance, random)
     n = 40 * instance.site
     for i, j in itertools.islice(_pairs(instance), _MOST_PAIRS):
@@ -76,13 +102,19 @@ def compare(
         got_arguments = copy.deepcopy(arguments)
         got = library.call(instance, got_arguments, layout)
         for name, values in wanted.items():
-            np.testing.assert_allclose(got[name], values, 1e-10, 1e-13 * n, True, f"{name}: {case}")
+            _assert_close(got[name], values, 1e-10, 1e-13 * n, f"{name}: {case}")
         for parameter, ours, theirs in zip(
             instance.parameters, got_arguments, wanted_arguments, strict=True
         ):
-            tolerance = max(float(np.finfo(ours.dtype).eps), 1e-12)
-            message = f"{parameter.name}: {case}"
-            np.testing.assert_allclose(ours, theirs, tolerance, 1e-12, True, message)
+            _assert_close(ours, theirs, 1e-12, 1e-12, f"{parameter.name}: {case}")
+
+
+def _assert_close(got: Array, wanted: Array, relative: float, absolute: float, case: str) -> None:
+    if got.dtype.kind in "iu":
+        np.testing.assert_array_equal(got, wanted, case)
+    else:
+        relative = max(relative, float(np.finfo(got.dtype).eps))
+        np.testing.assert_allclose(got, wanted, relative, absolute, True, case)
 
 
 def _compare_all_pairs(library: Library, instance: Instance, random: np.random.Generator) -> None:
@@ -93,17 +125,24 @@ def _compare_all_pairs(library: Library, instance: Instance, random: np.random.G
         for layout in (Layout(1, n), Layout(max(m, k), 1), Layout(-1, n + 1, listed=True)):
             got = library.call_all_pairs(instance, x, y, layout).ravel()
             case = f"block_{instance.name}, n {n}, {m} x {k}, {layout}"
-            np.testing.assert_allclose(got, wanted, 1e-10, 1e-13 * n, True, case)
+            _assert_close(got, wanted, 1e-10, 1e-13 * n, case)
+
+
+def _draw(random: np.random.Generator, shape: tuple[int, ...], dtype: str) -> Array:
+    if "int" in dtype:
+        return random.integers(0 if dtype[0] == "u" else -_MOST_DRAWN, _MOST_DRAWN, shape).astype(
+            dtype
+        )
+    parts = random.uniform(-1, 1, (2, *shape))
+    values: Array = parts[0] + 1j * parts[1] if "complex" in dtype else parts[0]
+    return values.astype(dtype)
 
 
 def _arguments(random: np.random.Generator, instance: Instance, count: int, n: int) -> list[Array]:
-    def draw(shape: tuple[int, ...], dtype: str) -> Array:
-        parts = random.uniform(-1, 1, (2, *shape))
-        values: Array = parts[0] + 1j * parts[1] if "complex" in dtype else parts[0]
-        return values.astype(dtype)
-
     return [
-        draw((count, n), p.storage.dtype) if isinstance(p, Vector) else draw((count,), p.kind.dtype)
+        _draw(random, (count, n), p.storage.dtype)
+        if isinstance(p, Vector)
+        else _draw(random, (count,), p.kind.dtype)
         for p in instance.parameters
     ]
 

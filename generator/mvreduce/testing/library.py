@@ -17,6 +17,8 @@ from ..instance import Instance, Vector
 Array = NDArray[Any]
 _UNAVAILABLE = 2
 _GUARD = 8
+_STRAY_INTEGER = 0x5A5A5A5A
+EXCLUSIVE, BACKWARD = 1, 2
 
 
 class UnavailableError(RuntimeError):
@@ -56,6 +58,14 @@ class Library:
             self._check(self._library.mvr_create_cuda(byref(self._context), None))
             self._driver = ctypes.CDLL("libcuda.so.1")
 
+    @contextmanager
+    def reproducible(self) -> Iterator[None]:
+        self._check(self._library.mvr_set_reproducible(self._context, 1))
+        try:
+            yield
+        finally:
+            self._check(self._library.mvr_set_reproducible(self._context, 0))
+
     def call(
         self, instance: Instance, arguments: Sequence[Array], layout: Layout
     ) -> dict[str, Array]:
@@ -88,6 +98,14 @@ class Library:
             self._run(f"block_{instance.name}", layout, *passed)
         return matrix
 
+    def call_scan(self, name: str, x: Array, y: Array, layout: Layout, flags: int) -> None:
+        """`y` may be `x`."""
+        with ExitStack() as stack:
+            source = stack.enter_context(self._laid_out(x, layout))
+            target = source if y is x else stack.enter_context(self._laid_out(y, layout))
+            passed = [*_vector_arguments(source, x, layout), *_vector_arguments(target, y, layout)]
+            self._run(name, layout, c_int64(x.shape[1]), *passed, c_int64(len(x)), flags)
+
     def _run(self, name: str, layout: Layout, *arguments: object) -> None:
         function = getattr(self._library, f"mvr_{name}_list" if layout.listed else f"mvr_{name}")
         self._check(function(self._context, *arguments))
@@ -98,13 +116,15 @@ class Library:
         """Spreads the vectors among NaNs, which spoil a stray read and show a stray write."""
         start = _GUARD + layout.offset
         places = start + layout.places(*vectors.shape)
-        memory = np.full(places.max(initial=start) + _GUARD, np.nan, vectors.dtype)
+        stray = _STRAY_INTEGER if vectors.dtype.kind in "iu" else np.nan
+        memory = np.full(places.max(initial=start) + _GUARD, stray, vectors.dtype)
+        untouched = memory.tobytes()
         memory[places] = vectors
         with self._lent(memory) as pointer:
             yield c_void_p((pointer.value or 0) + start * memory.itemsize)
         vectors[...] = memory[places]
-        memory[places] = np.nan
-        if not np.isnan(memory).all():
+        memory[places] = stray
+        if memory.tobytes() != untouched:
             raise AssertionError("the call wrote outside its vectors")
 
     @contextmanager

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..instance import Instance
-from .library import Array
+from ..scans import ScanInstance
+from .library import BACKWARD, EXCLUSIVE, Array
 
 
 def _rounding(name: str) -> Callable[[Any, Any], Any]:
@@ -21,7 +22,7 @@ def _rounding(name: str) -> Callable[[Any, Any], Any]:
 
 
 class _Widened(np.ndarray):
-    """A vector that computes in double, and rounds what it is given to the type it is stored in."""
+    """A vector that computes in 64 bits, and rounds what it is given to its stored type."""
 
     stored_as: Any = None  # not passed on to the temporaries that are made from it
 
@@ -35,7 +36,9 @@ class _Widened(np.ndarray):
 
 
 def _widened(vector: Array) -> _Widened:
-    wide = vector.astype(np.result_type(vector, np.float64)).view(_Widened)
+    wide = vector.astype(
+        np.result_type(vector, np.int64 if vector.dtype.kind in "iu" else np.float64)
+    ).view(_Widened)
     wide.stored_as = vector.dtype
     return wide
 
@@ -53,3 +56,15 @@ def evaluate(instance: Instance, arguments: Sequence[Array]) -> dict[str, Array]
         for name, values in results.items():
             values.append(returned[name] if isinstance(returned, Mapping) else returned)
     return {name: np.array(values) for name, values in results.items()}
+
+
+def evaluate_scan(instance: ScanInstance, x: Array, flags: int) -> Array:
+    """The scan of each row of `x`, an element at a time."""
+    wide = instance.variant.kind.dtype
+    y = np.empty_like(x)
+    so_far = np.full(len(x), instance.scan.identity_in(instance.variant), wide)
+    with np.errstate(all="ignore"):
+        for i in range(x.shape[1])[:: -1 if flags & BACKWARD else 1]:
+            before, so_far = so_far, np.asarray(instance.scan(so_far, x[:, i].astype(wide)))
+            y[:, i] = before if flags & EXCLUSIVE else so_far
+    return y

@@ -32,7 +32,8 @@ inline constexpr bool is_complex_of =
 
 // Whether the caller's T is the C interface's Element.
 template <class T, class Element>
-inline constexpr bool is_stored_as = std::is_same_v<T, Element>;
+inline constexpr bool is_stored_as =
+    std::is_same_v<T, Element> || (std::is_same_v<T, long long> && std::is_same_v<Element, long>);
 template <class T>
 inline constexpr bool is_stored_as<T, mvr_c> = is_complex_of<T, float>;
 template <class T>
@@ -45,11 +46,18 @@ using IfPointsTo =
                      int>;
 
 template <class Element>
+struct StridedOf : Vectors<Element> {
+  template <class T, IfPointsTo<T, Element> = 0>
+  StridedOf(const Vectors<T> &x)
+      : Vectors<Element>(reinterpret_cast<Element *>(x.data), x.n, x.count, x.inc, x.stride) {}
+};
+
+// Strided or listed.
+template <class Element>
 class VectorsOf : public Vectors<Element> {
  public:
   template <class T, IfPointsTo<T, Element> = 0>
-  VectorsOf(const Vectors<T> &x)
-      : Vectors<Element>(reinterpret_cast<Element *>(x.data), x.n, x.count, x.inc, x.stride) {}
+  VectorsOf(const Vectors<T> &x) : Vectors<Element>(StridedOf<Element>(x)) {}
 
   template <class T, IfPointsTo<T, Element> = 0>
   VectorsOf(const VectorList<T> &x)
@@ -77,8 +85,16 @@ template <class Number>
 class CoefficientsOf {
  public:
   // One value for the whole batch.
-  template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
-  CoefficientsOf(T value) : value_{static_cast<double>(value), 0} {}
+  template <class T, std::enable_if_t<std::is_integral_v<Number> ? std::is_integral_v<T>
+                                                                 : std::is_arithmetic_v<T>,
+                                      int> = 0>
+  CoefficientsOf(T value) {
+    if constexpr (std::is_class_v<Number>) {
+      value_ = {static_cast<double>(value), 0};
+    } else {
+      value_ = static_cast<Number>(value);
+    }
+  }
 
   template <class T, std::enable_if_t<std::is_same_v<Number, mvr_z> &&
                                           (is_complex_of<T, float> || is_complex_of<T, double>),
@@ -108,7 +124,7 @@ class CoefficientsOf {
   [[nodiscard]] std::int64_t size_or(std::int64_t count) const { return size_ < 0 ? count : size_; }
 
  private:
-  mvr_z value_{};
+  Number value_{};
   const void *data_ = nullptr;
   std::int64_t stride_ = 0;
   std::int64_t size_ = -1;

@@ -1,5 +1,6 @@
 #include <mvreduce/block_axpy.h>
-#include <mvreduce/core/backend.hpp>
+#include <mvreduce/core/blocks.hpp>
+#include <mvreduce/core/context.hpp>
 #include <mvreduce/core/errors.hpp>
 #include <mvreduce/core/validate.hpp>
 
@@ -12,9 +13,16 @@ mvr_status block_axpy(const char *function, mvr_context *context, const BlockCal
   return guarded(function, [&] {
     static constexpr VectorInfo vectors[] = {{"x", sizeof(Element), alignof(Element), false},
                                              {"y", sizeof(Element), alignof(Element), true}};
-    Backend &backend = backend_of(context);
+    const mvr_context &state = checked(context);
     validate(vectors, "a", call);
-    if (call.n > 0 && call.m > 0 && call.k > 0) backend.block_axpy(vectors[0], call);
+    if (call.n == 0 || call.m == 0 || call.k == 0) return;
+    state.backend->check_vectors("x", call.x, call.m);
+    state.backend->check_vectors("y", call.y, call.k);
+    const int words = words_of_number(vectors[0]);
+    for (std::int64_t i = 0; i < call.m; i += panel_side) {
+      const BlockCall rows = panel(call, vectors[0], words, i, 0, panel_side, call.k);
+      state.backend->block_axpy(vectors[0], rows, state.reproducible);
+    }
   });
 }
 

@@ -9,6 +9,9 @@
 
 namespace mvr::detail {
 
+// The most vectors x that one pass of block_axpy adds to y, and that one launch takes.
+inline constexpr std::int64_t panel_side = 1 << 15;
+
 // Calls body(T{}) with the type of the vectors' elements.
 template <class Body>
 auto with_element_type(const VectorInfo &info, const Body &body) {
@@ -33,8 +36,8 @@ inline BlockCall panel(const BlockCall &call, const VectorInfo &info, int words,
   return {call.n,
           std::min(rows, call.m - i),
           std::min(columns, call.k - j),
-          call.n > 0 ? call.x.from(i, info.element_bytes) : call.x,
-          call.n > 0 ? call.y.from(j, info.element_bytes) : call.y,
+          call.x.from(i, info.element_bytes),
+          call.y.from(j, info.element_bytes),
           static_cast<std::uint64_t *>(call.matrix) + (i + j * call.ld) * words,
           call.ld};
 }

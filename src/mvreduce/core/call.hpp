@@ -9,11 +9,13 @@
 
 namespace mvr::cpu {
 struct Kernels;
-}
+struct ScanKernels;
+}  // namespace mvr::cpu
 
 namespace mvr::cuda {
 struct Kernels;
-}
+struct ScanKernels;
+}  // namespace mvr::cuda
 
 namespace mvr::detail {
 
@@ -48,8 +50,20 @@ struct Functor {
   Span<NumberInfo> results;
   int site;
   bool is_inner_product;  // for all pairs: it is Sum(conj(x) * y), a product of matrices
+  bool uses_index;        // a term or a written value depends on an element's index
+  bool finalises_with_coefficients;
+  // Each points to the kernels with plain sums, which those with binned sums follow.
   const cpu::Kernels *cpu;
-  const cuda::Kernels *cuda;  // null if generated without CUDA
+  const cuda::Kernels *cuda;        // null if generated without CUDA
+  const cuda::Kernels *cuda_pairs;  // of the all-pairs form, with plain sums only
+};
+
+struct Scan {
+  const char *name;
+  int element_bytes, alignment;
+  bool is_exact;  // how the elements are grouped cannot change a bit
+  const cpu::ScanKernels *cpu;
+  const cuda::ScanKernels *cuda;  // null if generated without CUDA
 };
 
 // A batch of vectors `stride` apart; or, if `listed`, an array of pointers to them.
@@ -64,8 +78,9 @@ struct VectorArgument {
   [[nodiscard]] std::int64_t pointers(std::int64_t count) const { return listed ? count : 1; }
   [[nodiscard]] const void *pointer(std::int64_t i) const { return listed ? list()[i] : data; }
 
-  // The batch without its first `vectors`.
+  // The batch without its first `vectors`. That of a call with no elements may be null.
   [[nodiscard]] VectorArgument from(std::int64_t vectors, std::int64_t element_bytes) const {
+    if (data == nullptr) return *this;
     const std::int64_t step = listed ? std::int64_t{sizeof(void *)} : stride * element_bytes;
     return {static_cast<const char *>(data) + vectors * step, inc, stride, listed};
   }
@@ -86,6 +101,15 @@ struct Call {
   const VectorArgument *vectors;
   const CoefficientArgument *coefficients;
   void *const *results;
+  // For a call that is part of a longer one.
+  std::int64_t first_index = 0;
+  void *totals = nullptr;  // host memory that takes each vector's accumulators, in place of results
+};
+
+struct ScanCall {
+  std::int64_t n, count;
+  VectorArgument x, y;
+  int flags;
 };
 
 // Between m vectors x and k vectors y, with a column-major matrix of results or coefficients.
@@ -113,6 +137,13 @@ inline bool start_together(const VectorArgument &x, const VectorArgument &y, std
   return false;
 }
 
+inline bool writes(const Functor &functor) {
+  for (int i = 0; i < functor.vectors.size; ++i) {
+    if (functor.vectors[i].written) return true;
+  }
+  return false;
+}
+
 // Whether a step to the next vector is shorter than a step to the next element.
 inline bool is_interleaved(const VectorArgument &x) {
   const auto size = [](std::int64_t step) { return step < 0 ? -step : step; };
@@ -122,5 +153,6 @@ inline bool is_interleaved(const VectorArgument &x) {
 MVR_API mvr_status run(mvr_context *context, const Functor &functor, const Call &call) noexcept;
 MVR_API mvr_status run_all_pairs(mvr_context *context, const Functor &functor,
                                  const BlockCall &call) noexcept;
+MVR_API mvr_status run_scan(mvr_context *context, const Scan &scan, const ScanCall &call) noexcept;
 
 }  // namespace mvr::detail

@@ -10,6 +10,15 @@
 #define MVR_INLINE __attribute__((always_inline)) inline
 #endif
 
+// For loops in code that both compilers read. On the CPU the compiler chooses.
+#ifdef __CUDA_ARCH__
+#define MVR_UNROLLED _Pragma("unroll")
+#define MVR_ROLLED _Pragma("unroll 1")
+#else
+#define MVR_UNROLLED
+#define MVR_ROLLED
+#endif
+
 namespace mvr::math {
 
 template <class T>
@@ -25,6 +34,15 @@ struct Complex {
 using C = Complex<float>;
 using Z = Complex<double>;
 
+// A product that nvcc never fuses into an addition. On the CPU, contraction.hpp sees to that.
+MVR_INLINE double multiply(double a, double b) {
+#ifdef __CUDA_ARCH__
+  return __dmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
 // All arithmetic is in double: a C converts.
 MVR_INLINE Z operator-(Z a) { return {-a.re, -a.im}; }
 MVR_INLINE Z operator+(Z a, Z b) { return {a.re + b.re, a.im + b.im}; }
@@ -33,9 +51,12 @@ MVR_INLINE Z operator+(double a, Z b) { return {a + b.re, b.im}; }
 MVR_INLINE Z operator-(Z a, Z b) { return {a.re - b.re, a.im - b.im}; }
 MVR_INLINE Z operator-(Z a, double b) { return {a.re - b, a.im}; }
 MVR_INLINE Z operator-(double a, Z b) { return {a - b.re, 0.0 - b.im}; }
-MVR_INLINE Z operator*(Z a, double b) { return {a.re * b, a.im * b}; }
-MVR_INLINE Z operator*(double a, Z b) { return {a * b.re, a * b.im}; }
-MVR_INLINE Z operator*(Z a, Z b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+MVR_INLINE Z operator*(Z a, double b) { return {multiply(a.re, b), multiply(a.im, b)}; }
+MVR_INLINE Z operator*(double a, Z b) { return b * a; }
+MVR_INLINE Z operator*(Z a, Z b) {
+  return {multiply(a.re, b.re) - multiply(a.im, b.im), multiply(a.re, b.im) + multiply(a.im, b.re)};
+}
+MVR_INLINE Z multiply(Z a, Z b) { return a * b; }
 MVR_INLINE Z operator/(Z a, double b) { return {a.re / b, a.im / b}; }
 MVR_INLINE bool operator==(Z a, Z b) { return a.re == b.re && a.im == b.im; }
 MVR_INLINE bool operator!=(Z a, Z b) { return !(a == b); }
@@ -47,8 +68,8 @@ MVR_INLINE Z operator/(Z a, Z b) {
     b = {b.im, -b.re};
   }
   const double ratio = b.im == 0 ? 0.0 : b.im / b.re;
-  const Z turned = b.im == 0 ? a : Z{a.re + a.im * ratio, a.im - a.re * ratio};
-  return turned / (b.re + b.im * ratio);
+  const Z turned = b.im == 0 ? a : a + Z{a.im, -a.re} * ratio;
+  return turned / (b.re + multiply(b.im, ratio));
 }
 
 MVR_INLINE Z operator/(double a, Z b) { return Z{a, 0} / b; }

@@ -16,14 +16,23 @@ std::string name_of(const char *name, const VectorArgument &x, std::int64_t i);
 // Call only inside a catch block.
 mvr_status status_of_exception(const char *function) noexcept;
 
+// Shows a call in profilers, as an NVTX range in the domain "mvreduce". The CUDA back end defines
+// it.
+void push_range(const char *name) noexcept;
+void pop_range() noexcept;
+
+// The body of each entry point.
 template <class Body>
 mvr_status guarded(const char *function, const Body &body) noexcept {
+  mvr_status status = MVR_SUCCESS;
+  push_range(function);
   try {
     body();
-    return MVR_SUCCESS;
   } catch (...) {
-    return status_of_exception(function);
+    status = status_of_exception(function);
   }
+  pop_range();
+  return status;
 }
 
 }  // namespace mvr::detail

@@ -1,6 +1,7 @@
 // The functions that generated arithmetic calls. They have the names and meanings of NumPy's.
 #pragma once
 
+#include <mvreduce/core/bits.hpp>
 #include <mvreduce/core/complex.hpp>
 
 #include <cmath>
@@ -32,6 +33,10 @@ MVR_INLINE To to(From x) {
 
 MVR_INLINE double widened(double x) { return x; }
 MVR_INLINE Z widened(Z x) { return x; }
+template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
+MVR_INLINE Int widened(T x) {
+  return x;
+}
 MVR_INLINE double rounded_to_float(double x) {
 #if __GNUC__ < 14 && !defined(__clang__) && !defined(__CUDACC__)
   // When it vectorises a pair of these, GCC cancels the two conversions unless something parts
@@ -42,6 +47,23 @@ MVR_INLINE double rounded_to_float(double x) {
 #endif
 }
 MVR_INLINE Z rounded_to_float(Z x) { return {rounded_to_float(x.re), rounded_to_float(x.im)}; }
+
+// A result's NaN has one pattern, whichever processor made it.
+MVR_INLINE Int canonical(Int x) { return x; }
+MVR_INLINE double canonical(double x) { return std::isnan(x) ? nan : x; }
+MVR_INLINE Z canonical(Z x) { return {canonical(x.re), canonical(x.im)}; }
+
+// Integers wrap around, as NumPy's do.
+
+MVR_INLINE Int add(Int a, Int b) { return static_cast<Int>(static_cast<std::uint64_t>(a) + b); }
+MVR_INLINE Int subtract(Int a, Int b) {
+  return static_cast<Int>(static_cast<std::uint64_t>(a) - b);
+}
+MVR_INLINE Int multiply(Int a, Int b) {
+  return static_cast<Int>(static_cast<std::uint64_t>(a) * b);
+}
+MVR_INLINE Int negative(Int x) { return subtract(0, x); }
+MVR_INLINE double add(double a, double b) { return a + b; }
 
 // Parts
 
@@ -59,12 +81,12 @@ MVR_INLINE T conjugate(T x) {
 }
 template <class T>
 MVR_INLINE T abs2(T x) {
-  return x * x;
+  return multiply(x, x);
 }
 MVR_INLINE double real(Z x) { return x.re; }
 MVR_INLINE double imag(Z x) { return x.im; }
 MVR_INLINE Z conjugate(Z x) { return {x.re, -x.im}; }
-MVR_INLINE double abs2(Z x) { return x.re * x.re + x.im * x.im; }
+MVR_INLINE double abs2(Z x) { return abs2(x.re) + abs2(x.im); }
 
 // Made of correctly rounded operations, so that it is the same everywhere, and without branches,
 // so that it vectorises. The C library's is neither. NaN wins over an infinity.
@@ -72,10 +94,10 @@ MVR_INLINE double hypot(double x, double y) {
   const double size = std::fabs(x) + std::fabs(y);
   const double scale = size > 0x1p480 ? 0x1p-600 : size < 0x1p-480 ? 0x1p600 : 1.0;
   const double unscale = size > 0x1p480 ? 0x1p600 : size < 0x1p-480 ? 0x1p-600 : 1.0;
-  return std::sqrt(abs2(Z{x, y} * scale)) * unscale;
+  return multiply(std::sqrt(abs2(Z{x, y} * scale)), unscale);
 }
 
-MVR_INLINE Int absolute(Int x) { return x < 0 ? -x : x; }
+MVR_INLINE Int absolute(Int x) { return x < 0 ? negative(x) : x; }
 MVR_INLINE double absolute(double x) { return std::fabs(x); }
 MVR_INLINE double absolute(Z x) { return hypot(x.re, x.im); }
 
@@ -97,6 +119,19 @@ MVR_INLINE Int maximum(Int a, Int b) { return b > a ? b : a; }
 MVR_INLINE Int minimum(Int a, Int b) { return b < a ? b : a; }
 MVR_INLINE double maximum(double a, double b) { return b > a || b != b ? b : a; }
 MVR_INLINE double minimum(double a, double b) { return b < a || b != b ? b : a; }
+#if __CUDA_ARCH__ >= 800
+MVR_INLINE float maximum(float a, float b) {
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+MVR_INLINE float minimum(float a, float b) {
+  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+}
+#else
+MVR_INLINE float maximum(float a, float b) { return b > a || b != b ? b : a; }
+MVR_INLINE float minimum(float a, float b) { return b < a || b != b ? b : a; }
+#endif
 
 template <class T>
 MVR_INLINE T sign(T x) {
@@ -119,7 +154,10 @@ MVR_INLINE double remainder(double a, double b) {
   const double rest = std::fmod(a, b);
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
-MVR_INLINE Int floor_divide(Int a, Int b) { return b == 0 ? 0 : (a - remainder(a, b)) / b; }
+MVR_INLINE Int floor_divide(Int a, Int b) {
+  if (b == 0 || b == -1) return multiply(a, b);
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
 MVR_INLINE double floor_divide(double a, double b) {
   return b == 0 ? a / b : std::rint((a - remainder(a, b)) / b);
 }
@@ -134,7 +172,7 @@ MVR_INLINE double power(double a, double b) { return std::pow(a, b); }
 
 MVR_INLINE Z sqrt(Z x) {
   if (x == Z{0, 0}) return {0, x.im};
-  const double larger = std::sqrt(0.5 * absolute(x) + 0.5 * std::fabs(x.re));
+  const double larger = std::sqrt(multiply(0.5, absolute(x)) + multiply(0.5, std::fabs(x.re)));
   const double smaller = std::fabs(x.im) / (2 * larger);
   return x.re >= 0 ? Z{larger, std::copysign(smaller, x.im)}
                    : Z{smaller, std::copysign(larger, x.im)};

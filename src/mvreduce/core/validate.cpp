@@ -19,13 +19,6 @@ using std::string;
 constexpr double most_bytes = 0x1p60;
 constexpr int word_bytes = 8;
 
-void check_size(const char *name, int64_t size) {
-  if (size < 0) refuse(string(name) + " is negative: " + std::to_string(size));
-  if (static_cast<double>(size) * 16 > most_bytes) {
-    refuse(string(name) + " is too large: " + std::to_string(size));
-  }
-}
-
 bool is_usable(const void *pointer, int alignment) {
   return pointer != nullptr && (reinterpret_cast<std::uintptr_t>(pointer) & (alignment - 1)) == 0;
 }
@@ -123,6 +116,13 @@ bool share_a_vector(const BlockCall &call, int64_t element_bytes) {
 }
 
 }  // namespace
+
+void check_size(const char *name, int64_t size) {
+  if (size < 0) refuse(string(name) + " is negative: " + std::to_string(size));
+  if (static_cast<double>(size) * 16 > most_bytes) {
+    refuse(string(name) + " is too large: " + std::to_string(size));
+  }
+}
 
 void validate(const Functor &functor, const Call &call) {
   check_size("n", call.n);

@@ -3,6 +3,7 @@
 #include <mvreduce/core/backend.hpp>
 #include <mvreduce/core/errors.hpp>
 #include <mvreduce/cpu/blocks.hpp>
+#include <mvreduce/cpu/scans.hpp>
 #include <mvreduce/cpu/task.hpp>
 #include <mvreduce/cpu/threads.hpp>
 
@@ -63,36 +64,10 @@ class Cut {
   int vectors_, chunk_;
 };
 
-void require_host(const char *name, const VectorArgument &x, int64_t count) {
-  for (int64_t v = 0; v < x.pointers(count); ++v) {
-    if (is_device_memory(x.pointer(v))) {
-      refuse(name_of(name, x, v) + " is in device memory, but the context is a CPU context");
-    }
-  }
-}
-
-void require_host(const char *name, const void *array) {
-  require_host(name, {array, 1, 0, false}, 1);
-}
-
-void check_memory(const char *x_name, const char *y_name, const char *matrix_name,
-                  const BlockCall &call) {
-  require_host(matrix_name, call.matrix);
-  if (call.n == 0) return;
-  require_host(x_name, call.x, call.m);
-  require_host(y_name, call.y, call.k);
-}
-
-void check_memory(const Functor &functor, const Call &call) {
-  for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-    require_host(functor.vectors[i].name, call.vectors[i], call.count);
-  }
-  for (int i = 0; i < functor.coefficients.size; ++i) {
-    require_host(functor.coefficients[i].name, call.coefficients[i].data);
-  }
-  for (int i = 0; i < functor.results.size; ++i) {
-    require_host(functor.results[i].name, call.results[i]);
-  }
+void finish(const Kernels &kernels, const Call &call, const Task &task, const char *totals) {
+  if (call.totals == nullptr) return kernels.finish(call, task.first_vector, task.vectors, totals);
+  std::copy_n(totals, task.vectors * kernels.totals_bytes,
+              static_cast<char *>(call.totals) + task.first_vector * kernels.totals_bytes);
 }
 
 class CpuBackend final : public Backend {
@@ -109,7 +84,7 @@ class CpuBackend final : public Backend {
         alignas(double) char totals[task_totals_bytes];
         const Task task = cut.task(group, 0);
         kernels.reduce(call, task, totals);
-        kernels.finish(call, task, totals, 1);
+        finish(kernels, call, task, totals);
       });
       return;
     }
@@ -123,23 +98,61 @@ class CpuBackend final : public Backend {
     });
     for (int64_t group = 0; group < cut.groups; ++group) {
       const Task task = cut.task(group, 0);
-      kernels.finish(call, task, totals_of(task, 0), cut.shares);
+      for (int share = 1; share < cut.shares; ++share) {
+        kernels.merge(totals_of(task, 0), totals_of(task, share), task.vectors, 0);
+      }
+      finish(kernels, call, task, totals_of(task, 0));
     }
   }
 
   void all_pairs(const Functor &functor, const BlockCall &call) override {
-    check_memory(functor.vectors[0].name, functor.vectors[1].name, functor.results[0].name, call);
     cpu::all_pairs(functor, call, scratch_);
   }
 
-  void block_axpy(const VectorInfo &info, const BlockCall &call) override {
-    check_memory("x", "y", "a", call);
+  void block_axpy(const VectorInfo &info, const BlockCall &call, bool /*in_order*/) override {
+    check_numbers("a", call.matrix);
     cpu::block_axpy(info, call);
   }
 
+  void scan(const Scan &scan, const ScanCall &call) override { cpu::scan(scan, call); }
+
+  void check_vectors(const char *name, const VectorArgument &x, int64_t count) const override {
+    for (int64_t v = 0; v < x.pointers(count); ++v) {
+      if (is_device_memory(x.pointer(v))) {
+        refuse(name_of(name, x, v) + " is in device memory, but the context is a CPU context");
+      }
+    }
+  }
+
+  bool streams(const char *name, const VectorArgument &x, int64_t count) const override {
+    check_vectors(name, x, count);
+    return false;
+  }
+
+  void check_numbers(const char *name, const void *numbers) const override {
+    check_vectors(name, {numbers, 1, 0, false}, 1);
+  }
+
+  void copy(const Copy &copy) override { copy.on_host(); }
   void synchronize() override {}
+  void set_stream(void * /*stream*/) override {
+    refuse("context is a CPU context, which has no stream");
+  }
+  void allow_host_vectors(bool /*allowed*/) override {}
 
  private:
+  void check_memory(const Functor &functor, const Call &call) const {
+    for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
+      check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
+    }
+    for (int i = 0; i < functor.coefficients.size; ++i) {
+      check_numbers(functor.coefficients[i].name, call.coefficients[i].data);
+    }
+    for (int i = 0; i < functor.results.size; ++i) {
+      check_numbers(functor.results[i].name, call.results[i]);
+    }
+  }
+
   std::vector<char> scratch_ = std::vector<char>(scratch_bytes);
 };
 

@@ -1,3 +1,5 @@
+#include <mvreduce/core/contraction.hpp>
+// What follows is compiled under it.
 #include <mvreduce/core/arithmetic.hpp>
 #include <mvreduce/core/blocks.hpp>
 #include <mvreduce/core/math.hpp>
@@ -57,9 +59,9 @@ void reduce_tile(const Functor &functor, const BlockCall &tile, bool upper,
   });
   for (int64_t j = 0; j < tile.k; ++j) {
     for (int64_t i = 0; i < rows(j); ++i) {
-      with_pair(i, j, [&](const Call &call) {
-        kernels.finish(call, {0, 1, 0, 0, 0, false}, totals(i, j, 0), static_cast<int>(shares));
-      });
+      for (int64_t share = 1; share < shares; ++share)
+        kernels.merge(totals(i, j, 0), totals(i, j, share), 1, 0);
+      with_pair(i, j, [&](const Call &call) { kernels.finish(call, 0, 1, totals(i, j, 0)); });
     }
   }
 }

@@ -28,7 +28,6 @@ MVR_API void scatter(const detail::VectorArgument &x, std::int64_t n, int elemen
 template <class T>
 class Window {
  public:
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the buffer is filled before it is read
   Window(const detail::Call &call, int position, const Task &task)
       : x_(call.vectors[position]), n_(call.n), task_(task) {}
 
@@ -86,7 +85,7 @@ MVR_INLINE T coefficient(const detail::Call &call, int position, std::int64_t ve
 
 template <class T>
 void write_result(const detail::Call &call, int position, std::int64_t vector, T value) {
-  static_cast<T *>(call.results[position])[vector] = value;
+  static_cast<T *>(call.results[position])[vector] = math::canonical(value);
 }
 
 template <class Totals>
@@ -97,11 +96,12 @@ Totals *start(void *memory, const Task &task) {
 }
 
 template <class Totals>
-Totals merged(const void *totals, const Task &task, int v, int shares) {
-  const Totals *first = static_cast<const Totals *>(totals) + v;
-  Totals all = *first;
-  for (std::ptrdiff_t share = 1; share < shares; ++share) all.merge(first[share * task.vectors]);
-  return all;
+void merge(void *totals, const void *later, std::int64_t count, std::int64_t shift) {
+  for (std::int64_t v = 0; v < count; ++v) {
+    Totals shifted = static_cast<const Totals *>(later)[v];
+    shifted.shift(shift);
+    static_cast<Totals *>(totals)[v].merge(shifted);
+  }
 }
 
 }  // namespace mvr::cpu

@@ -2,8 +2,7 @@
 // no dependence from one element to the next. The order of additions depends only on the length.
 #pragma once
 
-#include <mvreduce/context.h>
-#include <mvreduce/core/reducers.hpp>
+#include <mvreduce/cpu/folds.hpp>
 #include <mvreduce/cpu/task.hpp>
 
 #include <cstddef>
@@ -14,27 +13,6 @@ namespace mvr::cpu {
 // Elements come in runs of this many, and what is left over comes one by one.
 inline constexpr int run_elements = 16;
 struct Leftover {};
-
-template <class Reducer, class T>
-MVR_INLINE void fold_in_order(Reducer &reducer, const T *terms, int length) {
-  Reducer local = reducer;  // which the terms cannot alias
-  for (int i = 0; i < length; ++i) local.add(terms[i]);
-  reducer = local;
-}
-
-template <class Reducer, class T>
-void fold(Reducer &reducer, const T *terms, int length) {
-  fold_in_order(reducer, terms, length);
-}
-
-// These have vector loops of their own.
-MVR_API void fold(reducers::Max<double> &max, const double *terms, int length);
-MVR_API void fold(reducers::Min<double> &min, const double *terms, int length);
-MVR_API void fold(reducers::Norm<reducers::PlainSum> &norm, const double *terms, int length);
-
-inline void fold(reducers::Norm<reducers::PlainSum> &norm, const math::Z *terms, int length) {
-  fold(norm, &terms->re, 2 * length);
-}
 
 // Keeps the terms, to be folded afterwards.
 template <class T>
@@ -51,9 +29,10 @@ struct Stored {
     }
   }
 
-  template <class Reducer>
-  MVR_INLINE void flush(Reducer &reducer, int length) const {
-    fold(reducer, terms, length);
+  // An ArgExtreme is also told the index of the first term.
+  template <class Reducer, class... Index>
+  MVR_INLINE void flush(Reducer &reducer, int length, Index... first) {
+    fold(reducer, terms, length, first...);
   }
 };
 
@@ -88,7 +67,7 @@ template <class Reducer, class T>
 using Sink =
     std::conditional_t<std::is_same_v<Reducer, reducers::PlainSum> ||
                            std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
-                           std::is_same_v<Reducer, reducers::UnscaledNorm<reducers::PlainSum>>,
+                           std::is_same_v<Reducer, reducers::RootOfSquares<reducers::PlainSum>>,
                        InLanes<Reducer>, Stored<T>>;
 
 }  // namespace mvr::cpu

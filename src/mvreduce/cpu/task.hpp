@@ -38,8 +38,32 @@ struct Kernels {
   std::size_t totals_bytes;
   // Writes the totals of each of the task's vectors.
   void (*reduce)(const detail::Call &call, const Task &task, void *totals);
-  // Merges the totals of `shares` tasks, which lie one after the other, and writes the results.
-  void (*finish)(const detail::Call &call, const Task &task, const void *totals, int shares);
+  // Merges `later` into `totals`, for `count` vectors. The indices in `later` start from 0 where
+  // `shift` elements have gone before.
+  void (*merge)(void *totals, const void *later, std::int64_t count, std::int64_t shift);
+  // Writes the results of `count` vectors, from the totals of whole vectors.
+  void (*finish)(const detail::Call &call, std::int64_t first_vector, std::int64_t count,
+                 const void *totals);
+};
+
+// Room for the value of any scan.
+struct Carry {
+  std::uint64_t words[2];
+};
+
+// Part of a row of a scan. The steps are in bytes.
+struct Stretch {
+  const char *x;
+  char *y;
+  std::int64_t x_step, y_step, length;
+  bool exclusive;
+};
+
+// A null `before` is the identity.
+struct ScanKernels {
+  Carry (*total)(const Stretch &stretch);
+  Carry (*combine)(const Carry &earlier, const Carry &later);
+  void (*scan)(const Stretch &stretch, const Carry *before);
 };
 
 }  // namespace mvr::cpu

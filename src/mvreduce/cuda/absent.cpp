@@ -10,4 +10,7 @@ std::unique_ptr<Backend> make_cuda_backend(void * /*stream*/) {
 
 bool is_device_memory(const void * /*pointer*/) { return false; }
 
+void push_range(const char * /*name*/) noexcept {}
+void pop_range() noexcept {}
+
 }  // namespace mvr::detail

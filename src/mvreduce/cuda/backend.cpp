@@ -1,11 +1,13 @@
-// The CUDA back end: finds where a call's arguments lie, and launches its kernel.
+// The CUDA back end: makes its device current, and finds where a call's arguments lie.
 #include <mvreduce/core/backend.hpp>
 #include <mvreduce/core/errors.hpp>
+#include <mvreduce/core/totals.hpp>
+#include <mvreduce/cuda/batches.hpp>
 #include <mvreduce/cuda/blocks.hpp>
-#include <mvreduce/cuda/workspace.hpp>
+#include <mvreduce/cuda/host_vectors.hpp>
+#include <mvreduce/cuda/scans.hpp>
 
-#include <algorithm>
-#include <bitset>
+#include <optional>
 #include <string>
 
 namespace mvr::cuda {
@@ -13,55 +15,95 @@ namespace {
 
 using namespace detail;
 using std::int64_t;
-using std::uint64_t;
 
-// Which of a call's numbers are in host memory, and how many words they have for each vector.
-struct OnHost {
-  std::bitset<max_operands> coefficients, results;
-  int64_t table_words = 0, result_words = 0;
-
-  // The most vectors that one launch can take.
-  [[nodiscard]] int64_t most_vectors() const {
-    constexpr int64_t shared_words = int64_t{2} * max_operands;
-    int64_t most = grid_y_limit * grid_y_limit;
-    if (table_words > 0) most = (HostTable::capacity - shared_words) / table_words;
-    if (result_words > 0) most = std::min(most, HostResults::capacity / result_words);
-    return most;
-  }
-};
-
-void require_kernels(const Functor &functor) {
-  if (functor.cuda == nullptr && !functor.is_inner_product) {
-    throw Error(MVR_UNAVAILABLE, "this functor was generated with --no-cuda");
-  }
+void require_kernels(const void *kernels) {
+  if (kernels == nullptr) throw Error(MVR_UNAVAILABLE, "this functor was generated with --no-cuda");
 }
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(cudaStream_t stream) : workspace_(stream) {}
+  explicit CudaBackend(cudaStream_t stream) : workspace_(std::in_place, stream) {}
+
+  ~CudaBackend() override {
+    const CurrentContext current(device_.context);
+    host_vectors_.reset();
+    workspace_.reset();
+  }
 
   void run(const Functor &functor, const Call &call) override {
-    require_kernels(functor);
+    require_kernels(functor.cuda);
     const CurrentContext current(device_.context);
-    const OnHost on_host = locate(functor, call);
-    const Kernel &kernel = can_load_wide(functor, call) ? functor.cuda->wide : functor.cuda->narrow;
-    Plan whole = workspace_.plan_for(functor, call, kernel);
-    const int64_t most = on_host.most_vectors();
-    for (int64_t first = 0; first < call.count; first += most) {
-      whole.launch.count = std::min(most, call.count - first);
-      launch(functor, call, on_host, kernel, whole, first);
-    }
+    const Streamed streamed = locate(functor, call);
+    if (streamed.none() && call.totals == nullptr) return run_batch(*workspace_, functor, call);
+
+    refuse_capture();
+    for (int i = 0; i < functor.results.size; ++i)
+      check_numbers(functor.results[i].name, call.results[i]);
+    if (streamed.none()) return run_batch(*workspace_, functor, call);
+    if (call.totals != nullptr) return host_vectors_->reduce(functor, call, streamed, call.totals);
+    HostTotals totals(functor, call.count);
+    host_vectors_->reduce(functor, call, streamed, totals.at(0));
+    totals.set_length(call.n);
+    totals.remember(*this, call);
+    totals.finish(*this);
   }
 
   void all_pairs(const Functor &functor, const BlockCall &call) override {
-    require_kernels(functor);
+    if (!functor.is_inner_product) require_kernels(functor.cuda_pairs);
     const CurrentContext current(device_.context);
-    cuda::all_pairs(workspace_, functor, call);
+    cuda::all_pairs(*workspace_, functor, call);
   }
 
-  void block_axpy(const VectorInfo &info, const BlockCall &call) override {
+  void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) override {
     const CurrentContext current(device_.context);
-    cuda::block_axpy(workspace_, info, call);
+    cuda::block_axpy(*workspace_, info, call, in_order);
+  }
+
+  void scan(const Scan &scan, const ScanCall &call) override {
+    require_kernels(scan.cuda);
+    const CurrentContext current(device_.context);
+    cuda::scan(*workspace_, scan, call);
+  }
+
+  void check_vectors(const char *name, const VectorArgument &x, int64_t count) const override {
+    for (int64_t v = 0; v < x.pointers(count); ++v) {
+      if (device_.holds(name, x.pointer(v))) continue;
+      refuse(name_of(name, x, v) + " is in host memory, but " +
+             (host_vectors_ ? "only calls that write no vector take that"
+                            : "the context is a CUDA context"));
+    }
+  }
+
+  bool streams(const char *name, const VectorArgument &x, int64_t count) const override {
+    if (!host_vectors_) {
+      check_vectors(name, x, count);
+      return false;
+    }
+    const bool on_host = !device_.holds(name, x.pointer(0));
+    for (int64_t v = 1; v < x.pointers(count); ++v) {
+      if (device_.holds(name, x.pointer(v)) == on_host) {
+        refuse(name_of(name, x, v) + " and " + name_of(name, x, 0) + " are in different memories");
+      }
+    }
+    return on_host;
+  }
+
+  void check_numbers(const char *name, const void *numbers) const override {
+    device_.holds(name, numbers);
+  }
+
+  void copy(const Copy &copy) override {
+    const bool to_device = device_.holds("", copy.to);
+    if (!to_device && !device_.holds("", copy.from)) return copy.on_host();
+    const CurrentContext current(device_.context);
+    const bool is_dense =
+        copy.rows == 1 || (copy.to_pitch == copy.bytes && copy.from_pitch == copy.bytes);
+    check(is_dense ? cudaMemcpyAsync(copy.to, copy.from, copy.rows * copy.bytes, cudaMemcpyDefault,
+                                     device_.stream)
+                   : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch,
+                                       copy.bytes, copy.rows, cudaMemcpyDefault, device_.stream),
+          "copying numbers");
+    if (!to_device) device_.synchronize();
   }
 
   void synchronize() override {
@@ -69,74 +111,47 @@ class CudaBackend final : public Backend {
     device_.synchronize();
   }
 
- private:
-  [[nodiscard]] OnHost locate(const Functor &functor, const Call &call) const {
-    OnHost on_host;
-    for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-      workspace_.require_on_device(functor.vectors[i].name, call.vectors[i], call.count);
-      if (call.vectors[i].listed) ++on_host.table_words;
-    }
-    for (int i = 0; i < functor.coefficients.size; ++i) {
-      if (device_.holds(functor.coefficients[i].name, call.coefficients[i].data)) continue;
-      on_host.coefficients.set(i);
-      if (call.coefficients[i].stride != 0) on_host.table_words += functor.coefficients[i].words;
-    }
-    for (int i = 0; i < functor.results.size; ++i) {
-      if (!workspace_.is_host_result(functor.results[i].name, call.results[i])) continue;
-      on_host.results.set(i);
-      on_host.result_words += functor.results[i].words;
-    }
-    return on_host;
+  void set_stream(void *stream) override {
+    const CurrentContext current(device_.context);
+    device_.set_stream(static_cast<cudaStream_t>(stream));
   }
 
-  // Runs plan.launch.count vectors of the batch, from `first`.
-  void launch(const Functor &functor, const Call &call, const OnHost &on_host, const Kernel &kernel,
-              Plan &plan, int64_t first) {
-    const int64_t count = plan.launch.count;
-    workspace_.table.clear();
-    VectorOperand vectors[max_operands];
-    for (int i = 0; i < functor.vectors.size; ++i) {
-      const VectorArgument &x = call.vectors[i];
-      const int64_t bytes = functor.vectors[i].element_bytes;
-      vectors[i] =
-          workspace_.table.operand(call.n > 0 ? x.from(first, bytes) : x, call.n, count, bytes);
+  void allow_host_vectors(bool allowed) override {
+    if (allowed == host_vectors_.has_value()) return;
+    const CurrentContext current(device_.context);
+    if (device_.is_capturing()) refuse("the stream is being captured: make this choice beforehand");
+    if (allowed) {
+      host_vectors_.emplace(*workspace_);
+    } else {
+      host_vectors_.reset();
     }
+  }
 
-    CoefficientOperand coefficients[max_operands];
-    coefficients[0] = {};
-    for (int i = 0; i < functor.coefficients.size; ++i) {
-      const int words = functor.coefficients[i].words;
-      const int64_t stride = call.coefficients[i].stride * words;
-      const auto *data = static_cast<const uint64_t *>(call.coefficients[i].data) + first * stride;
-      coefficients[i] = {data, stride, 0};
-      if (on_host.coefficients[i]) {
-        const int64_t offset =
-            workspace_.table.append(data, words, stride, stride == 0 ? 1 : count);
-        coefficients[i] = {nullptr, stride == 0 ? 0 : words, offset};
+ private:
+  [[nodiscard]] Streamed locate(const Functor &functor, const Call &call) const {
+    Streamed streamed;
+    const bool may_stream = host_vectors_ && !writes(functor);
+    for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
+      if (may_stream) {
+        streamed[i] = streams(functor.vectors[i].name, call.vectors[i], call.count);
+      } else {
+        check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
       }
     }
-    auto &table = workspace_.table.send(device_, functor.cuda->table_words);
-    for (int i = 0; i < functor.coefficients.size; ++i) {
-      if (on_host.coefficients[i]) coefficients[i].data = table.uploaded;
-    }
-
-    ResultOperand results[max_operands];
-    results[0] = {};
-    workspace_.results.expect(on_host.result_words * count);
-    for (int i = 0; i < functor.results.size; ++i) {
-      const int words = functor.results[i].words;
-      uint64_t *data = static_cast<uint64_t *>(call.results[i]) + first * words;
-      results[i] = on_host.results[i] ? workspace_.results.route(data, words * count)
-                                      : ResultOperand{data, false};
-    }
-
-    void *parameters[] = {&plan.launch, vectors, coefficients, results, &table};
-    workspace_.launch(kernel, plan, parameters);
-    workspace_.results.collect(device_);
+    return streamed;
   }
 
-  Workspace workspace_;
-  const Device &device_ = workspace_.device;
+  void refuse_capture() const {
+    if (device_.is_capturing()) {
+      refuse(
+          "the stream is being captured, but a reduction across ranks or of host vectors waits on "
+          "the host");
+    }
+  }
+
+  std::optional<Workspace> workspace_;  // so that it can be freed while its device is current
+  Device &device_ = workspace_->device;
+  std::optional<HostVectors> host_vectors_;
 };
 
 }  // namespace

@@ -21,6 +21,15 @@ struct alignas(sizeof(T) % 16 == 0 ? 16 : 8) Words {
     return words;
   }
 
+  // Passes each word through a shuffle.
+  template <class Shuffle>
+  __device__ __forceinline__ static T shuffled(const T &value, const Shuffle &shuffle) {
+    Words words = of(value);
+#pragma unroll
+    for (std::uint64_t &word : words.at) word = shuffle(word);
+    return words.value();
+  }
+
   [[nodiscard]] __device__ __forceinline__ T value() const {
     T value;
     memcpy(static_cast<void *>(&value), at, sizeof(T));
@@ -46,25 +55,29 @@ __device__ __forceinline__ void transpose(Totals &totals, const Launch &launch, 
 // Leaves the merged totals in lane 0. Lanes merge in their order, so a combiner need not commute.
 template <class Totals>
 __device__ __forceinline__ void merge_lanes(Totals &totals, unsigned lanes, const Place &place) {
-#pragma unroll 1
-  for (unsigned distance = 1; distance < min(lanes, warp_threads); distance *= 2) {
-    auto later = Words<Totals>::of(totals);
-#pragma unroll
-    for (std::uint64_t &word : later.at) word = __shfl_down_sync(~0U, word, distance);
-    totals.merge(later.value());
-  }
-  if (lanes <= warp_threads) return;
-
   constexpr unsigned warps = block_threads / warp_threads;
   __shared__ Words<Totals> of_warp[warps];
   const unsigned warp = threadIdx.x / warp_threads;
-  if (threadIdx.x % warp_threads == 0) of_warp[warp] = Words<Totals>::of(totals);
-  __syncthreads();
+#pragma unroll 1
+  for (;; lanes /= warp_threads) {
+#pragma unroll 1
+    for (unsigned distance = 1; distance < min(lanes, warp_threads); distance *= 2) {
+      totals.merge(Words<Totals>::shuffled(
+          totals, [&](std::uint64_t word) { return __shfl_down_sync(~0U, word, distance); }));
+    }
+    if (lanes <= warp_threads) return;
+    if (threadIdx.x % warp_threads == 0) of_warp[warp] = Words<Totals>::of(totals);
+    __syncthreads();
+    // Small totals are quicker in one thread, and large ones in a second round of shuffles.
+    if (sizeof(Totals) <= 32) break;
+    if (place.lane >= warp_threads) return;
+    totals = of_warp[warp + min(place.lane, lanes / warp_threads - 1)].value();
+  }
   if (place.lane != 0) return;
-#pragma unroll(sizeof(Totals) <= 32 ? warps : 1)
+#pragma unroll
   for (unsigned i = 1; i < warps; ++i) {
-    const Totals later = of_warp[warp + min(i, lanes / warp_threads - 1)]
-                             .value();  // all loaded before any is merged
+    // All are loaded before any is merged.
+    const Totals later = of_warp[warp + min(i, lanes / warp_threads - 1)].value();
     if (i < lanes / warp_threads) totals.merge(later);
   }
 }

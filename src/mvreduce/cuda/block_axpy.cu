@@ -26,10 +26,8 @@ __device__ __forceinline__ void add_product(math::Z &sum, math::Z a, math::Z x) 
 
 template <class T>
 __device__ __forceinline__ T from_lane(T value, int lane) {
-  auto words = Words<T>::of(value);
-#pragma unroll
-  for (std::uint64_t &word : words.at) word = __shfl_sync(~0U, word, lane);
-  return words.value();
+  return Words<T>::shuffled(value,
+                            [&](std::uint64_t word) { return __shfl_sync(~0U, word, lane); });
 }
 
 // A thread has one pack of each of Columns vectors of Y, and loads Steps vectors of X at once.
@@ -82,6 +80,27 @@ __global__ void __launch_bounds__(block_threads)
       y[j].elements[e] = math::to<T>(math::widened(y[j].elements[e]) + sums[j][e]);
     y[j].store(first_of(launch.y, table, j) + pack * P::width * launch.y.inc, launch.y.inc);
   }
+}
+
+// A thread has one element of one vector of Y, and rounds just as the CPU does.
+template <class T>
+__global__ void __launch_bounds__(few_threads)
+    update_in_order(const __grid_constant__ BlockLaunch launch, const CoefficientOperand a,
+                    const __grid_constant__ BlockTable table) {
+  using Number = typename Packing<T, false>::Number;
+  wait_for_earlier_kernels();
+  const std::int64_t e = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (e >= launch.n) return;
+  const auto element = [&](const VectorOperand &vectors, std::int64_t v) {
+    return reinterpret_cast<T *>(first_of(vectors, table, v) + e * vectors.inc);
+  };
+  const Number *factors = factors_of<Number>(a, table) + blockIdx.y * launch.column_step;
+  Number sum = math::widened(*element(launch.y, blockIdx.y));
+#pragma unroll 4
+  for (int i = 0; i < launch.m; ++i) {
+    sum += math::multiply(factors[i], math::widened(*element(launch.x, i)));
+  }
+  *element(launch.y, blockIdx.y) = math::to<T>(sum);
 }
 
 // Some rows of a block's columns of A, with zeros around them, and where the vectors are.
@@ -209,6 +228,12 @@ MatrixKernel block_axpy_kernel(const detail::VectorInfo &info, bool wide, std::i
                                std::int64_t k) {
   return detail::with_element_type(info, [&](auto zero) {
     return wide ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
+  });
+}
+
+MatrixKernel ordered_block_axpy_kernel(const detail::VectorInfo &info) {
+  return detail::with_element_type(info, [](auto zero) {
+    return MatrixKernel{resolve<update_in_order<decltype(zero)>>, 0, 1, few_threads};
   });
 }
 

@@ -13,7 +13,7 @@ using std::int64_t;
 using std::uint64_t;
 
 // One launch takes a panel of the matrix, whose lists and host numbers fit in the scratch memory.
-constexpr int64_t panel_side = 1 << 15, host_panel_side = 512;
+constexpr int64_t host_panel_side = 512;
 static_assert(2 * panel_side <= HostTable::capacity);
 static_assert(2 * host_panel_side * host_panel_side <= HostResults::capacity);
 
@@ -50,7 +50,7 @@ void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool wi
     launch.swapped = true;
   }
   const MatrixKernel kernel = inner_products_kernel(info, wide, launch.m, launch.k);
-  const LoadedKernel &loaded = workspace.device.load(kernel.resolve, block_threads);
+  const LoadedKernel &loaded = workspace.device.load(kernel.resolve);
   const int64_t down = ceil_div(launch.m, kernel.xs), across = ceil_div(launch.k, kernel.ys);
   const int64_t tiles = down * across,
                 words = int64_t{kernel.xs} * kernel.ys * words_of_number(info);
@@ -70,24 +70,20 @@ void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool wi
 
 // The generated kernel takes a tile of pairs for one vector of its batch.
 void launch_generated(Workspace &workspace, const Functor &functor, BlockLaunch &launch) {
-  const VectorArgument apart[2] = {{nullptr, 1, 0, false}, {nullptr, 1, 0, false}};
+  const Kernels &kernels = *functor.cuda_pairs;
   const int64_t tiles = ceil_div(launch.m, pair_tile_side) * ceil_div(launch.k, pair_tile_side);
+  const LoadedKernel &loaded = workspace.device.load(kernels.narrow.resolve);
   Plan plan =
-      workspace.plan_for(functor, {launch.n, tiles, apart, nullptr, nullptr}, functor.cuda->narrow);
-  plan.launch.count = tiles;
+      workspace.plan_for({functor, launch.n, tiles, false}, kernels, kernels.narrow, loaded);
   void *parameters[] = {&plan.launch, &launch,
                         &workspace.table.send(workspace.device, block_table_words)};
-  workspace.launch(functor.cuda->narrow, plan, parameters);
+  workspace.launch(loaded, plan, parameters);
 }
 
 }  // namespace
 
 void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &call) {
   const VectorInfo &info = functor.vectors[0];
-  if (call.n > 0) {
-    workspace.require_on_device(info.name, call.x, call.m);
-    workspace.require_on_device(functor.vectors[1].name, call.y, call.k);
-  }
   const bool to_host = workspace.is_host_result(functor.results[0].name, call.matrix);
   const bool hermitian = functor.is_inner_product && is_one_set(call);
   const bool wide = call.n > 0 && can_load_wide(info, call);
@@ -118,40 +114,36 @@ void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &ca
   if (hermitian && to_host && call.m > side) make_hermitian(call, words);
 }
 
-void block_axpy(Workspace &workspace, const VectorInfo &info, const BlockCall &call) {
-  workspace.require_on_device("x", call.x, call.m);
-  workspace.require_on_device("y", call.y, call.k);
+void block_axpy(Workspace &workspace, const VectorInfo &info, const BlockCall &call,
+                bool in_order) {
   const bool from_host = !workspace.device.holds("a", call.matrix);
   const bool wide = can_load_wide(info, call);
   const int words = words_of_number(info);
-  const int64_t rows = std::min(call.m, panel_side);
   const int64_t columns =
-      from_host ? std::min((HostTable::capacity - rows) / (rows * words + 1), panel_side)
+      from_host ? std::min((HostTable::capacity - call.m) / (call.m * words + 1), panel_side)
                 : panel_side;
   for (int64_t j = 0; j < call.k; j += columns) {
-    for (int64_t i = 0; i < call.m; i += rows) {
-      const BlockCall part = panel(call, info, words, i, j, rows, columns);
-      BlockLaunch launch = start_launch(workspace, info, part);
-      CoefficientOperand a{launch.matrix.data, words, 0};
-      if (from_host) {
-        a.offset = workspace.table.append(a.data, static_cast<int>(part.m) * words, call.ld * words,
-                                          part.k);
-        launch.column_step = part.m;
-      }
-      auto &table = workspace.table.send(workspace.device, block_table_words);
-      if (from_host) a.data = table.uploaded;
-      const MatrixKernel kernel = block_axpy_kernel(info, wide, part.m, part.k);
-      const LoadedKernel &loaded = workspace.device.load(kernel.resolve, block_threads);
-      const int64_t across = ceil_div(part.k, kernel.ys),
-                    chunks = ceil_div(call.n, kernel.elements);
-      // A block on the matrix units stages its part of A first, so it stays for many chunks.
-      const bool few = part.k <= most_few_columns;
-      const int64_t wave =
-          int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
-      const dim3 grid(few ? chunks : std::clamp<int64_t>(wave / across, 1, chunks), across);
-      void *parameters[] = {&launch, &a, &table};
-      workspace.device.launch(loaded, grid, few ? few_threads : block_threads, parameters);
+    const BlockCall part = panel(call, info, words, 0, j, call.m, columns);
+    BlockLaunch launch = start_launch(workspace, info, part);
+    CoefficientOperand a{launch.matrix.data, words, 0};
+    if (from_host) {
+      a.offset =
+          workspace.table.append(a.data, static_cast<int>(part.m) * words, call.ld * words, part.k);
+      launch.column_step = part.m;
     }
+    auto &table = workspace.table.send(workspace.device, block_table_words);
+    if (from_host) a.data = table.uploaded;
+    const MatrixKernel kernel =
+        in_order ? ordered_block_axpy_kernel(info) : block_axpy_kernel(info, wide, part.m, part.k);
+    const LoadedKernel &loaded = workspace.device.load(kernel.resolve);
+    const int64_t across = ceil_div(part.k, kernel.ys), chunks = ceil_div(call.n, kernel.elements);
+    // A block on the matrix units stages its part of A first, so it stays for many chunks.
+    const bool few = kernel.ys <= most_few_columns;
+    const int64_t wave =
+        int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
+    const dim3 grid(few ? chunks : std::clamp<int64_t>(wave / across, 1, chunks), across);
+    void *parameters[] = {&launch, &a, &table};
+    workspace.device.launch(loaded, grid, few ? few_threads : block_threads, parameters);
   }
 }
 

@@ -6,12 +6,12 @@
 namespace mvr::cuda {
 
 void all_pairs(Workspace &workspace, const detail::Functor &functor, const detail::BlockCall &call);
-void block_axpy(Workspace &workspace, const detail::VectorInfo &info,
-                const detail::BlockCall &call);
+void block_axpy(Workspace &workspace, const detail::VectorInfo &info, const detail::BlockCall &call,
+                bool in_order);
 
 // A kernel of a block form. A block has a tile of this many x and y, and `elements` at a time.
 struct MatrixKernel {
-  int (*resolve)(void **function);
+  Resolve resolve;
   int xs, ys, elements;
 };
 
@@ -23,5 +23,7 @@ MatrixKernel inner_products_kernel(const detail::VectorInfo &info, bool wide, st
                                    std::int64_t k);
 MatrixKernel block_axpy_kernel(const detail::VectorInfo &info, bool wide, std::int64_t m,
                                std::int64_t k);
+
+MatrixKernel ordered_block_axpy_kernel(const detail::VectorInfo &info);
 
 }  // namespace mvr::cuda

@@ -2,29 +2,86 @@
 #include <mvreduce/cuda/device.hpp>
 
 #include <algorithm>
+#include <optional>
 #include <string>
 
 namespace mvr::cuda {
 
-Device::Device(cudaStream_t stream) : stream(stream) {
-  if (driver().launch == nullptr) {
-    throw Error(MVR_UNAVAILABLE, "no NVIDIA driver for CUDA 12 or later is installed");
+namespace {
+
+// Zero if the stream is not being captured. Nothing for the default stream while another is, since
+// it cannot be used then.
+std::optional<unsigned long long> capture_of(cudaStream_t stream) {
+  cudaStreamCaptureStatus status{};
+  unsigned long long id = 0;
+  const cudaError_t error = cudaStreamGetCaptureInfo(stream, &status, &id);
+  if (error == cudaErrorStreamCaptureImplicit) {
+    cudaGetLastError();
+    return std::nullopt;
   }
+  check(error, "examining the stream");
+  return status == cudaStreamCaptureStatusNone ? 0 : id + 1;
+}
+
+}  // namespace
+
+Device::Device(cudaStream_t stream) : stream(stream) {
+  require_driver();
   check(cudaGetDevice(&ordinal_), "starting CUDA");
   check(cudaFree(nullptr), "starting CUDA");
   check(driver().get_context(&context), "starting CUDA");
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal_),
         "describing the device");
   if (is_capturing()) detail::refuse("stream is being captured: create the context beforehand");
+  check_device_of(stream);
+  handover_ = new_event();
 }
 
-const LoadedKernel &Device::load(int (*resolve)(void **), int threads) {
+void Device::check_device_of(cudaStream_t given) const {
+  int ordinal = 0;
+  check(cudaStreamGetDevice(given, &ordinal), "examining the stream");
+  if (ordinal != ordinal_) {
+    detail::refuse("stream is of device " + std::to_string(ordinal) +
+                   ", but the context is on device " + std::to_string(ordinal_));
+  }
+}
+
+void Device::set_stream(cudaStream_t next) {
+  if (next == stream) return;
+  const auto capture = capture_of(next);
+  if (capture == 0) check_device_of(next);
+  // The calls share scratch memory. A graph's place among them is for whoever launches it to fix.
+  if (capture && capture == capture_of(stream)) {
+    check(cudaEventRecord(handover_.get(), stream), "leaving the old stream");
+    check(cudaStreamWaitEvent(next, handover_.get()), "joining the new stream");
+  }
+  stream = next;
+}
+
+void Device::report_missing_code(cudaError_t error) const {
+  cudaGetLastError();
+  cudaDeviceProp card{};
+  check(cudaGetDeviceProperties(&card, ordinal_), "describing the device");
+  const std::string sm = std::to_string(10 * card.major + card.minor);
+  throw Error(MVR_UNAVAILABLE, std::string("this build has no code for the ") + card.name +
+                                   ": compile for sm_" + sm +
+                                   ", which in mvreduce's own build is -Dgpu_architectures=" + sm +
+                                   " (" + cudaGetErrorString(error) + ")");
+}
+
+const LoadedKernel &Device::load(Resolve resolve) {
   if (const auto found = kernels_.find(resolve); found != kernels_.end()) return found->second;
   const char *doing = "loading the kernel for this card";
   void *function = nullptr;
-  check(static_cast<cudaError_t>(resolve(&function)), doing);
+  const auto error = static_cast<cudaError_t>(resolve(&function));
+  if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
+      error == cudaErrorUnsupportedPtxVersion) {
+    report_missing_code(error);
+  }
+  check(error, doing);
   LoadedKernel kernel{static_cast<CUfunction>(function), 0, false};
-  check(driver().occupancy(&kernel.blocks_per_multiprocessor, kernel.function, threads, 0), doing);
+  check(driver().occupancy(&kernel.blocks_per_multiprocessor, kernel.function, block_threads, 0),
+        doing);
   kernel.blocks_per_multiprocessor = std::max(kernel.blocks_per_multiprocessor, 1);
   int compiled_for = 0;
   check(driver().function_attribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel.function),
@@ -49,7 +106,7 @@ bool Device::holds(const char *name, const void *pointer) const {
     detail::refuse(std::string(name) + " is on device " + std::to_string(memory.ordinal) +
                    ", but the context is on device " + std::to_string(ordinal_));
   }
-  return memory.kind != Memory::host;
+  return memory.kind == Memory::device || memory.kind == Memory::managed;
 }
 
 bool Device::is_capturing() const {

@@ -2,26 +2,12 @@
 #pragma once
 
 #include <mvreduce/cuda/driver.hpp>
+#include <mvreduce/cuda/launch.hpp>
+#include <mvreduce/cuda/resources.hpp>
 
-#include <cstddef>
-#include <memory>
 #include <unordered_map>
 
 namespace mvr::cuda {
-
-struct FreeOnDevice {
-  void operator()(void *memory) const { cudaFree(memory); }
-};
-
-template <class T>
-using DeviceArray = std::unique_ptr<T[], FreeOnDevice>;
-
-template <class T>
-DeviceArray<T> allocate(std::size_t count) {
-  void *memory = nullptr;
-  check(cudaMalloc(&memory, count * sizeof(T)), "allocating scratch memory");
-  return DeviceArray<T>(static_cast<T *>(memory));
-}
 
 struct LoadedKernel {
   CUfunction function;
@@ -33,8 +19,11 @@ class Device {
  public:
   explicit Device(cudaStream_t stream);
 
+  // Moves to another stream, behind the work on this one.
+  void set_stream(cudaStream_t next);
+
   // Loads a kernel at its first use.
-  const LoadedKernel &load(int (*resolve)(void **), int threads);
+  const LoadedKernel &load(Resolve resolve);
   void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters) const;
 
   // Whether a kernel can reach `pointer`. Memory of another device is refused.
@@ -47,8 +36,12 @@ class Device {
   int multiprocessors = 0;
 
  private:
+  void check_device_of(cudaStream_t given) const;
+  [[noreturn]] void report_missing_code(cudaError_t error) const;
+
   int ordinal_ = 0;
-  std::unordered_map<int (*)(void **), LoadedKernel> kernels_;
+  Event handover_;
+  std::unordered_map<Resolve, LoadedKernel> kernels_;
 };
 
 }  // namespace mvr::cuda

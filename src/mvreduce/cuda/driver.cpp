@@ -16,6 +16,7 @@ Driver load_driver() {
   const auto find = [&](auto *&function, const char *name) {
     function = reinterpret_cast<decltype(+function)>(dlsym(library, name));
   };
+  find(loaded.version, "cuDriverGetVersion");
   find(loaded.get_context, "cuCtxGetCurrent");
   find(loaded.push_context, "cuCtxPushCurrent_v2");
   find(loaded.pop_context, "cuCtxPopCurrent_v2");
@@ -34,8 +35,7 @@ mvr_status status_of(cudaError_t error) {
     case cudaErrorInsufficientDriver:
     case cudaErrorStubLibrary:
     case cudaErrorNoDevice:
-    case cudaErrorNoKernelImageForDevice:
-    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorSystemDriverMismatch:
       return MVR_UNAVAILABLE;
     default:
       return MVR_RUNTIME_ERROR;
@@ -47,6 +47,19 @@ mvr_status status_of(cudaError_t error) {
 const Driver &driver() {
   static const Driver loaded = load_driver();
   return loaded;
+}
+
+void require_driver() {
+  int version = 0;
+  if (driver().version == nullptr || driver().version(&version) != CUDA_SUCCESS) {
+    throw Error(MVR_UNAVAILABLE, "no NVIDIA driver is installed");
+  }
+  if (version / 1000 < CUDART_VERSION / 1000) {
+    throw Error(MVR_UNAVAILABLE,
+                "the NVIDIA driver is too old: it is for CUDA " + std::to_string(version / 1000) +
+                    "." + std::to_string(version % 1000 / 10) +
+                    ", and this build needs one for CUDA " + std::to_string(CUDART_VERSION / 1000));
+  }
 }
 
 void check(cudaError_t error, const char *doing) {
@@ -71,17 +84,18 @@ Memory memory_of(const void *pointer) {
   // This fails until someone has started CUDA, and until then all memory is the host's.
   const auto ask = driver().pointer_attributes;
   if (!ask || ask(3, asked, answers, reinterpret_cast<CUdeviceptr>(pointer)) != CUDA_SUCCESS) {
-    return {Memory::host, 0};
+    return {Memory::pageable, 0};
   }
   if (is_managed != 0) return {Memory::managed, ordinal};
-  return {type == CU_MEMORYTYPE_DEVICE ? Memory::device : Memory::host, ordinal};
+  if (type == CU_MEMORYTYPE_DEVICE) return {Memory::device, ordinal};
+  return {type == CU_MEMORYTYPE_HOST ? Memory::pinned : Memory::pageable, ordinal};
 }
 
-CurrentContext::CurrentContext(CUcontext context) {
+// If this fails, the calls that follow do too, and say why.
+CurrentContext::CurrentContext(CUcontext context) noexcept {
   CUcontext current = nullptr;
-  check(driver().get_context(&current), "finding the current device");
-  pushed_ = current != context;
-  if (pushed_) check(driver().push_context(context), "selecting the context's device");
+  driver().get_context(&current);
+  pushed_ = current != context && driver().push_context(context) == CUDA_SUCCESS;
 }
 
 CurrentContext::~CurrentContext() {

@@ -8,6 +8,7 @@
 namespace mvr::cuda {
 
 struct Driver {
+  decltype(&cuDriverGetVersion) version;
   decltype(&cuCtxGetCurrent) get_context;
   decltype(&cuCtxPushCurrent) push_context;
   decltype(&cuCtxPopCurrent) pop_context;
@@ -20,12 +21,14 @@ struct Driver {
 
 // All null where there is no driver.
 const Driver &driver();
+// Throws if there is none, or it is too old for this build.
+void require_driver();
 
 void check(cudaError_t error, const char *doing);
 void check(CUresult error, const char *doing);
 
 struct Memory {
-  enum Kind { host, device, managed } kind;
+  enum Kind { pageable, pinned, device, managed } kind;
   int ordinal;  // of the device
 };
 
@@ -34,7 +37,7 @@ Memory memory_of(const void *pointer);
 // Makes a CUDA context current, and puts the caller's back.
 class CurrentContext {
  public:
-  explicit CurrentContext(CUcontext context);
+  explicit CurrentContext(CUcontext context) noexcept;
   CurrentContext(const CurrentContext &) = delete;
   CurrentContext &operator=(const CurrentContext &) = delete;
   ~CurrentContext();

@@ -4,28 +4,21 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 namespace mvr::cuda {
 
-HostResults::HostResults() {
-  void *memory = nullptr;
-  check(cudaHostAlloc(&memory, 2 * most_tagged * sizeof(std::uint64_t), cudaHostAllocMapped),
-        "allocating mapped memory");
-  mapped_.reset(static_cast<std::uint64_t *>(memory));
-  routes_.reserve(detail::max_operands);
-}
+HostResults::HostResults() { routes_.reserve(detail::max_operands); }
 
 void HostResults::expect(std::int64_t words) {
   routes_.clear();
-  routed_ = 0;
   tagged_ = words <= most_tagged;
   if (tagged_) std::fill_n(mapped_.get(), 2 * words, 0);
 }
 
 ResultOperand HostResults::route(void *destination, std::int64_t words, std::int64_t columns,
                                  std::int64_t pitch) {
-  const std::int64_t first = std::exchange(routed_, routed_ + words * columns);
+  const std::int64_t first =
+      routes_.empty() ? 0 : routes_.back().first + routes_.back().words * routes_.back().columns;
   const bool is_dense = columns == 1 || pitch == words;
   routes_.push_back(
       {destination, first, is_dense ? words * columns : words, is_dense ? 1 : columns, pitch});

@@ -29,9 +29,6 @@ class HostResults {
  private:
   static constexpr std::int64_t most_tagged = 512;
 
-  struct FreePinned {
-    void operator()(void *memory) const { cudaFreeHost(memory); }
-  };
   struct Route {
     void *destination;
     std::int64_t first, words, columns, pitch;
@@ -40,9 +37,8 @@ class HostResults {
   [[nodiscard]] std::uint32_t await_half(std::int64_t half, const Device &device) const;
 
   DeviceArray<std::uint64_t> staged_ = allocate<std::uint64_t>(capacity);
-  std::unique_ptr<std::uint64_t[], FreePinned> mapped_;
+  PinnedArray<std::uint64_t> mapped_ = allocate_pinned<std::uint64_t>(2 * most_tagged);
   std::vector<Route> routes_;
-  std::int64_t routed_ = 0;
   bool tagged_ = false;
 };
 

@@ -1,4 +1,5 @@
 #include <mvreduce/cuda/host_table.hpp>
+#include <mvreduce/cuda/resolve.cuh>
 
 #include <algorithm>
 #include <cstring>
@@ -30,6 +31,8 @@ std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t 
 }
 
 }  // namespace
+
+Resolve HostTable::any_kernel() { return resolve<unpack<small_parcel>>; }
 
 std::int64_t HostTable::append(const std::uint64_t *values, int words, std::int64_t stride,
                                std::int64_t count) {

@@ -17,6 +17,8 @@ class HostTable {
 
   HostTable() { words_.reserve(capacity); }
 
+  static Resolve any_kernel();
+
   void clear() { words_.clear(); }
 
   // Appends `count` values of `words` words, `stride` words apart. Returns where they start.

@@ -11,7 +11,7 @@ inline constexpr int warp_threads = 32;
 // A thread works on packs: runs of consecutive elements that it loads together. It starts at pack
 // share * share_step + lane * lane_step, and takes every row_step-th until it has gone `reach`.
 struct Launch {
-  std::int64_t n, count;
+  std::int64_t n, count, first_index;
   std::int64_t share_step, lane_step, reach;
   void *partials;
   unsigned *tickets;
@@ -20,6 +20,7 @@ struct Launch {
   unsigned lanes_log2;          // of the threads that a block gives to each of its vectors
   unsigned prefetching_groups;  // those whose blocks may start before the last kernel has ended
   bool interleaved;             // whether neighbouring threads take neighbouring vectors
+  bool keeps_totals;            // the first result takes them, and nothing is finalised
 };
 
 // In bytes. A null `first` means that the Table lists the vectors, from word `stride`.
@@ -45,14 +46,16 @@ struct ResultOperand {
 
 inline constexpr std::uint64_t result_tag = std::uint64_t{1} << 32;
 
+inline constexpr int most_table_words = 192;
+
 // What a kernel needs from host memory. A little travels in the launch itself; more is uploaded.
 template <int Words>
 struct Table {
+  static_assert(Words <= most_table_words);
+
   const std::uint64_t *uploaded;
   std::uint64_t words[Words];
 };
-
-inline constexpr int most_table_words = 192;
 
 template <class Operand, int Count>
 struct Operands {
@@ -77,9 +80,11 @@ struct BlockLaunch {
 inline constexpr int block_table_words = 32;
 inline constexpr int pair_tile_side = 4;
 
+// Gives a kernel's CUfunction, through the CUDA runtime that its code was linked with.
+using Resolve = int (*)(void **function);
+
 struct Kernel {
-  // Gives the CUfunction, through the CUDA runtime that the generated code was linked with.
-  int (*resolve)(void **function);
+  Resolve resolve;
   int width;  // elements in a pack
   int rows;   // packs that a thread has in flight
 };
@@ -93,6 +98,34 @@ struct Kernels {
   int totals_bytes;
   int table_words;
   bool ordered;  // has a combiner that does not commute
+};
+
+// A thread of a scan takes this many bytes of a row. A launch takes up to 32^3 tiles of a row.
+inline constexpr int scan_thread_bytes = 128, scan_levels = 3;
+
+// What the tiles of a scan tell each other. Each word is half a value beside the launch's tag, so
+// what an earlier launch left is told apart, and nothing has to be cleared.
+struct ScanScratch {
+  static constexpr int capacity = 1 << 16;
+
+  std::uint64_t entries[4 * capacity];
+  std::uint64_t carries[2][2];  // a row's value so far, from one launch to the next
+  unsigned launches, tickets;
+};
+
+struct ScanLaunch {
+  VectorOperand x, y;
+  std::int64_t n, count;
+  ScanScratch *scratch;
+  const std::uint64_t *carry_in;  // null at the start of a row
+  std::uint64_t *carry_out;       // null at its end
+  unsigned tiles, entries;        // of each row
+  unsigned lanes_log2;            // of the threads that a block gives to each row
+  bool exclusive;
+};
+
+struct ScanKernels {
+  Resolve by_tiles, by_threads;
 };
 
 }  // namespace mvr::cuda

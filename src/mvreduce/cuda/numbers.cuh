@@ -1,6 +1,7 @@
 // Coefficients in and results out.
 #pragma once
 
+#include <mvreduce/core/math.hpp>
 #include <mvreduce/cuda/block.cuh>
 
 #include <cstdint>
@@ -20,8 +21,8 @@ __device__ __forceinline__ T coefficient(const CoefficientOperand &operand,
 }
 
 template <class T>
-__device__ __forceinline__ void write_result(const ResultOperand &operand, std::int64_t index,
-                                             T value) {
+__device__ __forceinline__ void write_words(const ResultOperand &operand, std::int64_t index,
+                                            const T &value) {
   const auto words = Words<T>::of(value);
   const std::int64_t first = index * words.count;
 #pragma unroll
@@ -34,6 +35,12 @@ __device__ __forceinline__ void write_result(const ResultOperand &operand, std::
       operand.data[first + i] = words.at[i];
     }
   }
+}
+
+template <class T>
+__device__ __forceinline__ void write_result(const ResultOperand &operand, std::int64_t index,
+                                             T value) {
+  write_words(operand, index, math::canonical(value));
 }
 
 }  // namespace mvr::cuda

@@ -50,19 +50,6 @@ struct Block {
   [[nodiscard]] int64_t threads() const { return round_up(vectors * lanes(), warp_threads); }
 };
 
-bool mostly_interleaved(const Functor &functor, const Call &call) {
-  int votes = 0;
-  for (int i = 0; call.n > 1 && call.count > 1 && i < functor.vectors.size; ++i) {
-    if (call.vectors[i].stride != 0) votes += is_interleaved(call.vectors[i]) ? 1 : -1;
-  }
-  return votes > 0;
-}
-
-bool writes(const Functor &functor) {
-  return std::any_of(functor.vectors.data, functor.vectors.data + functor.vectors.size,
-                     [](const VectorInfo &x) { return x.written; });
-}
-
 // Enough lanes to take a vector in one tile each. Short vectors then share a warp.
 Block block_along(int64_t thread_tiles, int64_t count, int64_t resident_blocks) {
   const bool fills_card = count * warp_threads >= resident_blocks * block_threads;
@@ -98,6 +85,14 @@ int64_t shares_in_waves(int64_t waves, int64_t wave, int64_t groups, int64_t mos
 
 }  // namespace
 
+bool mostly_interleaved(const Functor &functor, const Call &call) {
+  int votes = 0;
+  for (int i = 0; call.n > 1 && call.count > 1 && i < functor.vectors.size; ++i) {
+    if (call.vectors[i].stride != 0) votes += is_interleaved(call.vectors[i]) ? 1 : -1;
+  }
+  return votes > 0;
+}
+
 bool has_whole_packs(const VectorArgument &x, int64_t count, int64_t width, int64_t element_bytes) {
   std::uintptr_t addresses = static_cast<std::uintptr_t>(count > 1 ? x.stride : 0) * element_bytes;
   for (int64_t v = 0; v < x.pointers(count); ++v)
@@ -119,16 +114,17 @@ bool can_load_wide(const Functor &functor, const Call &call) {
   return true;
 }
 
-Plan plan(const Functor &functor, const Call &call, const Kernel &kernel, const Room &room) {
-  const int64_t packs = call.n / kernel.width, thread_tiles = ceil_div(packs, kernel.rows);
+Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const Room &room) {
+  const Functor &functor = work.functor;
+  const int64_t packs = work.n / kernel.width, thread_tiles = ceil_div(packs, kernel.rows);
   const Block block =
-      mostly_interleaved(functor, call)
-          ? block_across(thread_tiles, call.count, functor.vectors[0].element_bytes)
-          : block_along(thread_tiles, call.count, room.multiprocessors * room.blocks_on_each);
+      work.interleaved
+          ? block_across(thread_tiles, work.count, functor.vectors[0].element_bytes)
+          : block_along(thread_tiles, work.count, room.multiprocessors * room.blocks_on_each);
   const int64_t lanes = block.lanes();
-  const int64_t groups = ceil_div(call.count, block.vectors), tiles = ceil_div(thread_tiles, lanes);
+  const int64_t groups = ceil_div(work.count, block.vectors), tiles = ceil_div(thread_tiles, lanes);
   const int64_t wave = room.blocks_on_each * block_threads / block.threads() * room.multiprocessors;
-  const int64_t totals_bytes = functor.cuda->totals_bytes;
+  const int64_t totals_bytes = kernels.totals_bytes;
   const double waves =
       static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
   const bool in_runs = writes(functor) && !block.interleaved && waves >= policy.least_waves_of_runs;
@@ -149,17 +145,18 @@ Plan plan(const Functor &functor, const Call &call, const Kernel &kernel, const 
     shares = shares_in_waves(least, wave, groups, waves <= 1 ? wave / groups : tiles);
     shares = std::min(shares, ceil_div(packs, lanes));
   }
-  shares = std::max<int64_t>(std::min(shares, partials_bytes / totals_bytes / call.count), 1);
+  shares = std::max<int64_t>(std::min(shares, partials_bytes / totals_bytes / work.count), 1);
 
   Launch launch{};
-  launch.n = call.n;
+  launch.n = work.n;
+  launch.count = work.count;
   launch.vectors_per_block = block.vectors;
   launch.lanes_log2 = block.lanes_log2;
   launch.interleaved = block.interleaved;
   if (functor.site == 1 && (block.interleaved || lanes >= policy.least_prefetching_lanes)) {
     launch.prefetching_groups = ceil_div(wave, shares);
   }
-  if (functor.cuda->ordered) {  // each thread takes one run of packs, and the runs lie in order
+  if (kernels.ordered) {  // each thread takes one run of packs, and the runs lie in order
     launch.reach = launch.lane_step = ceil_div(packs, shares * lanes);
     launch.share_step = lanes * launch.reach;
     launch.row_step = 1;

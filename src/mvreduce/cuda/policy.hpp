@@ -25,12 +25,19 @@ struct Room {
   std::int64_t multiprocessors, blocks_on_each;
 };
 
+// What of a call decides its layout.
+struct Work {
+  const detail::Functor &functor;
+  std::int64_t n, count;
+  bool interleaved;
+};
+
+bool mostly_interleaved(const detail::Functor &functor, const detail::Call &call);
 // Whether `count` vectors can be read in wide packs of `width` elements.
 bool has_whole_packs(const detail::VectorArgument &x, std::int64_t count, std::int64_t width,
                      std::int64_t element_bytes);
 bool can_load_wide(const detail::Functor &functor, const detail::Call &call);
 
-Plan plan(const detail::Functor &functor, const detail::Call &call, const Kernel &kernel,
-          const Room &room);
+Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const Room &room);
 
 }  // namespace mvr::cuda

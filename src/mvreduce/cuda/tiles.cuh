@@ -56,6 +56,8 @@ struct Tile {
     __device__ __forceinline__ T &operator()(int row, int k) { return packs[row].elements[k]; }
   };
 
+  static constexpr int elements = Shape::rows * Shape::width, sites = elements / Shape::site;
+
   std::int64_t pack;
   unsigned row_step;
   unsigned remaining;  // packs from the first to the end of the thread's reach
@@ -75,6 +77,8 @@ struct Tile {
       for (int k = 0; k < Shape::width; k += Shape::site) body(row, k);
     }
   }
+
+  __device__ __forceinline__ static int place(int row, int k) { return row * Shape::width + k; }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t index(int row, int k) const {
     return (pack + std::int64_t{row} * row_step) * Shape::width + k;

@@ -1,0 +1,37 @@
+"""The files that come with the generator: templates, shipped functors and the library's sources."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+TEMPLATES = Path(__file__).parent / "templates"
+_LIBRARY = Path(__file__).parent / "src" / "mvreduce"
+
+
+def version() -> str:
+    header = (_LIBRARY / "context.h").read_text("utf-8")
+    number = int(re.findall(r"#define MVR_VERSION (\d+)", header)[0])
+    return f"{number // 10000}.{number // 100 % 100}.{number % 100}"
+
+
+def shipped_functors() -> list[Path]:
+    return sorted(TEMPLATES.glob("functors/*.py"))
+
+
+def library(cuda: bool) -> dict[str, str]:
+    """The headers where #include finds them, and the sources where *.cpp and *.cu do."""
+    texts = {}
+    for path in sorted(_LIBRARY.rglob("*.*")):
+        parts = path.relative_to(_LIBRARY.parent).parts
+        if path.suffix in (".h", ".hpp", ".cuh"):
+            texts["/".join(parts)] = path.read_text("utf-8")
+        elif path.suffix in (".cpp", ".cu") and _is_compiled(path, cuda):
+            texts["_".join(parts)] = path.read_text("utf-8")
+    return texts
+
+
+def _is_compiled(source: Path, cuda: bool) -> bool:
+    if source.parent.name == "cuda":
+        return cuda != (source.name == "absent.cpp")
+    return source.parent.name != "mpi"

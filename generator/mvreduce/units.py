@@ -1,0 +1,70 @@
+"""What is generated from each functor file, once functors and variants are selected."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+
+from .errors import FunctorError
+from .instance import Instance
+from .loading import FunctorFile
+from .model import Functor, Scan
+from .scans import ScanInstance
+from .variants import VARIANTS, Variant, parse_variants
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A selected functor, in its selected variants."""
+
+    functor: Functor
+    instances: list[Instance]
+
+
+@dataclass(frozen=True)
+class ScanEntry:
+    scan: Scan
+    instances: list[ScanInstance]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What is generated from one functor file."""
+
+    file: FunctorFile
+    entries: list[Entry]
+    scan_entries: list[ScanEntry]
+
+    @classmethod
+    def of(cls, file: FunctorFile, names: Container[str], variants: Container[Variant]) -> Unit:
+        unit = cls(file, [], [])
+        for defined in file.definitions:
+            wanted = [v for v in defined.variants if v in variants and defined.name in names]
+            if wanted and isinstance(defined, Scan):
+                scans = [ScanInstance(defined, variant) for variant in wanted]
+                unit.scan_entries.append(ScanEntry(defined, scans))
+            elif wanted and isinstance(defined, Functor):
+                unit.entries.append(Entry(defined, [Instance(defined, v) for v in wanted]))
+        return unit
+
+    @property
+    def stem(self) -> str:
+        return self.file.path.stem
+
+    @property
+    def instances(self) -> list[Instance]:
+        return [instance for entry in self.entries for instance in entry.instances]
+
+    @property
+    def scans(self) -> list[ScanInstance]:
+        return [instance for entry in self.scan_entries for instance in entry.instances]
+
+
+def select(files: Sequence[FunctorFile], functors: str, variants: str) -> list[Unit]:
+    """An empty list of `functors` or of `variants` means all."""
+    defined = {functor.name for file in files for functor in file.definitions}
+    names = set(functors.replace(",", " ").split()) or defined
+    if unknown := names - defined:
+        raise FunctorError(f"--functors names what no file defines: {', '.join(sorted(unknown))}")
+    wanted = parse_variants(variants or " ".join(VARIANTS))
+    return [Unit.of(file, names, wanted) for file in files]

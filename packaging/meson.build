@@ -1,0 +1,56 @@
+# What `meson install` adds to the libraries and headers. Every path is found from the file that
+# holds it, so the installed tree can be moved.
+fs = import('fs')
+prefix = get_option('prefix')
+python_folder = get_option('datadir') / 'mvreduce' / 'python'
+cmake_folder = get_option('libdir') / 'cmake' / 'mvreduce'
+
+static_needs = ['-fopenmp', '-lstdc++', '-lm']
+if has_cuda
+  nvcc_folder = fs.parent(find_program(meson.get_compiler('cuda').cmd_array()[-1]).full_path())
+  static_needs += ['-L' + fs.parent(nvcc_folder) / 'lib64', '-lcudart_static', '-ldl', '-lrt', '-lpthread']
+endif
+
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(
+  name: 'mvreduce',
+  description: 'Batched single-pass reductions for GPUs and CPUs',
+  libraries: ['-L${libdir}', '-lmvreduce'],
+  libraries_private: static_needs,
+  unescaped_variables: functor_variables + {'generator': '${prefix}' / get_option('bindir') / 'mvreduce-gen'},
+)
+if mpi.found()
+  pkgconfig.generate(
+    name: 'mvreduce-mpi',
+    description: 'Reductions across MPI ranks, for programs that are compiled with mpicc or mpicxx',
+    libraries: ['-L${libdir}', '-lmvreduce-mpi'],
+    requires: 'mvreduce',
+  )
+endif
+
+facts = {
+  'version': meson.project_version(),
+  'prefix_from_here': fs.relative_to(prefix, prefix / cmake_folder),
+  'python_from_bin': fs.relative_to(prefix / python_folder, prefix / get_option('bindir')),
+  'bindir': get_option('bindir'),
+  'libdir': get_option('libdir'),
+  'includedir': get_option('includedir'),
+  'has_cuda': has_cuda.to_string(),
+  'has_mpi': mpi.found().to_string(),
+  'architectures': ';'.join(architectures),
+  'functor_cpp_args': ';'.join(functor_cpp_args),
+  'static_needs': ';'.join(static_needs),
+}
+foreach name : ['mvreduce-config.cmake', 'mvreduce-config-version.cmake']
+  configure_file(input: name + '.in', output: name, configuration: facts, format: 'cmake@', install_dir: cmake_folder)
+endforeach
+install_data('mvreduce-functors.cmake', install_dir: cmake_folder)
+
+configure_file(
+  input: 'mvreduce-gen.in',
+  output: 'mvreduce-gen',
+  configuration: facts,
+  install_dir: get_option('bindir'),
+  install_mode: 'rwxr-xr-x',
+)
+meson.add_install_script(python, files('install_generator.py'), python_folder)
