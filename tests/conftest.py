@@ -48,7 +48,21 @@ class Project:
     def need(self, backend):
         open_library(str(LIBRARY), backend)
 
-    def compile(self, source, backend="cpu", options=()):
+    def mpirun(self, ranks):
+        if not (self.build / "tests/library/ranks_tests").exists():
+            pytest.skip("the build has no MPI")
+        return ["mpirun", "--allow-run-as-root", "--oversubscribe", "--timeout", 600, "-n", ranks]
+
+    def copy(self, folder):
+        """What a checkout needs for the library and the generator."""
+        ignored = shutil.ignore_patterns("__pycache__", "*.egg-info")
+        for name in ("generated", "generator", "packaging", "src", "templates"):
+            shutil.copytree(ROOT / name, folder / name, symlinks=True, ignore=ignored)
+        for name in ("meson.build", "meson.options", "pyproject.toml", "README.md"):
+            shutil.copy(ROOT / name, folder)
+        return folder
+
+    def compile(self, source, backend="cpu", options=(), flags=("-O2",), gpu="-arch=native"):
         """A shared library of the functors in `source`."""
         self.need(backend)
         folder, cuda = source.parent, []
@@ -56,18 +70,12 @@ class Project:
         succeed(*self.generator, source, "-o", folder, *on_cpu, *options)
         if backend == "cuda":
             kernels = folder / f"mvr_{source.stem}_cuda.cu"
-            flags = [
-                "-std=c++17",
-                "-arch=native",
-                "-fmad=false",
-                "-Xcompiler=-fPIC",
-                f"-I{ROOT}/src",
-            ]
-            succeed("nvcc", *flags, "-c", kernels, "-o", folder / "kernels.o")
+            nvcc = ["nvcc", "-std=c++17", gpu, "-Xcompiler=-fPIC", f"-I{ROOT}/src"]
+            succeed(*nvcc, "-c", kernels, "-o", folder / "kernels.o")
             toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
             cuda = [folder / "kernels.o", f"-L{toolkit}/lib64", "-lcudart_static", "-ldl", "-lrt"]
         library = folder / f"lib{source.stem}.so"
-        flags = ["-O2", "-ffp-contract=off", "-fno-math-errno", "-shared", "-fPIC"]
+        flags = [*flags, "-fno-math-errno", "-shared", "-fPIC"]
         succeed(
             *self.cxx, *flags, folder / f"mvr_{source.stem}.cpp", *cuda, *self.link, "-o", library
         )
@@ -75,7 +83,7 @@ class Project:
 
     def check_all(self, source, backend):
         library = self.compile(source, backend)
-        for functor in load(source).functors:
+        for functor in load(source).definitions:
             for variant in functor.variants:
                 testing.check(source, functor.name, variant.suffix, backend, str(library))
 

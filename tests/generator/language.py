@@ -127,3 +127,38 @@ def weighted_gap(x: In, y: In):
 @functor(variants="d", all_pairs=True)
 def last_lead(x: In, y: In):
     return Reduce(m.where(x > y + 1.5, m.index(x), -1), lambda a, b: m.where(b < 0, a, b), -1)
+
+
+@functor(variants="d c", all_pairs=True)
+def closest(x: In, y: In):
+    return m.ArgMin(abs(x - y))
+
+
+@functor(variants="s d i32")
+def places(x: In):
+    return {"low": m.ArgMin(x), "site": m.ArgMax(m.site_sum(x, 2)), "spread": m.Variance(x)}
+
+
+@functor(variants="z")
+def complex_variance(x: In):
+    return m.Variance(x)
+
+
+@functor(variants="i32 u32 i64")
+def integer_update(a: Scalar, x: In, y: InOut):
+    y += a * x
+    mixed = (y // (x % 7 - 3)) ^ -abs(x - 500)
+    return {"total": Sum(y), "mixed": Sum(mixed), "mean": Mean(y / 2), "odd": Mean(y % 2 == 1)}
+
+
+m.macro_functor(INNAME="integer_dot", INFUNC="MULTT(a, b) + a / 7", variants="i32", all_pairs=True)
+
+
+@m.scan(identity=1, variants="s z i64")
+def running_product(so_far, x):
+    return so_far * x
+
+
+@m.scan(identity=0, variants="d u32")
+def last_large(so_far, x):
+    return m.where(x > 0.9, x, m.where(so_far > 0.9, so_far, 0))

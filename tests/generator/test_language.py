@@ -13,10 +13,10 @@ from mvreduce.testing.checking import open_library
 from mvreduce.testing.library import Layout
 
 SOURCE = Path(__file__).with_name("language.py")
-INSTANCES = {
-    f"{functor.name}_{variant.suffix}": Instance(functor, variant)
-    for functor in load(SOURCE).functors
-    for variant in functor.variants
+DEFINED = {
+    f"{defined.name}_{variant.suffix}": (defined, variant)
+    for defined in load(SOURCE).definitions
+    for variant in defined.variants
 }
 
 
@@ -30,16 +30,18 @@ def library(project, backend, tmp_path_factory):
 def call(library, backend):
     def on(name, *arguments):
         arrays = [np.array([argument]) for argument in arguments]
-        results = open_library(library, backend).call(INSTANCES[name], arrays, Layout(1, 0))
+        results = open_library(library, backend).call(
+            Instance(*DEFINED[name]), arrays, Layout(1, 0)
+        )
         return {key: values[0] for key, values in results.items()}
 
     return on
 
 
-@pytest.mark.parametrize("name", INSTANCES)
+@pytest.mark.parametrize("name", DEFINED)
 def test_agrees_with_numpy(library, backend, name):
-    instance = INSTANCES[name]
-    testing.check(SOURCE, instance.functor.name, instance.variant.suffix, backend, library)
+    defined, variant = DEFINED[name]
+    testing.check(SOURCE, defined.name, variant.suffix, backend, library)
 
 
 def test_macros_mean_what_c_does(call):
@@ -66,6 +68,21 @@ def test_nan_wins(call, position):
 
 
 def test_a_combiner_that_does_not_commute_keeps_the_order(call):
-    assert INSTANCES["in_order_d"].ordered
-    assert not INSTANCES["product_z"].ordered
+    assert Instance(*DEFINED["in_order_d"]).ordered
+    assert not Instance(*DEFINED["product_z"]).ordered
     assert call("in_order_d", np.arange(1.0, 3000001.0)) == {"first": 1, "last": 3000000}
+
+
+def test_integers_wrap_as_they_are_stored(call):
+    x, y = np.array([2**31 - 1], "int32"), np.array([1], "int32")
+    assert call("integer_update_i32", 1, x, y)["total"] == -(2**31)
+    ends = np.array([-(2**63), 2**63 - 1])
+    assert call("integer_update_i64", -1, ends, np.zeros(2, "int64"))["total"] == 1
+
+
+def test_elements_and_sites_have_indices(call):
+    assert call("places_d", [1.0, 1, 0, 5, 4, 1]) == {
+        "low": 2,
+        "site": 1,
+        "spread": pytest.approx(10 / 3),
+    }

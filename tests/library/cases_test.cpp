@@ -47,8 +47,7 @@ TEST_P(Cases, NoVectors) {
 }
 
 TEST_P(Cases, MoreVectorsThanTheGridHasRows) {
-  Doubles values(524281);
-  std::iota(values.begin(), values.end(), 1);
+  const Doubles values = counting(524281);
   EXPECT_EQ(mvr::asum(context(), array(values).batch(524281)), values);
 }
 

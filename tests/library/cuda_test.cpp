@@ -116,9 +116,7 @@ TEST_P(Cuda, ResultsMayLieInDifferentMemories) {
   const auto x = array<double>({1, 2}), y = array<double>({3, 4});
   const Array<double> xx(GetParam(), 1);
   double xy = 0;
-  void *pinned = nullptr;
-  ASSERT_EQ(cudaMallocHost(&pinned, sizeof(double)), cudaSuccess);
-  const std::shared_ptr<double> yy(static_cast<double *>(pinned), cudaFreeHost);
+  const auto yy = pinned_copy({0});
   mvr::dotc_norms(context(), x.batch(), y.batch(), &xy, xx.data(), yy.get());
   EXPECT_EQ(xy, 11);
   EXPECT_EQ(*yy, 25);

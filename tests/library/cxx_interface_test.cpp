@@ -51,5 +51,12 @@ TEST_P(CxxInterface, ArgumentsMustAgreeOnTheirShape) {
             "mvr_norm2_d: count is negative: -1");
 }
 
+TEST(Context, HasTheHeadersVersionAndNoStreamOnTheCpu) {
+  EXPECT_EQ(mvr_version(), MVR_VERSION);
+  EXPECT_EQ(refusal([] { mvr::Context::cpu().set_stream(nullptr); }),
+            "mvr_set_stream: context is a CPU context, which has no stream");
+  EXPECT_EQ(mvr_set_reproducible(nullptr, 1), MVR_INVALID_ARGUMENT);
+}
+
 }  // namespace
 }  // namespace test

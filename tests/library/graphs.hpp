@@ -1,4 +1,4 @@
-// Streams and captured graphs that free themselves.
+// Streams, pinned memory and captured graphs that free themselves.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -13,6 +13,13 @@ inline std::shared_ptr<CUstream_st> new_stream() {
   cudaStream_t stream = nullptr;
   EXPECT_EQ(cudaStreamCreate(&stream), cudaSuccess);
   return {stream, cudaStreamDestroy};
+}
+
+inline std::shared_ptr<double> pinned_copy(const std::vector<double> &values) {
+  void *memory = nullptr;
+  EXPECT_EQ(cudaMallocHost(&memory, values.size() * sizeof(double)), cudaSuccess);
+  std::memcpy(memory, values.data(), values.size() * sizeof(double));
+  return {static_cast<double *>(memory), cudaFreeHost};
 }
 
 class Graph {

@@ -1,3 +1,20 @@
+extra_functors = custom_target(
+  input: 'extra_functors.py',
+  output: ['mvr_extra_functors.h', 'mvr_extra_functors.hpp', 'mvr_extra_functors_functors.hpp', 'mvr_extra_functors.cpp']
+  + (has_cuda ? ['mvr_extra_functors_cuda.cu'] : []),
+  depfile: 'extra_functors.d',
+  command: [mvreduce_gen, '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
+)
+
+test_options = {
+  'dependencies': [mvreduce_dep, mvreduce_mpi_dep, gtest, openmp, cuda_runtime, dependency('dl')],
+  'cpp_args': has_cuda ? ['-DTESTS_HAVE_CUDA'] : [],
+  'override_options': ['optimization=1'],
+  'link_language': 'cpp',
+  'build_by_default': false,
+}
+support = static_library('support', 'support.cpp', extra_functors, kwargs: test_options)
+
 sources = files(
   'arguments_test.cpp',
   'blocks_test.cpp',
@@ -7,19 +24,18 @@ sources = files(
   'fused_test.cpp',
   'lists_test.cpp',
   'reductions_test.cpp',
-  'support.cpp',
+  'reproducible_test.cpp',
+  'scans_test.cpp',
+  'soak_test.cpp',
+  'statistics_test.cpp',
 )
 if has_cuda
-  sources += files('complex_types_test.cu', 'cuda_test.cpp')
+  sources += files('complex_types_test.cu', 'cuda_test.cpp', 'host_vectors_test.cpp', 'streams_test.cpp')
 endif
 
-library_tests = executable(
-  'library_tests',
-  sources,
-  dependencies: [mvreduce_dep, gtest, openmp, cuda_runtime],
-  cpp_args: has_cuda ? ['-DTESTS_HAVE_CUDA'] : [],
-  override_options: ['optimization=1'],
-  link_language: 'cpp',
-  build_by_default: false,
-)
-test('library', library_tests, protocol: 'gtest', timeout: 1200)
+test_programs = [executable('library_tests', sources, extra_functors[1], link_with: support, kwargs: test_options)]
+test('library', test_programs[0], protocol: 'gtest', timeout: 1200)
+if mpi.found()
+  test_programs += executable('ranks_tests', 'ranks_test.cpp', extra_functors[1], link_with: support, kwargs: test_options)
+endif
+alias_target('test-programs', test_programs)

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <stdexcept>
 
 #ifdef TESTS_HAVE_CUDA
@@ -38,6 +39,28 @@ void copy([[maybe_unused]] Backend backend, void *to, const void *from, std::siz
   if (backend == Backend::cuda) return check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
 #endif
   std::memcpy(to, from, bytes);
+}
+
+std::size_t free_device_memory() {
+  std::size_t free = 0;
+#ifdef TESTS_HAVE_CUDA
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+#endif
+  return free;
+}
+
+std::vector<int64_t> around_powers_of_two(int most) {
+  std::vector<int64_t> lengths{1, 2};
+  for (int64_t power = 4; power <= int64_t{1} << most; power *= 2)
+    lengths.insert(lengths.end(), {power - 1, power, power + 1});
+  return lengths;
+}
+
+std::vector<double> counting(int64_t count) {
+  std::vector<double> values(count);
+  std::iota(values.begin(), values.end(), 1);
+  return values;
 }
 
 mvr::Context OnBackend::new_context() {

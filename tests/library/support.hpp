@@ -5,8 +5,10 @@
 #include <mvreduce/context.hpp>
 #include <mvreduce/vectors.hpp>
 
+#include <cmath>
 #include <complex>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <random>
@@ -31,6 +33,8 @@ std::shared_ptr<void> allocate(Backend backend, std::size_t bytes);
 // Between the host and the back end, either way, once all its work has ended.
 void copy(Backend backend, void *to, const void *from, std::size_t bytes);
 
+std::size_t free_device_memory();
+
 template <class T>
 class Array {
  public:
@@ -50,6 +54,12 @@ class Array {
     std::vector<T> values(size_);
     copy(backend_, values.data(), data(), size_ * sizeof(T));
     return values;
+  }
+
+  [[nodiscard]] T at(std::size_t i) const {
+    T value{};
+    copy(backend_, &value, data() + i, sizeof value);
+    return value;
   }
 
   void set(std::size_t i, T value) const { copy(backend_, data() + i, &value, sizeof value); }
@@ -87,6 +97,14 @@ class OnBackend : public testing::TestWithParam<Backend> {
     return values;
   }
 
+  // Their sizes span several bins, and a plain sum's last bits depend on their order.
+  template <class T>
+  std::vector<T> wide_values(std::size_t size) {
+    std::vector<T> values = random_values<T>(size);
+    for (T &value : values) value *= std::ldexp(1.0F, static_cast<int>(random_between(-90, 15)));
+    return values;
+  }
+
   int64_t random_between(int64_t least, int64_t most) {
     return std::uniform_int_distribution<int64_t>(least, most)(random);
   }
@@ -106,6 +124,32 @@ void each_variant(const Body &body) {
   body(double{});
   body(C{});
   body(Z{});
+}
+
+template <class Body>
+void each_ordered_variant(const Body &body) {
+  body(float{});
+  body(double{});
+  body(std::int32_t{});
+  body(std::uint32_t{});
+  body(int64_t{});
+}
+
+// Every tile is a power of two long. These are the lengths at, below and above each, up to 2^most.
+std::vector<int64_t> around_powers_of_two(int most);
+
+// 1, 2, 3, ...
+std::vector<double> counting(int64_t count);
+
+// The words of these results, one after the other, in which a NaN equals itself and -0 is not 0.
+template <class... T>
+std::vector<std::uint64_t> bits(const std::vector<T> &...results) {
+  std::vector<std::uint64_t> words((... + (results.size() * sizeof(T) / 8)));
+  std::uint64_t *next = words.data();
+  ((std::memcpy(next, results.data(), results.size() * sizeof(T)),
+    next += results.size() * sizeof(T) / 8),
+   ...);
+  return words;
 }
 
 // The message with which `call` is refused.

@@ -38,6 +38,29 @@ def test_reports_each_job_with_the_bytes_that_it_must_move(bench, backend):
         assert set(report["lines"][0]["peers"]) == {"cuBLAS", "CUB"}
 
 
+@pytest.mark.parametrize(
+    ("functors", "variants", "layouts", "lines"),
+    [
+        ("sum,max,argmax,stats", "s,i64", "contiguous", 8),
+        ("scan_sum", "s,d,i32", "contiguous,exclusive-backward", 6),
+        ("norm2", "z", "reproducible", 1),
+    ],
+)
+def test_checks_the_other_families(bench, backend, functors, variants, layouts, lines):
+    options = ["--functors", functors, "--variants", variants, "--layouts", layouts]
+    done, report = bench("--backend", backend, *options, "20001x1")
+    assert done.returncode == 0, done.stderr
+    assert len(report["lines"]) == lines
+    assert backend == "cpu" or report["lines"][0]["peers"]
+
+
+def test_times_host_arrays(bench, project):
+    project.need("cuda")
+    done, report = bench("--host-arrays", 1)
+    assert done.returncode == 0, done.stderr
+    assert [line["layout"] for line in report["lines"]] == ["pinned", "pageable"]
+
+
 def test_times_the_block_forms(bench, project):
     project.need("cuda")
     done, report = bench("--blocks", "5x1,9x12", "--variants", "s,z", "1001x1")

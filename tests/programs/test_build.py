@@ -2,15 +2,13 @@
 
 import ctypes
 import shutil
+import sys
 
 
-def test_selects_functors_without_cuda_and_tracks_an_edit(project, tmp_path):
-    source, build = tmp_path / "mv reduce", tmp_path / "build"
-    for name in ("generated", "generator", "src", "templates"):
-        shutil.copytree(project.root / name, source / name, symlinks=True)
-    for name in ("meson.build", "meson.options"):
-        shutil.copy(project.root / name, source)
+def test_selects_functors_without_cuda_tracks_an_edit_and_installs(project, tmp_path):
+    source, build = project.copy(tmp_path / "mv reduce"), tmp_path / "build"
     options = ["-Dcuda=disabled", "-Dfunctors=dotc,norm2", "-Dvariants=z", "-Doptimization=0"]
+    options += ["-Dmpi=disabled", f"--prefix={tmp_path}/prefix"]
     assert "CPU only" in project.succeed("meson", "setup", build, source, *options)
     project.succeed("ninja", "-C", build)
 
@@ -30,3 +28,14 @@ def test_selects_functors_without_cuda_and_tracks_an_edit(project, tmp_path):
     edited = compiled_after(source / "templates/cpu_kernel.j2", "_length", "_size")
     assert sorted(edited) == ["dot.cpp.o", "norms.cpp.o"]
     assert "no work to do" in project.succeed("ninja", "-C", build)
+
+    project.succeed("meson", "install", "-C", build)
+    shutil.rmtree(source)
+    shutil.rmtree(build)
+    moved = (tmp_path / "prefix").rename(tmp_path / "déplacé ici")
+    # -I and -S leave Python nothing but its standard library.
+    generator = [sys.executable, "-I", "-S", moved / "bin/mvreduce-gen"]
+    project.succeed(*generator, project.root / "examples/c/energy.py", "-o", tmp_path, "--no-cuda")
+    folder = next(moved.rglob("libmvreduce.so")).parent
+    sources = [tmp_path / "mvr_energy.cpp", f"-I{moved}/include", f"-L{folder}", "-lmvreduce"]
+    project.succeed("c++", "-shared", "-fPIC", "-Wl,-z,defs", *sources, "-o", tmp_path / "own.so")

@@ -73,6 +73,14 @@ def gauge(tmp_path):
     return path
 
 
+def milc_sample(project, name):
+    """MILC's binary_samples are not ours to ship. Put them in either folder to use them."""
+    for folder in (project.root / "lattices", project.root.parent / "shared/lattices"):
+        if (folder / name).exists():
+            return folder / name
+    pytest.skip(f"lattices/{name} is not there")
+
+
 def figures(done):
     assert (done.returncode, done.stderr) == (0, "")
     pattern = r"^(?:\w+ plaquette|link trace|pion \d+): (-?\d\.\d{16}e[-+]\d+)$"
@@ -94,13 +102,39 @@ def test_agrees_with_a_dense_solve(demo, gauge, backend, solver):
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("name", MILC_SAMPLES)
 def test_on_milc_samples(demo, project, backend, name, solver):
-    """MILC's binary_samples are not ours to ship. Put them in either folder to run this."""
-    folders = [project.root / "lattices", project.root.parent / "shared/lattices"]
-    found = [folder / name for folder in folders if (folder / name).exists()]
-    if not found:
-        pytest.skip(f"lattices/{name} is not there")
-    done = demo("--gauge", found[0], "--backend", backend, "--solver", solver)
+    done = demo("--gauge", milc_sample(project, name), "--backend", backend, "--solver", solver)
     assert_figures(done, [float(text) for text in MILC_SAMPLES[name].split()])
+
+
+def assert_the_same_everywhere(project, backend, ranks, wanted, *options):
+    command = [project.build / "examples/wilson/demo", "--reproducible", *options]
+    first = project.run(*command, "--backend", "cpu")
+    assert_figures(first, wanted)
+    for launcher in [[]] * (backend != "cpu") + list(map(project.mpirun, ranks)):
+        printed = project.succeed(*launcher, *command, "--backend", backend)
+        assert printed.splitlines()[2:] == first.stdout.splitlines()[2:]
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_reproducible_on_any_ranks(project, gauge, backend, solver):
+    options = ["--gauge", gauge, "--kappa", 0.11, "--solver", solver]
+    assert_the_same_everywhere(project, backend, [3, 4], dense_figures(0.11), *options)
+
+
+def test_reproducible_on_a_milc_sample(project, backend):
+    name = "lat.sample.l8888"
+    wanted = [float(text) for text in MILC_SAMPLES[name].split()]
+    assert_the_same_everywhere(
+        project, backend, [2, 4], wanted, "--gauge", milc_sample(project, name)
+    )
+
+
+def test_plain_sums_on_several_ranks(project, gauge, backend):
+    command = [project.build / "examples/wilson/demo", "--gauge", gauge, "--kappa", 0.11]
+    done = project.run(*project.mpirun(2), *command, "--backend", backend, "--solver", "gcr")
+    done.stderr = ""  # MPI's own remarks on this machine's network
+    assert_figures(done, dense_figures(0.11))
+    assert "more ranks than time slices" in project.run(*project.mpirun(5), *command).stderr
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from mvreduce.instance import Instance
+from mvreduce.loading import load_all
+from mvreduce.model import Functor
+from mvreduce.sources import shipped_functors
+from mvreduce.testing.checking import open_library
+from mvreduce.testing.library import Layout
+
+
+@pytest.fixture(scope="session")
+def instances():
+    functors = (defined for file in load_all(shipped_functors()) for defined in file.definitions)
+    every = (Instance(f, v) for f in functors if isinstance(f, Functor) for v in f.variants)
+    return {instance.name: instance for instance in every}
+
+
+@pytest.fixture(scope="session")
+def library(project, backend):
+    return open_library(str(project.library), backend)
+
+
+@pytest.fixture(scope="session")
+def call(library, instances):
+    """The results of a shipped functor of one vector."""
+
+    def on(name, values):
+        instance = instances[name]
+        x = np.array([values], instance.variant.dtype)
+        results = library.call(instance, [x], Layout(1, 0))
+        return {key: array[0].item() for key, array in results.items()}
+
+    return on

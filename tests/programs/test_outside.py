@@ -1,0 +1,176 @@
+"""The outside examples, built in each way that a user can get mvreduce, away from the checkout."""
+
+import os
+import re
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+PRINTED = {
+    "meson": "dotc 20\nweighted mean 5\n",
+    "cmake": "dotc 24\ncosine 0.96\n1 beyond, at 1\n",
+    "c": "momentum 32, energy 87\n",
+}
+
+
+@pytest.fixture(scope="module")
+def installed(project, tmp_path_factory):
+    """The build, installed and then moved."""
+    folder = tmp_path_factory.mktemp("installed")
+    project.succeed("meson", "install", "-C", project.build, "--no-rebuild", "--destdir", folder)
+    prefix = next(folder.rglob("bin/mvreduce-gen")).parents[1]
+    return prefix.rename(folder / "moved")
+
+
+@pytest.fixture(scope="module")
+def with_pkg_config(installed):
+    folder = next(installed.rglob("mvreduce.pc")).parent
+    return os.environ | {"PKG_CONFIG_PATH": str(folder), "PYTHONPATH": ""}
+
+
+@pytest.fixture(scope="module")
+def repository(project, tmp_path_factory):
+    folder = project.copy(tmp_path_factory.mktemp("git") / "mvreduce")
+    author = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Copy"]):
+        project.succeed("git", *command, cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def example(project, tmp_path):
+    return lambda name: shutil.copytree(project.root / "examples" / name, tmp_path / name)
+
+
+def test_meson_with_the_installed_tree(project, example, with_pkg_config, backend):
+    folder = example("meson")
+    project.succeed(
+        "meson", "setup", "b", "--wrap-mode=nofallback", cwd=folder, env=with_pkg_config
+    )
+    project.succeed("ninja", "-C", "b", cwd=folder, env=with_pkg_config)
+    assert project.succeed(folder / "b/weighted", backend) == PRINTED["meson"]
+
+
+def test_meson_with_a_subproject_from_git(project, example, repository, backend):
+    folder = example("meson")
+    wrap = folder / "subprojects/mvreduce.wrap"
+    wrap.write_text(wrap.read_text().replace("/path/to/mvreduce", repository.as_uri()))
+    cuda = "enabled" if backend == "cuda" else "disabled"
+    options = [f"-Dmvreduce:{o}" for o in (f"cuda={cuda}", "functors=dotc", "variants=d")]
+    project.succeed("meson", "setup", "b", "--force-fallback-for=mvreduce", *options, cwd=folder)
+    project.succeed("ninja", "-C", "b", "weighted", cwd=folder)
+    assert project.succeed(folder / "b/weighted", backend) == PRINTED["meson"]
+
+
+def test_cmake_with_two_libraries_of_functors(project, example, installed, backend):
+    folder = example("cmake")
+    project.succeed("cmake", "-B", "b", f"-DCMAKE_PREFIX_PATH={installed}", cwd=folder)
+    project.succeed("cmake", "--build", "b", "-j", 4, cwd=folder)
+    assert project.succeed(folder / "b/checks", backend) == PRINTED["cmake"]
+    source = folder / "outliers.py"
+    source.write_text(source.read_text().replace("> limit", "> limit - 1"))
+    project.succeed("cmake", "--build", "b", "-j", 4, cwd=folder)
+    assert "2 beyond" in project.succeed(folder / "b/checks", backend)
+
+
+def test_cmake_with_the_static_library_and_with_mpi(project, example, installed):
+    folder = example("c")
+    (folder / "ranks.c").write_text(
+        "#include <mvreduce/mpi.h>\n"
+        "int main(void) { return mvr_mpi_set_first_index(0, 0) != MVR_INVALID_ARGUMENT; }\n"
+    )
+    (folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(energy C)\n"
+        "find_package(mvreduce REQUIRED COMPONENTS mpi)\n"
+        "add_executable(energy main.c)\n"
+        "mvreduce_add_functors(energy FILES energy.py NO_CUDA STATIC)\n"
+        "add_executable(ranks ranks.c)\ntarget_link_libraries(ranks mvreduce::mpi)\n"
+    )
+    project.succeed("cmake", "-B", "b", "-GNinja", f"-DCMAKE_PREFIX_PATH={installed}", cwd=folder)
+    project.succeed("cmake", "--build", "b", cwd=folder)
+    assert project.succeed(folder / "b/energy") == PRINTED["c"]
+    assert "libmvreduce" not in project.succeed("ldd", folder / "b/energy")
+    project.succeed(folder / "b/ranks")
+
+
+def test_c_with_pkg_config(project, example, with_pkg_config, backend):
+    folder = example("c")
+    cuda = "true" if backend == "cuda" else "false"
+    project.succeed("make", f"CUDA={cuda}", cwd=folder, env=with_pkg_config)
+    assert project.succeed(folder / "energy", backend) == PRINTED["c"]
+
+
+def test_c_with_the_static_library(project, with_pkg_config, backend, tmp_path):
+    (tmp_path / "main.c").write_text(
+        "#include <mvreduce/mvreduce.h>\n"
+        "int main(void) {\n  mvr_context *c;\n  const double x[] = {3, 4};\n  double norm;\n"
+        f"  return {'mvr_create_cuda(&c, 0)' if backend == 'cuda' else 'mvr_create_cpu(&c)'} ||\n"
+        "    mvr_set_host_vectors(c, 1) || mvr_nrm2_d(c, 2, x, 1, 0, 1, &norm) || norm != 5;\n}\n"
+    )
+    flags = project.succeed(
+        "pkg-config", "--cflags", "--libs", "--static", "mvreduce", env=with_pkg_config
+    )
+    flags = flags.replace(" -lmvreduce", " -l:libmvreduce.a").split()
+    project.succeed("cc", "main.c", *flags, cwd=tmp_path)
+    project.succeed(tmp_path / "a.out")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_pip_alone_gives_a_running_program(project, example, repository, backend, source, tmp_path):
+    pip = [sys.executable, "-m", "pip"]
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
+    wanted = f"git+{repository.as_uri()}"
+    if source == "wheel":
+        project.succeed(
+            *pip, "wheel", *offline, project.copy(tmp_path / "checkout"), "-w", tmp_path
+        )
+        shutil.rmtree(tmp_path / "checkout")
+        wanted = next(tmp_path.glob("*.whl"))
+    project.succeed(*pip, "install", *offline, "--target", tmp_path / "site", wanted)
+
+    folder = example("c")
+    options = ["--standalone", "--shipped", "--umbrella", "mvreduce/mvreduce"]
+    options += ["--functors", "dotc,kinetic_energy", "--variants", "d"]
+    options += ["--no-cuda"] if backend == "cpu" else []
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    generator = tmp_path / "site/bin/mvreduce-gen"
+    project.succeed(generator, "energy.py", "-o", "gen", *options, cwd=folder, env=environment)
+    compiler = ["c++", "-fopenmp"]
+    if backend == "cuda":
+        compiler = ["nvcc", "-arch=native", "-Xcompiler=-fopenmp"]
+
+    def compile_one(file):
+        project.succeed(*compiler, "-Igen", "-c", file, cwd=folder)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(compile_one, ["main.c", *folder.glob("gen/*.c*")]))
+    project.succeed(*compiler, *folder.glob("*.o"), cwd=folder)
+    assert project.succeed(folder / "a.out", backend) == PRINTED["c"]
+
+
+def test_the_libraries_export_their_interface_alone(project, installed):
+    library = next(installed.rglob("libmvreduce.so.*.*.*"))
+    assert "[libmvreduce.so.1]" in project.succeed("readelf", "-d", library)
+    declared = "".join(path.read_text() for path in installed.glob("include/mvreduce/*.h"))
+    for path in installed.rglob("lib*.so.*.*.*"):
+        for line in project.succeed("nm", "-DC", "--defined-only", path).splitlines():
+            name = line.split(maxsplit=2)[2]
+            if name.startswith("mvr_"):
+                assert f" {name}(" in declared.replace("*", " ") or "block_axpy" in name
+            else:
+                seam = r"mvr::(detail::(run|set_)|cpu::(fold|extreme_of|gather|scatter))"
+                assert re.match(rf"{seam}|.* for mvr::Error$", name), name
+
+
+def test_the_installed_tree_does_not_name_the_checkout(project, installed):
+    for path in installed.rglob("*"):
+        if path.is_file() and path.suffix != ".a":
+            assert str(project.root).encode() not in path.read_bytes(), path
+
+
+def test_all_state_one_version(project, installed, with_pkg_config):
+    version = project.succeed(installed / "bin/mvreduce-gen", "--version")
+    assert project.succeed("pkg-config", "--modversion", "mvreduce", env=with_pkg_config) == version
+    assert f'version = "{version.strip()}"' in (project.root / "pyproject.toml").read_text()
