@@ -18,7 +18,7 @@ project(
 python = import('python').find_installation(get_option('python'), modules: ['jinja2'])
 openmp = dependency('openmp', language: 'cpp')
 
-mpi = dependency('mpi', language: 'c', required: get_option('mpi'))
+mpi = dependency('mpi', language: 'c', include_type: 'system', required: get_option('mpi'))
 if mpi.found()
   mpi = declare_dependency(dependencies: mpi, compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'])
 endif

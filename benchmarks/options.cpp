@@ -35,8 +35,8 @@ std::vector<Shape> standard_shapes() {
 // Mostly primes and other odd numbers, with at most 2^27 elements in a batch.
 std::vector<Shape> sweep_shapes() {
   std::vector<Shape> shapes;
-  for (const std::int64_t count : {1, 3, 17, 200, 1031, 40009, 1 << 20}) {
-    for (const std::int64_t n : {1, 2, 3, 7, 16, 31, 67, 127, 331, 1000, 2053, 8191, 30011, 131071,
+  for (const std::int64_t count : {1, 3, 23, 173, 887, 5003, 40009, 1 << 20}) {
+    for (const std::int64_t n : {1, 2, 3, 7, 16, 31, 61, 139, 331, 1000, 2111, 8191, 30011, 131071,
                                  500009, 2000003, 8388593, 33554467, 1 << 27}) {
       if (n * count <= 1 << 27) shapes.push_back({n, count});
     }

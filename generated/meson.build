@@ -31,6 +31,7 @@ mvreduce_dep = declare_dependency(
   variables: functor_variables + {'generator': meson.project_source_root() / 'generator' / 'mvreduce-gen'},
 )
 meson.override_dependency('mvreduce', mvreduce_dep)
+meson.override_find_program('mvreduce-gen', files('../generator/mvreduce-gen')[0])
 
 mvreduce_mpi_dep = dependency('', required: false)
 if mpi.found()

@@ -7,7 +7,8 @@ cmake_folder = get_option('libdir') / 'cmake' / 'mvreduce'
 
 static_needs = ['-fopenmp', '-lstdc++', '-lm']
 if has_cuda
-  nvcc_folder = fs.parent(find_program(meson.get_compiler('cuda').cmd_array()[-1]).full_path())
+  nvcc = find_program(meson.get_compiler('cuda').cmd_array()[-1]).full_path()
+  nvcc_folder = fs.parent(run_command('realpath', nvcc, check: true).stdout().strip())
   static_needs += ['-L' + fs.parent(nvcc_folder) / 'lib64', '-lcudart_static', '-ldl', '-lrt', '-lpthread']
 endif
 

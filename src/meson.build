@@ -71,6 +71,7 @@ installed_headers = {
     'scan_kernel.cuh',
     'scan_tile.cuh',
     'tiles.cuh',
+    'warp_bins.cuh',
   ],
 }
 foreach folder, names : installed_headers

@@ -6,8 +6,7 @@
 
 namespace mvr::cuda {
 
-template <bool Wide, int Recorded>
-using dotc_s_tiling = typename TilingOf<Wide, 1, 4, 8, 8, 5, Recorded>::Shape;
+static constexpr Demands dotc_s_demands{1, 4, 8, 8, 5, 0}, dotc_s_binned_demands{1, 4, 8, 8, 5, 1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
@@ -19,9 +18,9 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
   using F = functors::dotc_s;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<float> x_vector(_vectors.at[0], _table, _place.vector);
-  const Cursor<float> y_vector(_vectors.at[1], _table, _place.vector);
+  Cursor<float> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<float> y_vector(_vectors.at[1], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
 
@@ -39,23 +38,24 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels dotc_s_kernels[2] = {
-    {describe<dotc_s_kernel<reducers::Plain, dotc_s_tiling<true, 0>>, dotc_s_tiling<true, 0>>(),
-     describe<dotc_s_kernel<reducers::Plain, dotc_s_tiling<false, 0>>, dotc_s_tiling<false, 0>>(),
+    {describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_demands, Form::wide>>, TilingOf<dotc_s_demands, Form::wide>>(),
+     describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_demands, Form::narrow>>, TilingOf<dotc_s_demands, Form::narrow>>(),
+     describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_demands, Form::solo>>, TilingOf<dotc_s_demands, Form::solo>>(),
      sizeof(functors::dotc_s::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_s_kernel<reducers::Binned, dotc_s_tiling<true, 1>>, dotc_s_tiling<true, 1>>(),
-     describe<dotc_s_kernel<reducers::Binned, dotc_s_tiling<false, 1>>, dotc_s_tiling<false, 1>>(),
+    {describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_binned_demands, Form::wide>>, TilingOf<dotc_s_binned_demands, Form::wide>>(),
+     describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_binned_demands, Form::narrow>>, TilingOf<dotc_s_binned_demands, Form::narrow>>(),
+     describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_binned_demands, Form::narrow>>, TilingOf<dotc_s_binned_demands, Form::narrow>>(),
      sizeof(functors::dotc_s::Totals<reducers::Binned>), 24, false},
 };
 
-template <bool Wide, int Recorded>
-using dotc_d_tiling = typename TilingOf<Wide, 1, 8, 16, 16, 5, Recorded>::Shape;
+static constexpr Demands dotc_d_demands{1, 8, 16, 16, 5, 0}, dotc_d_binned_demands{1, 8, 16, 16, 5, 1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
@@ -67,9 +67,9 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
   using F = functors::dotc_d;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<double> x_vector(_vectors.at[0], _table, _place.vector);
-  const Cursor<double> y_vector(_vectors.at[1], _table, _place.vector);
+  Cursor<double> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<double> y_vector(_vectors.at[1], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
 
@@ -87,23 +87,24 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels dotc_d_kernels[2] = {
-    {describe<dotc_d_kernel<reducers::Plain, dotc_d_tiling<true, 0>>, dotc_d_tiling<true, 0>>(),
-     describe<dotc_d_kernel<reducers::Plain, dotc_d_tiling<false, 0>>, dotc_d_tiling<false, 0>>(),
+    {describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_demands, Form::wide>>, TilingOf<dotc_d_demands, Form::wide>>(),
+     describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_demands, Form::narrow>>, TilingOf<dotc_d_demands, Form::narrow>>(),
+     describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_demands, Form::solo>>, TilingOf<dotc_d_demands, Form::solo>>(),
      sizeof(functors::dotc_d::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_d_kernel<reducers::Binned, dotc_d_tiling<true, 1>>, dotc_d_tiling<true, 1>>(),
-     describe<dotc_d_kernel<reducers::Binned, dotc_d_tiling<false, 1>>, dotc_d_tiling<false, 1>>(),
+    {describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_binned_demands, Form::wide>>, TilingOf<dotc_d_binned_demands, Form::wide>>(),
+     describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_binned_demands, Form::narrow>>, TilingOf<dotc_d_binned_demands, Form::narrow>>(),
+     describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_binned_demands, Form::narrow>>, TilingOf<dotc_d_binned_demands, Form::narrow>>(),
      sizeof(functors::dotc_d::Totals<reducers::Binned>), 24, false},
 };
 
-template <bool Wide, int Recorded>
-using dotc_c_tiling = typename TilingOf<Wide, 1, 8, 16, 16, 5, Recorded>::Shape;
+static constexpr Demands dotc_c_demands{1, 8, 16, 16, 5, 0}, dotc_c_binned_demands{1, 8, 16, 16, 5, 2};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
@@ -115,9 +116,9 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
   using F = functors::dotc_c;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<math::C> x_vector(_vectors.at[0], _table, _place.vector);
-  const Cursor<math::C> y_vector(_vectors.at[1], _table, _place.vector);
+  Cursor<math::C> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<math::C> y_vector(_vectors.at[1], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
 
@@ -135,23 +136,24 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels dotc_c_kernels[2] = {
-    {describe<dotc_c_kernel<reducers::Plain, dotc_c_tiling<true, 0>>, dotc_c_tiling<true, 0>>(),
-     describe<dotc_c_kernel<reducers::Plain, dotc_c_tiling<false, 0>>, dotc_c_tiling<false, 0>>(),
+    {describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_demands, Form::wide>>, TilingOf<dotc_c_demands, Form::wide>>(),
+     describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_demands, Form::narrow>>, TilingOf<dotc_c_demands, Form::narrow>>(),
+     describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_demands, Form::solo>>, TilingOf<dotc_c_demands, Form::solo>>(),
      sizeof(functors::dotc_c::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_c_kernel<reducers::Binned, dotc_c_tiling<true, 2>>, dotc_c_tiling<true, 2>>(),
-     describe<dotc_c_kernel<reducers::Binned, dotc_c_tiling<false, 2>>, dotc_c_tiling<false, 2>>(),
+    {describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_binned_demands, Form::wide>>, TilingOf<dotc_c_binned_demands, Form::wide>>(),
+     describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_binned_demands, Form::narrow>>, TilingOf<dotc_c_binned_demands, Form::narrow>>(),
+     describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_binned_demands, Form::narrow>>, TilingOf<dotc_c_binned_demands, Form::narrow>>(),
      sizeof(functors::dotc_c::Totals<reducers::Binned>), 24, false},
 };
 
-template <bool Wide, int Recorded>
-using dotc_z_tiling = typename TilingOf<Wide, 1, 16, 32, 32, 5, Recorded>::Shape;
+static constexpr Demands dotc_z_demands{1, 16, 32, 32, 5, 0}, dotc_z_binned_demands{1, 16, 32, 32, 5, 2};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
@@ -163,9 +165,9 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
   using F = functors::dotc_z;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<math::Z> x_vector(_vectors.at[0], _table, _place.vector);
-  const Cursor<math::Z> y_vector(_vectors.at[1], _table, _place.vector);
+  Cursor<math::Z> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<math::Z> y_vector(_vectors.at[1], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
 
@@ -183,18 +185,20 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels dotc_z_kernels[2] = {
-    {describe<dotc_z_kernel<reducers::Plain, dotc_z_tiling<true, 0>>, dotc_z_tiling<true, 0>>(),
-     describe<dotc_z_kernel<reducers::Plain, dotc_z_tiling<false, 0>>, dotc_z_tiling<false, 0>>(),
+    {describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_demands, Form::wide>>, TilingOf<dotc_z_demands, Form::wide>>(),
+     describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_demands, Form::narrow>>, TilingOf<dotc_z_demands, Form::narrow>>(),
+     describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_demands, Form::solo>>, TilingOf<dotc_z_demands, Form::solo>>(),
      sizeof(functors::dotc_z::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_z_kernel<reducers::Binned, dotc_z_tiling<true, 2>>, dotc_z_tiling<true, 2>>(),
-     describe<dotc_z_kernel<reducers::Binned, dotc_z_tiling<false, 2>>, dotc_z_tiling<false, 2>>(),
+    {describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_binned_demands, Form::wide>>, TilingOf<dotc_z_binned_demands, Form::wide>>(),
+     describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_binned_demands, Form::narrow>>, TilingOf<dotc_z_binned_demands, Form::narrow>>(),
+     describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_binned_demands, Form::narrow>>, TilingOf<dotc_z_binned_demands, Form::narrow>>(),
      sizeof(functors::dotc_z::Totals<reducers::Binned>), 24, false},
 };
 

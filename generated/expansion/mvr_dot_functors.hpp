@@ -30,6 +30,7 @@ struct dotc_s {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
@@ -67,6 +68,7 @@ struct dotc_d {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
@@ -104,6 +106,7 @@ struct dotc_c {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
@@ -141,6 +144,7 @@ struct dotc_z {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };

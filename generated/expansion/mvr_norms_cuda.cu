@@ -6,8 +6,7 @@
 
 namespace mvr::cuda {
 
-template <bool Wide, int Recorded>
-using norm2_s_tiling = typename TilingOf<Wide, 1, 4, 4, 4, 3, Recorded>::Shape;
+static constexpr Demands norm2_s_demands{1, 4, 4, 4, 3, 0}, norm2_s_binned_demands{1, 4, 4, 4, 3, 1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
@@ -19,8 +18,8 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
   using F = functors::norm2_s;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<float> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<float> x_vector(_vectors.at[0], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
 
@@ -37,23 +36,24 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels norm2_s_kernels[2] = {
-    {describe<norm2_s_kernel<reducers::Plain, norm2_s_tiling<true, 0>>, norm2_s_tiling<true, 0>>(),
-     describe<norm2_s_kernel<reducers::Plain, norm2_s_tiling<false, 0>>, norm2_s_tiling<false, 0>>(),
+    {describe<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_demands, Form::wide>>, TilingOf<norm2_s_demands, Form::wide>>(),
+     describe<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_demands, Form::narrow>>, TilingOf<norm2_s_demands, Form::narrow>>(),
+     describe<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_demands, Form::solo>>, TilingOf<norm2_s_demands, Form::solo>>(),
      sizeof(functors::norm2_s::Totals<reducers::Plain>), 12, false},
-    {describe<norm2_s_kernel<reducers::Binned, norm2_s_tiling<true, 1>>, norm2_s_tiling<true, 1>>(),
-     describe<norm2_s_kernel<reducers::Binned, norm2_s_tiling<false, 1>>, norm2_s_tiling<false, 1>>(),
+    {describe<norm2_s_kernel<reducers::Binned, TilingOf<norm2_s_binned_demands, Form::wide>>, TilingOf<norm2_s_binned_demands, Form::wide>>(),
+     describe<norm2_s_kernel<reducers::Binned, TilingOf<norm2_s_binned_demands, Form::narrow>>, TilingOf<norm2_s_binned_demands, Form::narrow>>(),
+     describe<norm2_s_kernel<reducers::Binned, TilingOf<norm2_s_binned_demands, Form::narrow>>, TilingOf<norm2_s_binned_demands, Form::narrow>>(),
      sizeof(functors::norm2_s::Totals<reducers::Binned>), 12, false},
 };
 
-template <bool Wide, int Recorded>
-using norm2_d_tiling = typename TilingOf<Wide, 1, 8, 8, 8, 3, Recorded>::Shape;
+static constexpr Demands norm2_d_demands{1, 8, 8, 8, 3, 0}, norm2_d_binned_demands{1, 8, 8, 8, 3, 1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
@@ -65,8 +65,8 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
   using F = functors::norm2_d;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<double> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<double> x_vector(_vectors.at[0], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
 
@@ -83,23 +83,24 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels norm2_d_kernels[2] = {
-    {describe<norm2_d_kernel<reducers::Plain, norm2_d_tiling<true, 0>>, norm2_d_tiling<true, 0>>(),
-     describe<norm2_d_kernel<reducers::Plain, norm2_d_tiling<false, 0>>, norm2_d_tiling<false, 0>>(),
+    {describe<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_demands, Form::wide>>, TilingOf<norm2_d_demands, Form::wide>>(),
+     describe<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_demands, Form::narrow>>, TilingOf<norm2_d_demands, Form::narrow>>(),
+     describe<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_demands, Form::solo>>, TilingOf<norm2_d_demands, Form::solo>>(),
      sizeof(functors::norm2_d::Totals<reducers::Plain>), 12, false},
-    {describe<norm2_d_kernel<reducers::Binned, norm2_d_tiling<true, 1>>, norm2_d_tiling<true, 1>>(),
-     describe<norm2_d_kernel<reducers::Binned, norm2_d_tiling<false, 1>>, norm2_d_tiling<false, 1>>(),
+    {describe<norm2_d_kernel<reducers::Binned, TilingOf<norm2_d_binned_demands, Form::wide>>, TilingOf<norm2_d_binned_demands, Form::wide>>(),
+     describe<norm2_d_kernel<reducers::Binned, TilingOf<norm2_d_binned_demands, Form::narrow>>, TilingOf<norm2_d_binned_demands, Form::narrow>>(),
+     describe<norm2_d_kernel<reducers::Binned, TilingOf<norm2_d_binned_demands, Form::narrow>>, TilingOf<norm2_d_binned_demands, Form::narrow>>(),
      sizeof(functors::norm2_d::Totals<reducers::Binned>), 12, false},
 };
 
-template <bool Wide, int Recorded>
-using norm2_c_tiling = typename TilingOf<Wide, 1, 8, 8, 8, 3, Recorded>::Shape;
+static constexpr Demands norm2_c_demands{1, 8, 8, 8, 3, 0}, norm2_c_binned_demands{1, 8, 8, 8, 3, 1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
@@ -111,8 +112,8 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
   using F = functors::norm2_c;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<math::C> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<math::C> x_vector(_vectors.at[0], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
 
@@ -129,23 +130,24 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels norm2_c_kernels[2] = {
-    {describe<norm2_c_kernel<reducers::Plain, norm2_c_tiling<true, 0>>, norm2_c_tiling<true, 0>>(),
-     describe<norm2_c_kernel<reducers::Plain, norm2_c_tiling<false, 0>>, norm2_c_tiling<false, 0>>(),
+    {describe<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_demands, Form::wide>>, TilingOf<norm2_c_demands, Form::wide>>(),
+     describe<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_demands, Form::narrow>>, TilingOf<norm2_c_demands, Form::narrow>>(),
+     describe<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_demands, Form::solo>>, TilingOf<norm2_c_demands, Form::solo>>(),
      sizeof(functors::norm2_c::Totals<reducers::Plain>), 12, false},
-    {describe<norm2_c_kernel<reducers::Binned, norm2_c_tiling<true, 1>>, norm2_c_tiling<true, 1>>(),
-     describe<norm2_c_kernel<reducers::Binned, norm2_c_tiling<false, 1>>, norm2_c_tiling<false, 1>>(),
+    {describe<norm2_c_kernel<reducers::Binned, TilingOf<norm2_c_binned_demands, Form::wide>>, TilingOf<norm2_c_binned_demands, Form::wide>>(),
+     describe<norm2_c_kernel<reducers::Binned, TilingOf<norm2_c_binned_demands, Form::narrow>>, TilingOf<norm2_c_binned_demands, Form::narrow>>(),
+     describe<norm2_c_kernel<reducers::Binned, TilingOf<norm2_c_binned_demands, Form::narrow>>, TilingOf<norm2_c_binned_demands, Form::narrow>>(),
      sizeof(functors::norm2_c::Totals<reducers::Binned>), 12, false},
 };
 
-template <bool Wide, int Recorded>
-using norm2_z_tiling = typename TilingOf<Wide, 1, 16, 16, 16, 3, Recorded>::Shape;
+static constexpr Demands norm2_z_demands{1, 16, 16, 16, 3, 0}, norm2_z_binned_demands{1, 16, 16, 16, 3, 1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
@@ -157,8 +159,8 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
   using F = functors::norm2_z;
   let_next_kernel_start();
   Place _place = Place::by_address(_launch);
-  const Walk<Shape> _walk(_launch, _place);
-  const Cursor<math::Z> x_vector(_vectors.at[0], _table, _place.vector);
+  Cursor<math::Z> x_vector(_vectors.at[0], _table, _place.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
 
@@ -175,18 +177,20 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
     });
   });
 
-  if (!retire<false>(_totals, _launch, _place)) return;
+  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
 }
 
 extern const Kernels norm2_z_kernels[2] = {
-    {describe<norm2_z_kernel<reducers::Plain, norm2_z_tiling<true, 0>>, norm2_z_tiling<true, 0>>(),
-     describe<norm2_z_kernel<reducers::Plain, norm2_z_tiling<false, 0>>, norm2_z_tiling<false, 0>>(),
+    {describe<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_demands, Form::wide>>, TilingOf<norm2_z_demands, Form::wide>>(),
+     describe<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_demands, Form::narrow>>, TilingOf<norm2_z_demands, Form::narrow>>(),
+     describe<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_demands, Form::solo>>, TilingOf<norm2_z_demands, Form::solo>>(),
      sizeof(functors::norm2_z::Totals<reducers::Plain>), 12, false},
-    {describe<norm2_z_kernel<reducers::Binned, norm2_z_tiling<true, 1>>, norm2_z_tiling<true, 1>>(),
-     describe<norm2_z_kernel<reducers::Binned, norm2_z_tiling<false, 1>>, norm2_z_tiling<false, 1>>(),
+    {describe<norm2_z_kernel<reducers::Binned, TilingOf<norm2_z_binned_demands, Form::wide>>, TilingOf<norm2_z_binned_demands, Form::wide>>(),
+     describe<norm2_z_kernel<reducers::Binned, TilingOf<norm2_z_binned_demands, Form::narrow>>, TilingOf<norm2_z_binned_demands, Form::narrow>>(),
+     describe<norm2_z_kernel<reducers::Binned, TilingOf<norm2_z_binned_demands, Form::narrow>>, TilingOf<norm2_z_binned_demands, Form::narrow>>(),
      sizeof(functors::norm2_z::Totals<reducers::Binned>), 12, false},
 };
 

@@ -29,6 +29,7 @@ struct norm2_s {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
@@ -65,6 +66,7 @@ struct norm2_d {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
@@ -101,6 +103,7 @@ struct norm2_c {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };
@@ -137,6 +140,7 @@ struct norm2_z {
     MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
       sum0.merge(later.sum0);
     }
+    static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
     MVR_INLINE void shift([[maybe_unused]] std::int64_t elements) {
     }
   };

@@ -79,7 +79,9 @@ class Instance:
         self.variant = variant
         self.name = f"{functor.name}_{variant.suffix}"
         self.site = functor.site
-        self.operations = len(functor.nodes)
+        # The matrix units, which take the all-pairs form of an inner product, have no integers.
+        self.is_inner_product = functor.is_inner_product and variant.kind is not Kind.INT
+        self.has_pairs_kernel = functor.all_pairs and not self.is_inner_product
 
         self.vectors: list[Vector] = []
         self.coefficients: list[Number] = []
@@ -102,6 +104,9 @@ class Instance:
         self.element_terms = [r for r in reductions if r.node.args[0].level is Level.ELEMENT]
         self.site_terms = [r for r in reductions if r.node.args[0].level is Level.SITE]
         self.has_sums = any(r.recorded for r in reductions)
+        self.has_only_sums = self.has_sums and all(
+            r.recorded and r.node.detail.name != "Variance" for r in self.totals
+        )
         self.recorded = sum(r.recorded for r in self.totals if r in self.element_terms)
         self.ordered = any(
             r.node.detail.combiner and not r.node.detail.combiner.commutes for r in reductions
@@ -133,8 +138,26 @@ class Instance:
         return max((vector.storage.size for vector in self.written), default=smallest)
 
     @property
-    def has_wide_binned_kernel(self) -> bool:
-        """The narrow one is about 3% slower, and a second takes as long again to compile."""
+    def demands(self) -> tuple[int, ...]:
+        """The fields of cuda::Demands that both kinds of sum have alike."""
+        moved = self.bytes_read + self.bytes_written
+        least = self.packed_bytes
+        return self.site, least, self.bytes_read or least, moved or least, len(self.functor.nodes)
+
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """What serves as the wide, the narrow and the solo kernel.
+
+        Each takes its time to compile, so only plain reductions, which gain most, get all three.
+        """
+        return "wide", "narrow", "solo" if self._only_reduces else "narrow"
+
+    @property
+    def binned_forms(self) -> tuple[str, ...]:
+        return "wide" if self._only_reduces else "narrow", "narrow", "narrow"
+
+    @property
+    def _only_reduces(self) -> bool:
         return not self.written and self.site == 1
 
     @property

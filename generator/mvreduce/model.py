@@ -103,10 +103,6 @@ class Functor:
         finaliser = reachable(self.results.values(), through_reductions=False)
         return any(node.op == "coefficient" for node in finaliser)
 
-    @property
-    def has_pairs_kernel(self) -> bool:
-        return self.all_pairs and not self.is_inner_product
-
     def result_argument(self, name: str) -> str:
         """The name of a result's argument, which gives way to a parameter of the same name."""
         return f"{name}_out" if any(p.name == name for p in self.parameters) else name

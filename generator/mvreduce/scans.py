@@ -57,8 +57,10 @@ def scan(
 
 def _check_identity(defined: Scan, variant: Variant) -> None:
     identity = defined.identity_in(variant)
-    is_whole = variant.kind is not Kind.INT or identity.real % 1 == 0
-    if not is_whole or (identity.imag != 0 and not variant.is_complex):
+    is_whole = identity.real % 1 == 0 and -(2**63) <= identity.real < 2**63
+    if (variant.kind is Kind.INT and not is_whole) or (
+        identity.imag != 0 and not variant.is_complex
+    ):
         raise FunctorError(
             f"variant {variant.suffix} cannot hold the identity {identity}", defined.location
         )

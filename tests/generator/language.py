@@ -151,6 +151,7 @@ def integer_update(a: Scalar, x: In, y: InOut):
     return {"total": Sum(y), "mixed": Sum(mixed), "mean": Mean(y / 2), "odd": Mean(y % 2 == 1)}
 
 
+m.macro_functor(INNAME="whole_dotc", INFUNC="MULTT(CONJ(a), b)", variants="i64", all_pairs=True)
 m.macro_functor(INNAME="integer_dot", INFUNC="MULTT(a, b) + a / 7", variants="i32", all_pairs=True)
 
 

@@ -189,5 +189,17 @@ TEST_P(Blocks, BadArgumentsAreRefusedByName) {
   EXPECT_EQ(x.values(), std::vector<double>(12, 1));
 }
 
+ON_BACKENDS(GpuBlocks, Backend::cuda);
+
+TEST_P(GpuBlocks, LargeHermitianMatrixIsMirroredBetweenLaunches) {
+  constexpr int64_t m = 32768 + 5;
+  const auto x = array(counting(m));
+  const Array<double> matrix(GetParam(), m * m);
+  mvr::block_dotc(context(), x.batch(m), x.batch(m), matrix.data(), m);
+  std::vector<double> column_sums = counting(m);
+  for (double &sum : column_sums) sum *= m * (m + 1.0) / 2;
+  EXPECT_EQ(mvr::dotc(context(), mvr::Vectors{x.data(), m, m, 0, 0}, matrix.batch(m)), column_sums);
+}
+
 }  // namespace
 }  // namespace test

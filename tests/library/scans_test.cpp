@@ -167,7 +167,7 @@ TEST_P(GpuScans, LargeLengthsAndCounts) {
   mvr::scan_sum(context(), mvr::Vectors{one.data(), 1 << 14, rows, 0, 0}, y.batch(rows),
                 MVR_SCAN_BACKWARD);
   EXPECT_EQ(mvr::sum(context(), y.batch(rows)),
-            std::vector<int64_t>(rows, (1 << 13) * ((1 << 14) + 1)));
+            std::vector<int64_t>(rows, (1 << 13) * int64_t{(1 << 14) + 1}));
   EXPECT_EQ(y.at(n - 2), 2);
 }
 

@@ -47,7 +47,10 @@ TEST_P(Statistics, AtEveryTileBoundary) {
       value = static_cast<T>(random_between(std::is_signed_v<T> ? -900 : 0, 900));
     const auto x = array(values);
     for (const int64_t n : around_powers_of_two(16)) {
-      expect_as_loops(context(), mvr::Vectors{x.data(), n, n % 2 == 0 ? 3 : 1}, values.data());
+      expect_as_loops(context(), mvr::Vectors{x.data(), n, 3}, values.data());
+    }
+    for (const int64_t n : {1, 3}) {  // enough of them that each gets one thread
+      expect_as_loops(context(), mvr::Vectors{x.data(), n, 65537}, values.data());
     }
   });
 }
@@ -109,6 +112,14 @@ TEST_P(Statistics, IdentitiesAreNotFiniteAndTiesGoToTheFirst) {
   const auto x = array<double>({1, 5, 5, 2});
   EXPECT_EQ(mvr::argmax(context(), mvr::Vectors{x.data(), 4, 1, -1, 0})[0], 1);
   EXPECT_EQ(mvr::iamax(context(), array<Z>({6, {3, -4}, -7}).batch())[0], 1);
+}
+
+// On the GPU, the elements before a vector's first 16-byte boundary are read last.
+TEST_P(Statistics, TiesGoToTheFirstOfAVectorThatIsOutOfLine) {
+  const auto x = array(std::vector<float>(1 << 16, 1));
+  for (const int64_t n : {17, 101, 9001}) {
+    EXPECT_EQ(mvr::argmax(context(), mvr::Vectors{x.data() + 1, n, 5}), Integers(5, 0));
+  }
 }
 
 TEST_P(Statistics, TheVarianceSurvivesAnOffsetAndAnOutlier) {

@@ -52,7 +52,7 @@ struct Slices {
   }
 };
 
-// Bins top, top - 1, ... as 96-bit integers, which have room for 2^55 terms.
+// Bins top, top - 1, ... as 96-bit integers.
 template <int Count>
 struct Bins {
   // A top so high that it drops every finite term. The first two bins then count the terms that
@@ -65,13 +65,22 @@ struct Bins {
 
   [[nodiscard]] MVR_INLINE math::Int128 at(int k) const { return math::joined(high[k], low[k]); }
 
+  MVR_INLINE void set(int k, math::Int128 value) {
+    low[k] = static_cast<std::uint64_t>(value);
+    high[k] = static_cast<std::int32_t>(value >> 64);
+  }
+
   MVR_INLINE void raise(int to) {
     if (to <= top) return;
-    MVR_ROLLED
-    for (int steps = to - top < Count ? to - top : Count; steps > 0; --steps) {
-      MVR_UNROLLED
-      for (int k = Count - 1; k > 0; --k) set(k, at(k - 1));
-      set(0, 0);
+    if (to - top >= Count) {
+      *this = {};
+    } else {
+      MVR_ROLLED
+      for (int steps = to - top; steps > 0; --steps) {
+        MVR_UNROLLED
+        for (int k = Count - 1; k > 0; --k) set(k, at(k - 1));
+        set(0, 0);
+      }
     }
     top = to;
   }
@@ -99,9 +108,6 @@ struct Bins {
   // The whole, in units of the last bin, correctly rounded.
   [[nodiscard]] MVR_INLINE double rounded() const {
     static_assert(Count == 3);
-    if (top == not_finite) {
-      return low[1] == 0 ? math::infinity : low[0] == 0 ? -math::infinity : math::nan;
-    }
     constexpr std::uint64_t mask = (std::uint64_t{1} << bin_bits) - 1;
     const math::Int128 middle = at(1) + (at(2) >> bin_bits), upper = at(0) + (middle >> bin_bits);
     const math::Int128 lower = (middle & mask) << bin_bits | (low[2] & mask);
@@ -110,7 +116,9 @@ struct Bins {
     const math::Int128 kept =
         fits ? upper * (math::Int128{1} << 80) + lower
              : upper * (1 << 30) + (lower >> 50 | (static_cast<std::uint64_t>(lower) << 14 != 0));
-    return math::to_double(kept) * (fits ? 1 : 0x1p50);
+    const double finite = math::to_double(kept) * (fits ? 1 : 0x1p50);
+    const double other = low[1] == 0 ? math::infinity : low[0] == 0 ? -math::infinity : math::nan;
+    return math::where(top == not_finite, other, finite);
   }
 
   // The whole, in digits of base 2^40 from the lowest. The last has the sign.
@@ -123,12 +131,6 @@ struct Bins {
       carry >>= bin_bits;
     }
     digits[Count + 1] = static_cast<std::int64_t>(carry);
-  }
-
- private:
-  MVR_INLINE void set(int k, math::Int128 value) {
-    low[k] = static_cast<std::uint64_t>(value);
-    high[k] = static_cast<std::int32_t>(value >> 64);
   }
 };
 

@@ -55,9 +55,9 @@ mvr_status mvr_start(mvr_context *context) {
 }
 
 mvr_status mvr_wait(mvr_context *context) {
-  return guarded(__func__, [&] {
-    if (checked(context).ranks) context->ranks->wait();
-  });
+  // Each C++ call that returns its results comes here, and should leave no range in a profile.
+  if (context != nullptr && !context->ranks) return MVR_SUCCESS;
+  return guarded(__func__, [&] { checked(context).ranks->wait(); });
 }
 
 mvr_status mvr::detail::set_communicator(const char *function, mvr_context *context,

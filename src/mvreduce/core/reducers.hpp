@@ -43,6 +43,10 @@ MVR_INLINE void in_one_run(Totals<Summation> &totals, const Body &body) {
     Totals<Recorded<Size>> run;
     body(run);
     totals.merge(run);
+  } else if constexpr (Size == 1) {  // an edge of a vector, which may come out of turn
+    Totals<Summation> alone;
+    body(alone);
+    totals.merge(alone);
   } else {
     body(totals);
   }

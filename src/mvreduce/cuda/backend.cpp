@@ -7,7 +7,7 @@
 #include <mvreduce/cuda/host_vectors.hpp>
 #include <mvreduce/cuda/scans.hpp>
 
-#include <optional>
+#include <memory>
 #include <string>
 
 namespace mvr::cuda {
@@ -22,7 +22,7 @@ void require_kernels(const void *kernels) {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(cudaStream_t stream) : workspace_(std::in_place, stream) {}
+  explicit CudaBackend(cudaStream_t stream) : workspace_(std::make_unique<Workspace>(stream)) {}
 
   ~CudaBackend() override {
     const CurrentContext current(device_.context);
@@ -117,14 +117,10 @@ class CudaBackend final : public Backend {
   }
 
   void allow_host_vectors(bool allowed) override {
-    if (allowed == host_vectors_.has_value()) return;
+    if (allowed == (host_vectors_ != nullptr)) return;
     const CurrentContext current(device_.context);
     if (device_.is_capturing()) refuse("the stream is being captured: make this choice beforehand");
-    if (allowed) {
-      host_vectors_.emplace(*workspace_);
-    } else {
-      host_vectors_.reset();
-    }
+    host_vectors_ = allowed ? std::make_unique<HostVectors>(*workspace_) : nullptr;
   }
 
  private:
@@ -149,9 +145,9 @@ class CudaBackend final : public Backend {
     }
   }
 
-  std::optional<Workspace> workspace_;  // so that it can be freed while its device is current
+  std::unique_ptr<Workspace> workspace_;  // so that it can be freed while its device is current
   Device &device_ = workspace_->device;
-  std::optional<HostVectors> host_vectors_;
+  std::unique_ptr<HostVectors> host_vectors_;
 };
 
 }  // namespace

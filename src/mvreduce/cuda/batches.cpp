@@ -98,11 +98,12 @@ void launch(Workspace &workspace, const Functor &functor, const Call &call, cons
 void run_batch(Workspace &workspace, const Functor &functor, const Call &call) {
   const OnHost on_host = locate(workspace, functor, call);
   const Kernels &kernels = *functor.cuda;
-  const Kernel &kernel = can_load_wide(functor, call) ? kernels.wide : kernels.narrow;
+  const auto [kernel, has_heads] = choose_kernel(functor, call);
   const LoadedKernel &loaded = workspace.device.load(kernel.resolve);
   const Work work{functor, call.n, call.count, mostly_interleaved(functor, call)};
   Plan plan = workspace.plan_for(work, kernels, kernel, loaded);
   plan.launch.first_index = call.first_index;
+  plan.launch.has_heads = has_heads;
   plan.launch.keeps_totals = call.totals != nullptr;
   const int64_t most = on_host.most_vectors();
   for (int64_t first = 0; first < call.count; first += most) {

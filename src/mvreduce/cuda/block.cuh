@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mvreduce/cuda/place.cuh>
+#include <mvreduce/cuda/warp_bins.cuh>
 
 #include <cstdint>
 #include <cstring>
@@ -58,20 +59,25 @@ __device__ __forceinline__ void merge_lanes(Totals &totals, unsigned lanes, cons
   constexpr unsigned warps = block_threads / warp_threads;
   __shared__ Words<Totals> of_warp[warps];
   const unsigned warp = threadIdx.x / warp_threads;
+  constexpr bool can_add_up = Totals::is_bins && has_warp_reductions;
+  const bool adds_up = can_add_up && lanes >= warp_threads;
 #pragma unroll 1
   for (;; lanes /= warp_threads) {
+    if constexpr (can_add_up) {
+      if (adds_up) merge_bins_of_warp(totals);
+    }
 #pragma unroll 1
-    for (unsigned distance = 1; distance < min(lanes, warp_threads); distance *= 2) {
+    for (unsigned distance = 1; !adds_up && distance < min(lanes, warp_threads); distance *= 2) {
       totals.merge(Words<Totals>::shuffled(
           totals, [&](std::uint64_t word) { return __shfl_down_sync(~0U, word, distance); }));
     }
     if (lanes <= warp_threads) return;
     if (threadIdx.x % warp_threads == 0) of_warp[warp] = Words<Totals>::of(totals);
     __syncthreads();
-    // Small totals are quicker in one thread, and large ones in a second round of shuffles.
+    // Small totals are quicker in one thread, and large ones in a second round.
     if (sizeof(Totals) <= 32) break;
     if (place.lane >= warp_threads) return;
-    totals = of_warp[warp + min(place.lane, lanes / warp_threads - 1)].value();
+    totals = place.lane < lanes / warp_threads ? of_warp[warp + place.lane].value() : Totals();
   }
   if (place.lane != 0) return;
 #pragma unroll

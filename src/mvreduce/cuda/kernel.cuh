@@ -10,32 +10,42 @@
 
 namespace mvr::cuda {
 
-// The tile of a functor that reads `Bytes` and moves `Held` for each element, and whose packs are
-// 16 bytes of a vector with elements of `PackedBytes`. Long arithmetic hides the latency of loads,
-// and is not unrolled. Binned sums keep `Recorded` doubles for each element until the tile ends.
-template <bool Wide, int Site, int PackedBytes, int Bytes, int Held, int Operations, int Recorded>
-struct TilingOf {
-  static constexpr int bytes_in_flight = 128;
-  static constexpr int most_elements = 16;
-  static constexpr int most_operations = 400;
-  static constexpr int most_recorded = 32;
+// What a functor does for each element. Packs are 16 bytes of a vector with elements of
+// `packed_bytes`. Binned sums keep `recorded` doubles until the tile ends.
+struct Demands {
+  int site, packed_bytes, bytes_read, bytes_moved, operations, recorded;
 
-  static constexpr int width = Site > 1 ? Site : Wide ? 16 / PackedBytes : 1;
-  static constexpr int elements =
-      std::min({bytes_in_flight / Bytes, 256 / Held, most_elements, most_operations / Operations,
-                most_recorded / std::max(Recorded, 1)});
-  static constexpr int rows = std::max(elements / width, 1);
-  // Light reductions are given the registers of three blocks a multiprocessor, where the compiler
-  // would squeeze in four. dotc_z, 49,152 x 12 on an H100: 8.8 us and 10.2. 0 leaves it the choice.
-  // Binned sums would spill in those, and get two. dotc_z, 786,432 x 1: 14.2 us and 17.4.
-  static constexpr int blocks =
-      Wide && Site == 1 && Held == Bytes && Operations <= 6 ? (Recorded > 0 ? 2 : 3) : 0;
-  using Shape = Tiling<rows, width, Site, Wide, blocks>;
+  [[nodiscard]] constexpr bool is_light() const {
+    return site == 1 && bytes_moved == bytes_read && operations <= 6;
+  }
+
+  [[nodiscard]] constexpr int width(Form form) const {
+    return site > 1 ? site : form == Form::wide ? 16 / packed_bytes : 1;
+  }
+
+  // Long arithmetic hides the latency of loads, and is not unrolled.
+  [[nodiscard]] constexpr int rows(Form form) const {
+    const int bytes_in_flight = form == Form::solo ? 32 : 128;
+    const int most_elements = form == Form::solo ? 4 : is_light() && operations <= 3 ? 32 : 16;
+    const int elements = std::min({bytes_in_flight / bytes_read, 256 / bytes_moved, most_elements,
+                                   400 / operations, 32 / std::max(recorded, 1)});
+    return std::max(elements / width(form), 1);
+  }
+
+  // The blocks that a multiprocessor is to hold; 0 leaves the compiler the choice. It would squeeze
+  // in four of a light reduction. dotc_z, 49,152 x 12 on an H100: 8.8 us with three, and 10.2.
+  // Binned sums would spill at three. dotc_z, 786,432 x 1: 14.2 us with two, and 17.4.
+  [[nodiscard]] constexpr int blocks(Form form) const {
+    return form != Form::wide || !is_light() ? 0 : recorded > 0 ? 2 : 3;
+  }
 };
+
+template <const Demands &Of, Form Which>
+using TilingOf = Tiling<Of.rows(Which), Of.width(Which), Of.site, Which, Of.blocks(Which)>;
 
 template <auto Function, class Shape>
 constexpr Kernel describe() noexcept {
-  return {resolve<Function>, Shape::width, Shape::rows};
+  return {resolve<Function>, Shape::width, Shape::rows, Shape::form};
 }
 
 }  // namespace mvr::cuda

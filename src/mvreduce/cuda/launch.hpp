@@ -20,6 +20,7 @@ struct Launch {
   unsigned lanes_log2;          // of the threads that a block gives to each of its vectors
   unsigned prefetching_groups;  // those whose blocks may start before the last kernel has ended
   bool interleaved;             // whether neighbouring threads take neighbouring vectors
+  bool has_heads;               // the wide packs of a vector start at its first 16-byte boundary
   bool keeps_totals;            // the first result takes them, and nothing is finalised
 };
 
@@ -83,18 +84,25 @@ inline constexpr int pair_tile_side = 4;
 // Gives a kernel's CUfunction, through the CUDA runtime that its code was linked with.
 using Resolve = int (*)(void **function);
 
+// A functor has up to three kernels. Where it lacks one, the narrow one stands in.
+enum class Form {
+  // Needs contiguous vectors whose packs are aligned to their size or to 16 bytes, if need be after
+  // a few first elements. It also needs written vectors to be passed once only, which spares it the
+  // registers for keeping twins in step.
+  wide,
+  narrow,  // takes anything
+  solo,    // gives each vector one thread, and has so few registers that many more are at work
+};
+
 struct Kernel {
   Resolve resolve;
   int width;  // elements in a pack
   int rows;   // packs that a thread has in flight
+  Form form;
 };
 
 struct Kernels {
-  // Needs packs that are contiguous, and aligned to their size or to 16 bytes. It also needs
-  // written vectors to be passed once only, which spares it the registers for keeping twins in
-  // step.
-  Kernel wide;
-  Kernel narrow;  // takes anything
+  Kernel wide, narrow, solo;
   int totals_bytes;
   int table_words;
   bool ordered;  // has a combiner that does not commute

@@ -7,6 +7,8 @@ namespace mvr::cuda {
 
 template <class Totals>
 struct PairTotals {
+  static constexpr bool is_bins = false;
+
   Totals at[pair_tile_side][pair_tile_side];
 
   __device__ __forceinline__ void merge(const PairTotals &later) {

@@ -13,15 +13,20 @@ using std::int64_t;
 // Each figure is a time over the floor on an H100, for the case named, with the value and without.
 constexpr struct {
   // A vector of this many tiles goes to one block: a second tile costs less than the counter.
-  int64_t most_solo_tiles = 2;
-  // A warp takes a vector of up to this many tiles, and needs no barrier. Level from 0 to 16.
-  int64_t most_warp_tiles = 4;
+  int64_t most_unshared_tiles = 2;
+  // So does one of this many, among enough others. nrm2_d, 8,209 x 1,031: 1.01 and 1.23.
+  int64_t most_tiles_among_many = 5, many_groups = 100;
+  // A warp takes a vector of up to this many tiles, and needs no barrier, once warps fill half of
+  // the card. nrm2_d, 2,053 x 12,007: 1.00 and 1.19.
+  int64_t most_warp_tiles = 5;
   // Reading blocks live long. dotc_z, 12,582,912 x 1 on an H200: 1.01, and 1.04 at 8.
   int64_t tiles_per_reading_block = 32;
   int64_t most_waves = 16;
   // Blocks that start early fill whichever multiprocessors are free first, so a wave with gaps is
   // lopsided. dotc_s, 262,144 x 256: 1.02, and 1.11 at 65%. nrm2_z, 49,152 x 12: 0.93 and 1.16.
   int64_t least_percent_of_wave = 90;
+  // Blocks of a few tiles lose more by retiring. nrm2_s, 70,001 x 140: 1.01 and 1.12.
+  int64_t few_tiles = 8, least_percent_of_short_wave = 75;
   // Writing blocks take one short run each, once there are waves enough. cg_update_z, 786,432 x 12:
   // 0.99 and 1.03. A block that also retires takes two tiles (1.03 with one), or four of one row.
   int64_t least_waves_of_runs = 4;
@@ -35,6 +40,10 @@ constexpr struct {
   int64_t most_merged_bytes = 32 << 10;
   // Fewer lanes would prefetch parts of lines. nrm2_d, 12 x 1,048,576: 1.01 and 1.10.
   int64_t least_prefetching_lanes = 8;
+  // Many vectors of a few bytes go to the solo kernel. nrm2_s, 4 x 1,048,576: 0.84 and 1.38.
+  int64_t most_solo_bytes = 40, least_solo_vectors = 1 << 16;
+  // Vectors that are out of line still get wide loads. nrm2_s, 25 x 1,048,576: 1.03 and 1.40.
+  int64_t least_headed_elements = 16;
 } policy;
 
 constexpr int block_log2 = floor_log2(block_threads), warp_log2 = floor_log2(warp_threads);
@@ -50,9 +59,21 @@ struct Block {
   [[nodiscard]] int64_t threads() const { return round_up(vectors * lanes(), warp_threads); }
 };
 
+// Whether x is contiguous, and each of its vectors is as many elements short of a 16-byte boundary
+// as that of y.
+bool is_in_step(const VectorArgument &x, const VectorArgument &y, int64_t count, int64_t size) {
+  const auto address = [&](const VectorArgument &of, int64_t v) {
+    return reinterpret_cast<std::uintptr_t>(of.from(v, size).pointer(0));
+  };
+  for (int64_t v = 0; v < (x.listed || y.listed ? count : std::min<int64_t>(count, 2)); ++v) {
+    if (address(x, v) % size != 0 || (address(x, v) - address(y, v)) % 16 != 0) return false;
+  }
+  return x.inc == 1;
+}
+
 // Enough lanes to take a vector in one tile each. Short vectors then share a warp.
 Block block_along(int64_t thread_tiles, int64_t count, int64_t resident_blocks) {
-  const bool fills_card = count * warp_threads >= resident_blocks * block_threads;
+  const bool fills_card = 2 * count * warp_threads >= resident_blocks * block_threads;
   const bool by_warps = fills_card && thread_tiles <= warp_threads * policy.most_warp_tiles;
   const int lanes_log2 = std::min(ceil_log2(thread_tiles), by_warps ? warp_log2 : block_log2);
   return {std::min<int64_t>(block_threads >> lanes_log2, count), lanes_log2, false};
@@ -73,15 +94,62 @@ Block block_across(int64_t thread_tiles, int64_t count, int64_t element_bytes) {
   return {std::min({most, even, count}), lanes_log2, true};
 }
 
-// The shares of each group that make at least `waves` waves of blocks, all nearly full.
-int64_t shares_in_waves(int64_t waves, int64_t wave, int64_t groups, int64_t most) {
-  const auto shares = [&] { return wave * waves / groups; };
-  while (shares() < most && waves < policy.most_waves &&
-         100 * shares() * groups < policy.least_percent_of_wave * wave * waves) {
-    ++waves;
-  }
-  return std::min(shares(), most);
+Block block_for(const Work &work, const Kernel &kernel, const Room &room) {
+  if (kernel.form == Form::solo) return {std::min<int64_t>(block_threads, work.count), 0, false};
+  const int64_t thread_tiles = ceil_div(work.n / kernel.width, kernel.rows);
+  return work.interleaved
+             ? block_across(thread_tiles, work.count, work.functor.vectors[0].element_bytes)
+             : block_along(thread_tiles, work.count, room.multiprocessors * room.blocks_on_each);
 }
+
+// A call as groups of vectors, each of so many tiles of a block, on a card that holds a wave of
+// blocks.
+struct Grid {
+  Grid(const Work &work, const Kernel &kernel, const Room &room)
+      : work(work), kernel(kernel), room(room), block(block_for(work, kernel, room)) {}
+
+  // The blocks among which each group is split.
+  [[nodiscard]] int64_t shares(int64_t totals_bytes) const {
+    if (kernel.form == Form::solo || tiles <= policy.most_unshared_tiles || groups > ticket_count)
+      return 1;
+    if (in_runs)
+      return ceil_div(tiles, work.functor.results.size == 0 ? 1 : kernel.rows > 1 ? 2 : 4);
+    if (!block.interleaved && tiles <= policy.most_tiles_among_many && groups >= policy.many_groups)
+      return 1;
+    if (2 * groups * tiles <= room.multiprocessors) return tiles;
+    if (waves <= 1 && block.vectors * totals_bytes * wave / groups > policy.most_merged_bytes) {
+      return std::min(room.multiprocessors / groups, tiles);
+    }
+    return std::min(shares_in_full_waves(), ceil_div(packs, block.lanes()));
+  }
+
+  [[nodiscard]] int64_t shares_in_full_waves() const {
+    const double wanted = block.interleaved ? 1 : waves / policy.tiles_per_reading_block;
+    const int64_t most = waves <= 1 ? wave / groups : tiles;
+    for (auto rounds = static_cast<int64_t>(std::clamp<double>(wanted, 1, policy.most_waves));;
+         ++rounds) {
+      const int64_t shares = wave * rounds / groups;
+      const int64_t percent = tiles < policy.few_tiles * shares ? policy.least_percent_of_short_wave
+                                                                : policy.least_percent_of_wave;
+      if (shares >= most || rounds == policy.most_waves ||
+          100 * shares * groups >= percent * wave * rounds) {
+        return std::min(shares, most);
+      }
+    }
+  }
+
+  const Work &work;
+  const Kernel &kernel;
+  const Room &room;
+  Block block;
+  int64_t packs = work.n / kernel.width;
+  int64_t groups = ceil_div(work.count, block.vectors);
+  int64_t tiles = ceil_div(packs, kernel.rows *block.lanes());
+  int64_t wave = room.blocks_on_each * block_threads / block.threads() * room.multiprocessors;
+  double waves =
+      static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
+  bool in_runs = writes(work.functor) && !block.interleaved && waves >= policy.least_waves_of_runs;
+};
 
 }  // namespace
 
@@ -100,52 +168,37 @@ bool has_whole_packs(const VectorArgument &x, int64_t count, int64_t width, int6
   return (width == 1 || x.inc == 1) && addresses % std::gcd(16, width * element_bytes) == 0;
 }
 
-bool can_load_wide(const Functor &functor, const Call &call) {
-  const int64_t width = functor.cuda->wide.width;
-  if (call.n == 0) return true;
-  if (functor.cuda->ordered && call.n % width != 0) return false;  // the tail would be out of turn
+Choice choose_kernel(const Functor &functor, const Call &call) {
+  const Kernels &kernels = *functor.cuda;
+  if (call.n == 0) return {kernels.wide, false};
+  if (kernels.solo.form == Form::solo && call.count >= policy.least_solo_vectors &&
+      call.n <= policy.most_solo_bytes / functor.vectors.size / functor.vectors[0].element_bytes) {
+    return {kernels.solo, false};
+  }
+  const int64_t width = kernels.wide.width;
+  bool aligned = !kernels.ordered || call.n % width == 0;  // edges are taken out of turn
+  bool with_heads =
+      !kernels.ordered && functor.site == 1 && width > 1 && call.n >= policy.least_headed_elements;
   for (int i = 0; i < functor.vectors.size; ++i) {
     const VectorArgument &x = call.vectors[i];
-    if (!has_whole_packs(x, call.count, width, functor.vectors[i].element_bytes)) return false;
+    const int64_t size = functor.vectors[i].element_bytes;
     for (int j = 0; functor.vectors[i].written && j < functor.vectors.size; ++j) {
-      if (j != i && start_together(x, call.vectors[j], call.count)) return false;
+      if (j != i && start_together(x, call.vectors[j], call.count)) return {kernels.narrow, false};
     }
+    aligned = aligned && has_whole_packs(x, call.count, width, size);
+    with_heads =
+        with_heads && size * width == 16 && is_in_step(x, call.vectors[0], call.count, size);
   }
-  return true;
+  return {aligned || with_heads ? kernels.wide : kernels.narrow, !aligned && with_heads};
 }
 
 Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const Room &room) {
-  const Functor &functor = work.functor;
-  const int64_t packs = work.n / kernel.width, thread_tiles = ceil_div(packs, kernel.rows);
-  const Block block =
-      work.interleaved
-          ? block_across(thread_tiles, work.count, functor.vectors[0].element_bytes)
-          : block_along(thread_tiles, work.count, room.multiprocessors * room.blocks_on_each);
-  const int64_t lanes = block.lanes();
-  const int64_t groups = ceil_div(work.count, block.vectors), tiles = ceil_div(thread_tiles, lanes);
-  const int64_t wave = room.blocks_on_each * block_threads / block.threads() * room.multiprocessors;
-  const int64_t totals_bytes = kernels.totals_bytes;
-  const double waves =
-      static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
-  const bool in_runs = writes(functor) && !block.interleaved && waves >= policy.least_waves_of_runs;
-
-  int64_t shares = 0;
-  if (tiles <= policy.most_solo_tiles || groups > ticket_count) {
-    shares = 1;
-  } else if (in_runs) {
-    shares = ceil_div(tiles, functor.results.size == 0 ? 1 : kernel.rows > 1 ? 2 : 4);
-  } else if (2 * groups * tiles <= room.multiprocessors) {
-    shares = tiles;
-  } else if (waves <= 1 &&
-             block.vectors * totals_bytes * wave / groups > policy.most_merged_bytes) {
-    shares = std::min(room.multiprocessors / groups, tiles);
-  } else {
-    const double wanted = block.interleaved ? 1 : waves / policy.tiles_per_reading_block;
-    const auto least = static_cast<int64_t>(std::clamp<double>(wanted, 1, policy.most_waves));
-    shares = shares_in_waves(least, wave, groups, waves <= 1 ? wave / groups : tiles);
-    shares = std::min(shares, ceil_div(packs, lanes));
-  }
-  shares = std::max<int64_t>(std::min(shares, partials_bytes / totals_bytes / work.count), 1);
+  const Grid grid(work, kernel, room);
+  const Block &block = grid.block;
+  const int64_t packs = grid.packs, lanes = block.lanes();
+  const int64_t most_shares = partials_bytes / kernels.totals_bytes / work.count;
+  const int64_t shares =
+      std::max<int64_t>(std::min(grid.shares(kernels.totals_bytes), most_shares), 1);
 
   Launch launch{};
   launch.n = work.n;
@@ -153,14 +206,14 @@ Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const 
   launch.vectors_per_block = block.vectors;
   launch.lanes_log2 = block.lanes_log2;
   launch.interleaved = block.interleaved;
-  if (functor.site == 1 && (block.interleaved || lanes >= policy.least_prefetching_lanes)) {
-    launch.prefetching_groups = ceil_div(wave, shares);
+  if (work.functor.site == 1 && (block.interleaved || lanes >= policy.least_prefetching_lanes)) {
+    launch.prefetching_groups = ceil_div(grid.wave, shares);
   }
   if (kernels.ordered) {  // each thread takes one run of packs, and the runs lie in order
     launch.reach = launch.lane_step = ceil_div(packs, shares * lanes);
     launch.share_step = lanes * launch.reach;
     launch.row_step = 1;
-  } else if (in_runs) {  // each block takes one run
+  } else if (grid.in_runs) {  // each block takes one run
     launch.reach = launch.share_step = round_up(ceil_div(packs, shares), lanes);
     launch.lane_step = 1;
     launch.row_step = lanes;

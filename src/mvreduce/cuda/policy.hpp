@@ -36,7 +36,13 @@ bool mostly_interleaved(const detail::Functor &functor, const detail::Call &call
 // Whether `count` vectors can be read in wide packs of `width` elements.
 bool has_whole_packs(const detail::VectorArgument &x, std::int64_t count, std::int64_t width,
                      std::int64_t element_bytes);
-bool can_load_wide(const detail::Functor &functor, const detail::Call &call);
+
+struct Choice {
+  const Kernel &kernel;
+  bool has_heads;
+};
+
+Choice choose_kernel(const detail::Functor &functor, const detail::Call &call);
 
 Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const Room &room);
 

@@ -23,7 +23,9 @@ __device__ __forceinline__ bool takes_last_ticket(unsigned &counter, unsigned bl
 }
 
 template <class Totals>
-inline constexpr int partials_in_flight = sizeof(Totals) <= 128 ? 128 / sizeof(Totals) : 1;
+inline constexpr int partials_in_flight = sizeof(Totals) <= 32    ? 128 / sizeof(Totals)
+                                          : sizeof(Totals) <= 160 ? 160 / sizeof(Totals)
+                                                                  : 1;
 
 // A lane's part of a vector's partial results, merged in an order that is fixed by the launch.
 template <bool Ordered, class Totals>

@@ -8,10 +8,12 @@
 
 namespace mvr::cuda {
 
-template <int Rows, int Width, int Site, bool Wide, int Blocks = 0>
+template <int Rows, int Width, int Site, Form Which, int Blocks = 0>
 struct Tiling {
   static constexpr int rows = Rows, width = Width, site = Site, blocks = Blocks;
-  static constexpr bool wide = Wide;
+  static constexpr Form form = Which;
+  static constexpr bool wide = Which == Form::wide, solo = Which == Form::solo;
+  static constexpr bool has_edges = Width > Site;  // elements outside the whole packs
   // Where a thread may take a cache line in several loads, the first asks L2 for all of it. That
   // gains 15% on sites of 12 and 5% on short vectors, and would cost 1% on the other shapes.
   static constexpr Load load = Site > 1 || Rows >= 8 ? Load::whole_line : Load::plain;
@@ -61,6 +63,7 @@ struct Tile {
   std::int64_t pack;
   unsigned row_step;
   unsigned remaining;  // packs from the first to the end of the thread's reach
+  int head;            // the index of the element that the cursors point to
 
   [[nodiscard]] __device__ __forceinline__ bool has(int row) const {
     return row * row_step < remaining;
@@ -81,7 +84,7 @@ struct Tile {
   __device__ __forceinline__ static int place(int row, int k) { return row * Shape::width + k; }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t index(int row, int k) const {
-    return (pack + std::int64_t{row} * row_step) * Shape::width + k;
+    return (pack + std::int64_t{row} * row_step) * Shape::width + k + head;
   }
 
   template <class T>
@@ -121,11 +124,24 @@ struct Tile {
 template <class Shape>
 class Walk {
  public:
-  __device__ __forceinline__ Walk(const Launch &launch, const Place &place)
+  __device__ __forceinline__ Walk(const Launch &launch, const Place &place, int head = 0)
       : launch_(launch),
+        head_(head),
         first_(blockIdx.x * launch.share_step + place.lane * launch.lane_step),
         end_(place.active ? min(first_ + launch.reach, packs()) : 0),
-        takes_tail_(place.active && blockIdx.x == 0 && place.lane == 0) {}
+        first_edge_(place.active && blockIdx.x == 0 ? place.lane : block_threads) {}
+
+  // Moves the cursors on to their first whole packs.
+  template <class First, class... Others>
+  __device__ __forceinline__ static Walk over(const Launch &launch, const Place &place,
+                                              Cursor<First> &x, Cursor<Others> &...others) {
+    const auto short_of_boundary =
+        static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(x.first)) % 16;
+    const unsigned bytes = Shape::has_edges && launch.has_heads ? short_of_boundary : 0;
+    x.first += bytes;
+    ((others.first += bytes), ...);
+    return {launch, place, static_cast<int>(bytes / sizeof(First))};
+  }
 
   // Starts the first tile on its way from DRAM while the kernel before this one is still ending.
   template <class... T>
@@ -146,24 +162,27 @@ class Walk {
       auto remaining = static_cast<unsigned>(min(end_ - pack, std::int64_t{tile_step}));
       asm volatile(""
                    : "+r"(remaining));  // or row 0's loads, known to be wanted, sink to their use
-      body(Tile<Shape>{pack, launch_.row_step, remaining});
+      body(Tile<Shape>{pack, launch_.row_step, remaining, head_});
     }
-    if constexpr (Shape::width > Shape::site) {  // the elements after the last whole pack
+    if constexpr (Shape::has_edges) {
+      const int edges = head_ + static_cast<unsigned>(launch_.n - head_) % Shape::width;
 #pragma unroll 1
-      for (std::int64_t i = packs() * Shape::width; takes_tail_ && i < launch_.n; ++i) {
-        body(Tile<Tiling<1, 1, 1, false>>{i, 0, 1});
+      for (int edge = first_edge_; edge < edges; edge += 1 << launch_.lanes_log2) {
+        const std::int64_t skipped = edge < head_ ? 0 : packs() * Shape::width;
+        body(Tile<Tiling<1, 1, 1, Form::narrow>>{skipped + edge - head_, 0, 1, head_});
       }
     }
   }
 
  private:
   [[nodiscard]] __device__ __forceinline__ std::int64_t packs() const {
-    return static_cast<std::int64_t>(static_cast<std::uint64_t>(launch_.n) / Shape::width);
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(launch_.n - head_) / Shape::width);
   }
 
   const Launch &launch_;
+  int head_;
   std::int64_t first_, end_;
-  bool takes_tail_;
+  int first_edge_;
 };
 
 }  // namespace mvr::cuda
