@@ -53,6 +53,14 @@ Pool::Pool(Machine &machine, int64_t bytes)
   limits = machine.limits(vectors.get(), bytes);
 }
 
+void Pool::tighten_limits() {
+  const Limits again = machine.limits(vectors.get(), bytes);
+  limits = {std::min(limits.launch_us, again.launch_us),
+            std::max(limits.read_bytes_per_us, again.read_bytes_per_us),
+            std::max(limits.copy_bytes_per_us, again.copy_bytes_per_us)};
+  holds_parts_of = 0;
+}
+
 Job::Job(Pool &pool, const Row &row, Shape shape, std::string layout)
     : pool_(pool), row_(row), shape_(shape), layout_(std::move(layout)) {
   int widest = 0;

@@ -36,6 +36,9 @@ class Pool {
  public:
   Pool(Machine &machine, std::int64_t bytes);
 
+  // Measures the limits again, and keeps the best of each.
+  void tighten_limits();
+
   // For copies to check against. Valid until the next call.
   char *host_memory(std::int64_t wanted);
 

@@ -28,24 +28,22 @@ std::unique_ptr<Machine> choose_machine(const std::string &backend) {
 }
 
 void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
-                 [[maybe_unused]] std::vector<Line> &lines) {
+                 [[maybe_unused]] Table &table) {
   if (options.solves.empty() && options.blocks.empty() && options.host_bytes == 0) return;
   if (!pool.machine.is_gpu())
     throw std::runtime_error("--solve, --blocks and --host-arrays need a GPU");
 #ifdef BENCH_HAS_CUDA
   for (const std::int64_t side : options.solves)
-    print_line(lines.emplace_back(time_cg_solve(static_cast<int>(side), pool.limits)));
+    table.add(time_cg_solve(static_cast<int>(side), pool.limits));
   if (options.host_bytes > 0) {
-    for (const Line &line : time_host_arrays(pool, options.host_bytes))
-      print_line(lines.emplace_back(line));
+    for (const Line &line : time_host_arrays(pool, options.host_bytes)) table.add(line);
   }
   for (const std::string &variant : options.variants) {
     if (variant.size() > 1) continue;  // there are no block forms of integers
     for (const bool updates : {false, true}) {
       for (const Shape &shape : options.shapes) {
         for (const Shape &block : options.blocks) {
-          print_line(lines.emplace_back(
-              time_block(pool, {variant[0], updates, shape.n, block.n, block.count})));
+          table.add(time_block(pool, {variant[0], updates, shape.n, block.n, block.count}));
         }
       }
     }
@@ -53,12 +51,12 @@ void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
 #endif
 }
 
-void time_row(Pool &pool, const Row &row, const Options &options, std::vector<Line> &lines) {
+void time_row(Pool &pool, const Row &row, const Options &options, Table &table) {
   for (const std::string &layout : options.layouts) {
     for (const Shape &shape : options.shapes) {
       Job job(pool, row, shape, layout);
       if (job.fits() && shape.n % row.site == 0) {
-        print_line(lines.emplace_back(job.run(options.peers)));
+        table.add(job.run(options.peers));
         continue;
       }
       std::printf("%s_%s %lldx%lld is left out: %s\n", row.functor.c_str(), row.variant.c_str(),
@@ -73,16 +71,21 @@ void run(const Options &options) {
     throw std::runtime_error("cannot write " + options.json);
   const std::unique_ptr<Machine> machine = choose_machine(options.backend);
   Pool pool(*machine, options.pool_bytes);
-  print_heading(machine->name(), pool.limits);
-  std::vector<Line> lines;
-  time_on_gpu(pool, options, lines);
-  for (const std::string &functor : options.functors) {
-    for (const std::string &variant : options.variants) {
-      for (const Row &row : rows()) {
-        if (row.functor == functor && row.variant == variant) time_row(pool, row, options, lines);
+  Table table;
+  for (std::int64_t pass = 1; pass <= options.passes; ++pass) {
+    if (pass > 1) pool.tighten_limits();
+    table.start_pass(pass == options.passes);
+    if (pass == options.passes) print_heading(machine->name(), pool.limits);
+    time_on_gpu(pool, options, table);
+    for (const std::string &functor : options.functors) {
+      for (const std::string &variant : options.variants) {
+        for (const Row &row : rows()) {
+          if (row.functor == functor && row.variant == variant) time_row(pool, row, options, table);
+        }
       }
     }
   }
+  const std::vector<Line> &lines = table.lines();
   print_summary(lines);
   if (!(std::ofstream(options.json)
         << to_json(machine->name(), pool.limits, lines) << std::flush)) {

@@ -18,6 +18,7 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --host-arrays GIB    in place of functors, a sum of pinned and of pageable memory on the GPU
   --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape
   --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites
+  --passes N           does it all N times, and keeps the least of each time, floor and peer
   --pool GIB           memory that the data rotates through; default: 8
   --json FILE          default: build/bench.json
   --no-peers
@@ -107,6 +108,8 @@ void set(Options &options, const std::string &option, const std::string &value) 
   } else if (option == "--host-arrays") {
     options.host_bytes = positive(option, value, 3) << 30;
     options.functors.clear();
+  } else if (option == "--passes") {
+    options.passes = positive(option, value, 2);
   } else if (option == "--pool") {
     options.pool_bytes = positive(option, value, 4) << 30;
   } else if (option == "--json") {

@@ -16,7 +16,7 @@ struct Options {
   std::vector<Shape> shapes, blocks;
   std::vector<std::int64_t> solves;
   std::int64_t pool_bytes = std::int64_t{8} << 30;
-  std::int64_t host_bytes = 0;
+  std::int64_t host_bytes = 0, passes = 1;
   std::string json = "build/bench.json";
   bool peers = true;
   bool help = false;

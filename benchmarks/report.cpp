@@ -22,15 +22,6 @@ double speed_up(const Line &line) {
 
 std::string title(const Line &line) { return line.functor + "_" + line.variant; }
 
-}  // namespace
-
-void print_heading(const std::string &machine, const Limits &limits) {
-  std::printf("%s: empty launch %.2f us, read %.0f GB/s, copy %.0f GB/s\n\n", machine.c_str(),
-              limits.launch_us, limits.read_bytes_per_us / 1e3, limits.copy_bytes_per_us / 1e3);
-  std::printf("%-22s %-11s %17s %9s %9s %6s %8s  %s\n", "functor", "layout", "n x count", "us",
-              "floor", "/floor", "speed-up", "peers (us)");
-}
-
 void print_line(const Line &line) {
   const std::string shape = std::to_string(line.shape.n) + "x" + std::to_string(line.shape.count);
   std::printf("%-22s %-11s %17s %9.2f %9.2f %6.3f", title(line).c_str(), line.layout.c_str(),
@@ -41,6 +32,26 @@ void print_line(const Line &line) {
   }
   std::printf("\n");
   std::fflush(stdout);
+}
+
+}  // namespace
+
+void print_heading(const std::string &machine, const Limits &limits) {
+  std::printf("%s: empty launch %.2f us, read %.0f GB/s, copy %.0f GB/s\n\n", machine.c_str(),
+              limits.launch_us, limits.read_bytes_per_us / 1e3, limits.copy_bytes_per_us / 1e3);
+  std::printf("%-22s %-11s %17s %9s %9s %6s %8s  %s\n", "functor", "layout", "n x count", "us",
+              "floor", "/floor", "speed-up", "peers (us)");
+}
+
+void Table::add(const Line &line) {
+  if (next_ == lines_.size()) lines_.push_back(line);
+  Line &kept = lines_[next_++];
+  kept.us = std::min(kept.us, line.us);
+  kept.floor_us = std::min(kept.floor_us, line.floor_us);
+  for (const auto &[library, timing] : line.peers) {
+    if (timing.us < kept.peers[library].us) kept.peers[library] = timing;
+  }
+  if (prints_) print_line(kept);
 }
 
 void print_summary(const std::vector<Line> &lines) {

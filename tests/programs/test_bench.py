@@ -26,7 +26,7 @@ def test_reports_each_job_with_the_bytes_that_it_must_move(bench, backend):
         "--layouts",
         "contiguous,interleaved",
     ]
-    done, report = bench("--backend", backend, *options, "1001x3")
+    done, report = bench("--backend", backend, *options, "--passes", 2, "1001x3")
     assert done.returncode == 0, done.stderr
     dotc, update = (2 * 8 * 1001 + 16) * 3, (6 * 8 * 1001 + 16) * 3
     assert [line["bytes"] for line in report["lines"]] == [dotc, dotc, update, update]

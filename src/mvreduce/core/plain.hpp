@@ -60,7 +60,8 @@ struct PlainVariance {
   std::int64_t count = 0;
 
   MVR_INLINE void add(double term) {
-    if (count++ <= 0) pivot = term;
+    if (count < 0) __builtin_unreachable();  // so only a tile's first term can be the first of all
+    if (count++ == 0) pivot = term;
     const double distance = term - pivot;
     sum += distance;
     squares += distance * distance;

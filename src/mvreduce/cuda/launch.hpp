@@ -16,6 +16,7 @@ struct Launch {
   void *partials;
   unsigned *tickets;
   unsigned row_step;
+  unsigned stub;  // if not 0, the packs from a thread's first to a last tile that is mostly empty
   unsigned vectors_per_block;
   unsigned lanes_log2;          // of the threads that a block gives to each of its vectors
   unsigned prefetching_groups;  // those whose blocks may start before the last kernel has ended

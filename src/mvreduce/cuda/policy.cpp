@@ -16,8 +16,8 @@ constexpr struct {
   int64_t most_unshared_tiles = 2;
   // So does one of this many, among enough others. nrm2_d, 8,209 x 1,031: 1.01 and 1.23.
   int64_t most_tiles_among_many = 5, many_groups = 100;
-  // A warp takes a vector of up to this many tiles, and needs no barrier, once warps fill half of
-  // the card. nrm2_d, 2,053 x 12,007: 1.00 and 1.19.
+  // A warp takes a vector of three to this many tiles, and needs no barrier, once warps fill half
+  // of the card. nrm2_d, 2,053 x 12,007: 1.00 and 1.19.
   int64_t most_warp_tiles = 5;
   // Reading blocks live long. dotc_z, 12,582,912 x 1 on an H200: 1.01, and 1.04 at 8.
   int64_t tiles_per_reading_block = 32;
@@ -38,6 +38,10 @@ constexpr struct {
   // In a small call, a merge longer than this gets one block to a multiprocessor.
   // nrm2_z interleaved, 49,152 x 12: 1.18 and 1.31.
   int64_t most_merged_bytes = 32 << 10;
+  // A block pays for a last tile that is mostly empty as for a full one. So a vector of little over
+  // one tile gets half a block, and a stub of a quarter or less is prefetched. dotc_d, 2,111 x
+  // 5,003: 0.99 and 1.08. Warps, and longer vectors, lose by the prefetch.
+  int64_t most_tiles_before_stub = 2, least_stubs_in_tile = 4;
   // Fewer lanes would prefetch parts of lines. nrm2_d, 12 x 1,048,576: 1.01 and 1.10.
   int64_t least_prefetching_lanes = 8;
   // Many vectors of a few bytes go to the solo kernel. nrm2_s, 4 x 1,048,576: 0.84 and 1.38.
@@ -73,9 +77,15 @@ bool is_in_step(const VectorArgument &x, const VectorArgument &y, int64_t count,
 
 // Enough lanes to take a vector in one tile each. Short vectors then share a warp.
 Block block_along(int64_t thread_tiles, int64_t count, int64_t resident_blocks) {
-  const bool fills_card = 2 * count * warp_threads >= resident_blocks * block_threads;
-  const bool by_warps = fills_card && thread_tiles <= warp_threads * policy.most_warp_tiles;
-  const int lanes_log2 = std::min(ceil_log2(thread_tiles), by_warps ? warp_log2 : block_log2);
+  int lanes_log2 = std::min(ceil_log2(thread_tiles), block_log2);
+  const int64_t over_a_block = thread_tiles - block_threads;
+  if (lanes_log2 > warp_log2 + 1 && thread_tiles <= warp_threads * policy.most_warp_tiles &&
+      2 * count * warp_threads >= resident_blocks * block_threads) {
+    lanes_log2 = warp_log2;
+  } else if (over_a_block > 0 && over_a_block <= block_threads / 2 &&
+             count >= (over_a_block > warp_threads ? 1 : 4) * resident_blocks) {
+    lanes_log2 = block_log2 - 1;
+  }
   return {std::min<int64_t>(block_threads >> lanes_log2, count), lanes_log2, false};
 }
 
@@ -136,6 +146,16 @@ struct Grid {
         return std::min(shares, most);
       }
     }
+  }
+
+  // Where a thread's last tile starts, if that is worth a prefetch, and otherwise 0.
+  [[nodiscard]] int64_t stub(int64_t shares) const {
+    if (shares > 1 || block.interleaved || work.functor.site > 1 ||
+        block.lanes_log2 < block_log2 - 1)
+      return 0;
+    const int64_t tile = kernel.rows * block.lanes(), rest = packs % tile;
+    const bool is_stub = rest > 0 && rest * policy.least_stubs_in_tile <= tile;
+    return is_stub && packs / tile <= policy.most_tiles_before_stub ? packs - rest : 0;
   }
 
   const Work &work;
@@ -222,6 +242,7 @@ Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const 
     launch.lane_step = 1;
     launch.share_step = lanes;
     launch.row_step = shares * lanes;
+    launch.stub = grid.stub(shares);
   }
   return {launch, static_cast<unsigned>(shares), static_cast<unsigned>(block.threads())};
 }

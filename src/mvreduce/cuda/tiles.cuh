@@ -143,15 +143,18 @@ class Walk {
     return {launch, place, static_cast<int>(bytes / sizeof(First))};
   }
 
-  // Starts the first tile on its way from DRAM while the kernel before this one is still ending.
+  // Starts the first tile on its way from DRAM while the kernel before this one is still ending,
+  // and a stub, whose few bytes would not repay a wait of their own.
   template <class... T>
   __device__ __forceinline__ void prefetch(const Cursor<T> &...x) const {
-    if (group_index() >= launch_.prefetching_groups) return;
-    std::int64_t pack = first_;
+    const auto tile_from = [&](std::int64_t pack) {
 #pragma unroll 1
-    for (int row = 0; row < Shape::rows && pack < end_; ++row, pack += launch_.row_step) {
-      (prefetch_to_l2(x.first + pack * x.template pack_bytes<Shape>()), ...);
-    }
+      for (int row = 0; row < Shape::rows && pack < end_; ++row, pack += launch_.row_step) {
+        (prefetch_to_l2(x.first + pack * x.template pack_bytes<Shape>()), ...);
+      }
+    };
+    if (group_index() < launch_.prefetching_groups) tile_from(first_);
+    if (launch_.stub != 0) tile_from(first_ + launch_.stub);
   }
 
   template <class Body>
