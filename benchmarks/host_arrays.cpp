@@ -1,6 +1,6 @@
 #include "host_arrays.hpp"
 
-#include <mvreduce/mvr_moments.hpp>
+#include <mvreduce/mvr_sums.hpp>
 
 #include <algorithm>
 #include <numeric>

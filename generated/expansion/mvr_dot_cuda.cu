@@ -6,7 +6,10 @@
 
 namespace mvr::cuda {
 
-static constexpr Demands dotc_s_demands{1, 4, 8, 8, 5, 0}, dotc_s_binned_demands{1, 4, 8, 8, 5, 1};
+static constexpr Demands dotc_s_demands{
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*recorded=*/0};
+static constexpr Demands dotc_s_binned_demands{
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
@@ -55,7 +58,10 @@ extern const Kernels dotc_s_kernels[2] = {
      sizeof(functors::dotc_s::Totals<reducers::Binned>), 24, false},
 };
 
-static constexpr Demands dotc_d_demands{1, 8, 16, 16, 5, 0}, dotc_d_binned_demands{1, 8, 16, 16, 5, 1};
+static constexpr Demands dotc_d_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/0};
+static constexpr Demands dotc_d_binned_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
@@ -104,7 +110,10 @@ extern const Kernels dotc_d_kernels[2] = {
      sizeof(functors::dotc_d::Totals<reducers::Binned>), 24, false},
 };
 
-static constexpr Demands dotc_c_demands{1, 8, 16, 16, 5, 0}, dotc_c_binned_demands{1, 8, 16, 16, 5, 2};
+static constexpr Demands dotc_c_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/0};
+static constexpr Demands dotc_c_binned_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/2};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
@@ -153,7 +162,10 @@ extern const Kernels dotc_c_kernels[2] = {
      sizeof(functors::dotc_c::Totals<reducers::Binned>), 24, false},
 };
 
-static constexpr Demands dotc_z_demands{1, 16, 32, 32, 5, 0}, dotc_z_binned_demands{1, 16, 32, 32, 5, 2};
+static constexpr Demands dotc_z_demands{
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*recorded=*/0};
+static constexpr Demands dotc_z_binned_demands{
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*recorded=*/2};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(

@@ -6,7 +6,10 @@
 
 namespace mvr::cuda {
 
-static constexpr Demands norm2_s_demands{1, 4, 4, 4, 3, 0}, norm2_s_binned_demands{1, 4, 4, 4, 3, 1};
+static constexpr Demands norm2_s_demands{
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*recorded=*/0};
+static constexpr Demands norm2_s_binned_demands{
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
@@ -53,7 +56,10 @@ extern const Kernels norm2_s_kernels[2] = {
      sizeof(functors::norm2_s::Totals<reducers::Binned>), 12, false},
 };
 
-static constexpr Demands norm2_d_demands{1, 8, 8, 8, 3, 0}, norm2_d_binned_demands{1, 8, 8, 8, 3, 1};
+static constexpr Demands norm2_d_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/0};
+static constexpr Demands norm2_d_binned_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
@@ -100,7 +106,10 @@ extern const Kernels norm2_d_kernels[2] = {
      sizeof(functors::norm2_d::Totals<reducers::Binned>), 12, false},
 };
 
-static constexpr Demands norm2_c_demands{1, 8, 8, 8, 3, 0}, norm2_c_binned_demands{1, 8, 8, 8, 3, 1};
+static constexpr Demands norm2_c_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/0};
+static constexpr Demands norm2_c_binned_demands{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
@@ -147,7 +156,10 @@ extern const Kernels norm2_c_kernels[2] = {
      sizeof(functors::norm2_c::Totals<reducers::Binned>), 12, false},
 };
 
-static constexpr Demands norm2_z_demands{1, 16, 16, 16, 3, 0}, norm2_z_binned_demands{1, 16, 16, 16, 3, 1};
+static constexpr Demands norm2_z_demands{
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*recorded=*/0};
+static constexpr Demands norm2_z_binned_demands{
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(

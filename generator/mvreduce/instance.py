@@ -138,11 +138,15 @@ class Instance:
         return max((vector.storage.size for vector in self.written), default=smallest)
 
     @property
-    def demands(self) -> tuple[int, ...]:
+    def demands(self) -> dict[str, int]:
         """The fields of cuda::Demands that both kinds of sum have alike."""
-        moved = self.bytes_read + self.bytes_written
-        least = self.packed_bytes
-        return self.site, least, self.bytes_read or least, moved or least, len(self.functor.nodes)
+        return {
+            "site": self.site,
+            "packed_bytes": self.packed_bytes,
+            "bytes_read": self.bytes_read or self.packed_bytes,
+            "bytes_moved": self.bytes_read + self.bytes_written or self.packed_bytes,
+            "operations": len(self.functor.nodes),
+        }
 
     @property
     def forms(self) -> tuple[str, ...]:

@@ -17,14 +17,3 @@ def cg_flexible_update(a: Real, x: In, y: InOut) -> dict[str, Value]:
     old = y.copy()
     y += a * x
     return {"yy": Sum(abs2(y)), "sigma": Sum(real(conj(y) * (y - old)))}
-
-
-@functor
-def cg_pipelined_norms(x: In, y: In, z: In) -> dict[str, Value]:
-    """All the scalars of a step of pipelined conjugate gradient, in one reduction."""
-    return {
-        "xx": Sum(abs2(x)),
-        "yy": Sum(abs2(y)),
-        "yz": Sum(real(conj(y) * z)),
-        "zz": Sum(abs2(z)),
-    }

@@ -1,12 +1,6 @@
 """How far two vectors are apart."""
 
-from mvreduce import In, Max, Sum, Value, abs2, conj, functor, maximum, where
-
-
-@functor
-def dotc_norms(x: In, y: In) -> dict[str, Value]:
-    """The inner product with both squared norms, which give the angle between x and y."""
-    return {"xy": Sum(conj(x) * y), "xx": Sum(abs2(x)), "yy": Sum(abs2(y))}
+from mvreduce import In, Max, Sum, Value, abs2, functor, maximum, where
 
 
 @functor

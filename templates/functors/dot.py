@@ -1,6 +1,6 @@
 """Inner products."""
 
-from mvreduce import In, Sum, Value, conj, functor, macro_functor, real
+from mvreduce import macro_functor
 
 macro_functor(
     INNAME="dotu", INFUNC="MULTT(a, b)", doc="Sum of products, neither vector conjugated."
@@ -11,9 +11,3 @@ macro_functor(
     doc="Inner product, first vector conjugated.",
     all_pairs=True,
 )
-
-
-@functor
-def redot(x: In, y: In) -> Value:
-    """The real part of the inner product."""
-    return Sum(real(conj(x) * y))

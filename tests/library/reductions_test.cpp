@@ -1,6 +1,5 @@
 // The inner products and norms against plain loops in long double.
-#include <mvreduce/mvr_dot.hpp>
-#include <mvreduce/mvr_norms.hpp>
+#include <mvreduce/mvreduce.hpp>
 
 #include "batch.hpp"
 

@@ -1,0 +1,21 @@
+"""Norms that are not Euclidean."""
+
+from mvreduce import In, Max, Sum, Value, functor, imag, maximum, real
+
+
+@functor
+def norm1(x: In) -> Value:
+    """The sum of the moduli."""
+    return Sum(abs(x))
+
+
+@functor
+def norm_inf(x: In) -> Value:
+    """The largest modulus."""
+    return maximum(Max(abs(x)), 0)
+
+
+@functor
+def asum(x: In) -> Value:
+    """The sum of the absolute real and imaginary parts, as in BLAS."""
+    return Sum(abs(real(x)) + abs(imag(x)))

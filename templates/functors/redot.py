@@ -1,0 +1,9 @@
+"""Real inner products."""
+
+from mvreduce import In, Sum, Value, conj, functor, real
+
+
+@functor
+def redot(x: In, y: In) -> Value:
+    """The real part of the inner product."""
+    return Sum(real(conj(x) * y))
