@@ -15,9 +15,7 @@ namespace mvr::cuda {
 struct Demands {
   int site, packed_bytes, bytes_read, bytes_moved, operations, recorded;
 
-  [[nodiscard]] constexpr bool is_light() const {
-    return site == 1 && bytes_moved == bytes_read && operations <= 6;
-  }
+  [[nodiscard]] constexpr bool only_reads() const { return site == 1 && bytes_moved == bytes_read; }
 
   [[nodiscard]] constexpr int width(Form form) const {
     return site > 1 ? site : form == Form::wide ? 16 / packed_bytes : 1;
@@ -26,7 +24,9 @@ struct Demands {
   // Long arithmetic hides the latency of loads, and is not unrolled.
   [[nodiscard]] constexpr int rows(Form form) const {
     const int bytes_in_flight = form == Form::solo ? 32 : 128;
-    const int most_elements = form == Form::solo ? 4 : is_light() && operations <= 3 ? 32 : 16;
+    // stats_s, 12,582,912 x 1: 21.8 us with 32, and 22.3 with 16.
+    const bool is_quick = operations <= (form == Form::wide && recorded == 0 ? 8 : 3);
+    const int most_elements = form == Form::solo ? 4 : only_reads() && is_quick ? 32 : 16;
     const int elements = std::min({bytes_in_flight / bytes_read, 256 / bytes_moved, most_elements,
                                    400 / operations, 32 / std::max(recorded, 1)});
     return std::max(elements / width(form), 1);
@@ -36,7 +36,7 @@ struct Demands {
   // in four of a light reduction. dotc_z, 49,152 x 12 on an H100: 8.8 us with three, and 10.2.
   // Binned sums would spill at three. dotc_z, 786,432 x 1: 14.2 us with two, and 17.4.
   [[nodiscard]] constexpr int blocks(Form form) const {
-    return form != Form::wide || !is_light() ? 0 : recorded > 0 ? 2 : 3;
+    return form != Form::wide || !only_reads() || operations > 6 ? 0 : recorded > 0 ? 2 : 3;
   }
 };
 

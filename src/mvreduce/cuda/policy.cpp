@@ -19,6 +19,8 @@ constexpr struct {
   // A warp takes a vector of three to this many tiles, and needs no barrier, once warps fill half
   // of the card. nrm2_d, 2,053 x 12,007: 1.00 and 1.19.
   int64_t most_warp_tiles = 5;
+  // With larger totals, also one of two tiles. Binned dotc_z, 256 x 131,072: 1.01 and 1.34.
+  int64_t most_small_totals_bytes = 32;
   // Reading blocks live long. dotc_z, 12,582,912 x 1 on an H200: 1.01, and 1.04 at 8.
   int64_t tiles_per_reading_block = 32;
   int64_t most_waves = 16;
@@ -76,10 +78,12 @@ bool is_in_step(const VectorArgument &x, const VectorArgument &y, int64_t count,
 }
 
 // Enough lanes to take a vector in one tile each. Short vectors then share a warp.
-Block block_along(int64_t thread_tiles, int64_t count, int64_t resident_blocks) {
+Block block_along(int64_t thread_tiles, int64_t count, int64_t resident_blocks,
+                  bool has_large_totals) {
   int lanes_log2 = std::min(ceil_log2(thread_tiles), block_log2);
   const int64_t over_a_block = thread_tiles - block_threads;
-  if (lanes_log2 > warp_log2 + 1 && thread_tiles <= warp_threads * policy.most_warp_tiles &&
+  if (lanes_log2 > warp_log2 + (has_large_totals ? 0 : 1) &&
+      thread_tiles <= warp_threads * policy.most_warp_tiles &&
       2 * count * warp_threads >= resident_blocks * block_threads) {
     lanes_log2 = warp_log2;
   } else if (over_a_block > 0 && over_a_block <= block_threads / 2 &&
@@ -104,22 +108,27 @@ Block block_across(int64_t thread_tiles, int64_t count, int64_t element_bytes) {
   return {std::min({most, even, count}), lanes_log2, true};
 }
 
-Block block_for(const Work &work, const Kernel &kernel, const Room &room) {
+Block block_for(const Work &work, const Kernel &kernel, int64_t totals_bytes, const Room &room) {
   if (kernel.form == Form::solo) return {std::min<int64_t>(block_threads, work.count), 0, false};
   const int64_t thread_tiles = ceil_div(work.n / kernel.width, kernel.rows);
   return work.interleaved
              ? block_across(thread_tiles, work.count, work.functor.vectors[0].element_bytes)
-             : block_along(thread_tiles, work.count, room.multiprocessors * room.blocks_on_each);
+             : block_along(thread_tiles, work.count, room.multiprocessors * room.blocks_on_each,
+                           totals_bytes > policy.most_small_totals_bytes);
 }
 
 // A call as groups of vectors, each of so many tiles of a block, on a card that holds a wave of
 // blocks.
 struct Grid {
-  Grid(const Work &work, const Kernel &kernel, const Room &room)
-      : work(work), kernel(kernel), room(room), block(block_for(work, kernel, room)) {}
+  Grid(const Work &work, const Kernel &kernel, int64_t totals_bytes, const Room &room)
+      : work(work),
+        kernel(kernel),
+        room(room),
+        totals_bytes(totals_bytes),
+        block(block_for(work, kernel, totals_bytes, room)) {}
 
   // The blocks among which each group is split.
-  [[nodiscard]] int64_t shares(int64_t totals_bytes) const {
+  [[nodiscard]] int64_t shares() const {
     if (kernel.form == Form::solo || tiles <= policy.most_unshared_tiles || groups > ticket_count)
       return 1;
     if (in_runs)
@@ -161,6 +170,7 @@ struct Grid {
   const Work &work;
   const Kernel &kernel;
   const Room &room;
+  int64_t totals_bytes;
   Block block;
   int64_t packs = work.n / kernel.width;
   int64_t groups = ceil_div(work.count, block.vectors);
@@ -213,12 +223,11 @@ Choice choose_kernel(const Functor &functor, const Call &call) {
 }
 
 Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const Room &room) {
-  const Grid grid(work, kernel, room);
+  const Grid grid(work, kernel, kernels.totals_bytes, room);
   const Block &block = grid.block;
   const int64_t packs = grid.packs, lanes = block.lanes();
   const int64_t most_shares = partials_bytes / kernels.totals_bytes / work.count;
-  const int64_t shares =
-      std::max<int64_t>(std::min(grid.shares(kernels.totals_bytes), most_shares), 1);
+  const int64_t shares = std::max<int64_t>(std::min(grid.shares(), most_shares), 1);
 
   Launch launch{};
   launch.n = work.n;

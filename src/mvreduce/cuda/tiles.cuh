@@ -102,6 +102,15 @@ struct Tile {
   }
 
   template <class T>
+  __device__ __forceinline__ void prefetch(const Cursor<T> &x) const {
+    const std::int64_t pack_bytes = x.template pack_bytes<Shape>();
+    const char *at = x.first + pack * pack_bytes;
+#pragma unroll 1
+    for (unsigned done = 0; done < remaining; done += row_step, at += row_step * pack_bytes)
+      prefetch_to_l2(at);
+  }
+
+  template <class T>
   __device__ __forceinline__ void store(const Cursor<T> &x, const Registers<T> &values) const {
     each_address(x, [&](int row, char *at) {
       if (has(row)) values.packs[row].store(at, x.inc);
@@ -129,7 +138,9 @@ class Walk {
         head_(head),
         first_(blockIdx.x * launch.share_step + place.lane * launch.lane_step),
         end_(place.active ? min(first_ + launch.reach, packs()) : 0),
-        first_edge_(place.active && blockIdx.x == 0 ? place.lane : block_threads) {}
+        first_edge_(place.active && blockIdx.x == gridDim.x - 1
+                        ? (1U << launch.lanes_log2) - 1 - place.lane
+                        : block_threads) {}
 
   // Moves the cursors on to their first whole packs.
   template <class First, class... Others>
@@ -148,10 +159,7 @@ class Walk {
   template <class... T>
   __device__ __forceinline__ void prefetch(const Cursor<T> &...x) const {
     const auto tile_from = [&](std::int64_t pack) {
-#pragma unroll 1
-      for (int row = 0; row < Shape::rows && pack < end_; ++row, pack += launch_.row_step) {
-        (prefetch_to_l2(x.first + pack * x.template pack_bytes<Shape>()), ...);
-      }
+      if (pack < end_) (tile_at(pack).prefetch(x), ...);
     };
     if (group_index() < launch_.prefetching_groups) tile_from(first_);
     if (launch_.stub != 0) tile_from(first_ + launch_.stub);
@@ -159,15 +167,9 @@ class Walk {
 
   template <class Body>
   __device__ __forceinline__ void each_tile(const Body &body) const {
-    const unsigned tile_step = Shape::rows * launch_.row_step;
 #pragma unroll 1
-    for (std::int64_t pack = first_; pack < end_; pack += tile_step) {
-      auto remaining = static_cast<unsigned>(min(end_ - pack, std::int64_t{tile_step}));
-      asm volatile(""
-                   : "+r"(remaining));  // or row 0's loads, known to be wanted, sink to their use
-      body(Tile<Shape>{pack, launch_.row_step, remaining, head_});
-    }
-    if constexpr (Shape::has_edges) {
+    for (std::int64_t pack = first_; pack < end_; pack += tile_step()) body(tile_at(pack));
+    if constexpr (Shape::has_edges) {  // by the last threads, which have the fewest packs
       const int edges = head_ + static_cast<unsigned>(launch_.n - head_) % Shape::width;
 #pragma unroll 1
       for (int edge = first_edge_; edge < edges; edge += 1 << launch_.lanes_log2) {
@@ -178,6 +180,16 @@ class Walk {
   }
 
  private:
+  [[nodiscard]] __device__ __forceinline__ unsigned tile_step() const {
+    return Shape::rows * launch_.row_step;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Tile<Shape> tile_at(std::int64_t pack) const {
+    auto remaining = static_cast<unsigned>(min(end_ - pack, std::int64_t{tile_step()}));
+    asm volatile("" : "+r"(remaining));  // or row 0's loads, known to be wanted, sink to their use
+    return {pack, launch_.row_step, remaining, head_};
+  }
+
   [[nodiscard]] __device__ __forceinline__ std::int64_t packs() const {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(launch_.n - head_) / Shape::width);
   }
