@@ -28,7 +28,6 @@ def draw(axes: Any, lines: list[Line], style: str) -> None:
     for name, colour in reversed(COLOURS.items()):
         times = [(line if name == "mvreduce" else line["peers"].get(name, {})) for line in lines]
         curve([timing.get("us") for timing in times], style, color=colour, label=name)
-    axes.set_xlim(left=1e4)
 
 
 def main(source: Path, folder: Path) -> None:
@@ -46,6 +45,7 @@ def main(source: Path, folder: Path) -> None:
             batched.set_xlabel("bytes a call")
         grid[0, 0].set_ylabel("GB/s, one vector")
         grid[1, 0].set_ylabel("GB/s, batches")
+        grid[0, 0].set_xlim(left=1e4)
         grid[0, 0].legend(frameon=False)
         figure.suptitle(report["machine"])
         figure.savefig(folder / f"{functor}.png", dpi=90)
