@@ -31,9 +31,16 @@ struct Segment {
   }
 };
 
+// Enough tiles on each multiprocessor that some are loading while others look back.
+#if __CUDA_ARCH__ >= 800
+inline constexpr int scan_blocks = 5;
+#else
+inline constexpr int scan_blocks = 1;  // all that its shared memory holds
+#endif
+
 // A block takes several short rows, or one tile of a long one.
 template <class Operator>
-__global__ void __launch_bounds__(block_threads, 5)
+__global__ void __launch_bounds__(block_threads, scan_blocks)
     scan_by_tiles(const __grid_constant__ ScanLaunch launch) {
   using Value = decltype(Operator::identity());
   using Tile = ScanTile<typename Operator::Element>;
