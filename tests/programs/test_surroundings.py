@@ -141,6 +141,8 @@ def test_no_compiler_flag_fuses_a_product(project, backend, tmp_path):
 
     eager = ["-O3", "-march=native", "-ffp-contract=fast"]
     assert results("eager", backend, eager) == results("plain", "cpu", ["-O0", "-ffp-contract=off"])
+    if backend == "cpu":  # which also covers the loops that these lengths do not reach
+        assert "vfmadd" not in project.succeed("objdump", "-d", tmp_path / "eager/libfusable.so")
 
 
 def test_the_rule_for_threads_under_thread_sanitizer(project, tmp_path):

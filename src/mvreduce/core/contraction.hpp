@@ -8,4 +8,8 @@
 #pragma clang fp contract(off)
 #elif defined(__FP_FAST_FMA)
 #pragma GCC optimize("fp-contract=off")
+#if __GNUC__ < 14 && defined(__x86_64__)
+// When it vectorises a complex product, an older GCC may fuse it all the same.
+#pragma GCC target("no-fma,no-fma4,no-avx512f")
+#endif
 #endif
