@@ -22,7 +22,7 @@ if has_cuda
       'host_arrays.cpp',
       'solve.cu',
     )
-    dependencies += [cublas, wilson_dep]
+    dependencies += [cublas, wilson_dep, mvreduce_mpi_dep]
     defines += '-DBENCH_HAS_CUDA'
   endif
 endif

@@ -7,9 +7,9 @@
 namespace mvr::cuda {
 
 static constexpr Demands dotc_s_demands{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands dotc_s_binned_demands{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*recorded=*/1};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
@@ -26,13 +26,15 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::dotc_s::element(x_tile(_row, _first), y_tile(_row, _first), _at);
@@ -41,7 +43,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
@@ -59,9 +61,9 @@ extern const Kernels dotc_s_kernels[2] = {
 };
 
 static constexpr Demands dotc_d_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands dotc_d_binned_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/1};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
@@ -78,13 +80,15 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::dotc_d::element(x_tile(_row, _first), y_tile(_row, _first), _at);
@@ -93,7 +97,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
@@ -111,9 +115,9 @@ extern const Kernels dotc_d_kernels[2] = {
 };
 
 static constexpr Demands dotc_c_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands dotc_c_binned_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*recorded=*/2};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/2};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
@@ -130,13 +134,15 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::dotc_c::element(x_tile(_row, _first), y_tile(_row, _first), _at);
@@ -145,7 +151,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
@@ -163,9 +169,9 @@ extern const Kernels dotc_c_kernels[2] = {
 };
 
 static constexpr Demands dotc_z_demands{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands dotc_z_binned_demands{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*recorded=*/2};
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/2};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
@@ -182,13 +188,15 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::dotc_z::element(x_tile(_row, _first), y_tile(_row, _first), _at);
@@ -197,7 +205,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);

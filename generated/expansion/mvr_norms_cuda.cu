@@ -7,9 +7,9 @@
 namespace mvr::cuda {
 
 static constexpr Demands norm2_s_demands{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands norm2_s_binned_demands{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*recorded=*/1};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
@@ -25,12 +25,14 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::norm2_s::element(x_tile(_row, _first), _at);
@@ -39,7 +41,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_s_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
@@ -57,9 +59,9 @@ extern const Kernels norm2_s_kernels[2] = {
 };
 
 static constexpr Demands norm2_d_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands norm2_d_binned_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/1};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
@@ -75,12 +77,14 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::norm2_d::element(x_tile(_row, _first), _at);
@@ -89,7 +93,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_d_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
@@ -107,9 +111,9 @@ extern const Kernels norm2_d_kernels[2] = {
 };
 
 static constexpr Demands norm2_c_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands norm2_c_binned_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*recorded=*/1};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
@@ -125,12 +129,14 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::norm2_c::element(x_tile(_row, _first), _at);
@@ -139,7 +145,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_c_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);
@@ -157,9 +163,9 @@ extern const Kernels norm2_c_kernels[2] = {
 };
 
 static constexpr Demands norm2_z_demands{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*recorded=*/0};
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/0};
 static constexpr Demands norm2_z_binned_demands{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*recorded=*/1};
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*only_reduces=*/true, /*recorded=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
@@ -175,12 +181,14 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
   const auto _walk = Walk<Shape>::over(_launch, _place, x_vector);
   _walk.prefetch(x_vector);
   wait_for_earlier_kernels();
+  const Retirement<Shape> _retirement(_launch);
 
   F::At _at{0};
   [[maybe_unused]] F::Totals<Summation> _totals;
   _walk.each_tile([&](const auto &_tile) {
+    using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
-    reducers::in_one_run<std::decay_t<decltype(_tile)>::elements>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
         _at.index = _launch.first_index + _tile.index(_row, _first);
         const auto _terms = mvr::functors::norm2_z::element(x_tile(_row, _first), _at);
@@ -189,7 +197,7 @@ static __global__ void __launch_bounds__(256, Shape::blocks) norm2_z_kernel(
     });
   });
 
-  if (Shape::solo ? !_place.active : !retire<false>(_totals, _launch, _place)) return;
+  if (!_retirement.template finish<false>(_totals, _place)) return;
   if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
   const auto _values = F::finalise(_totals, _launch.n);
   write_result(_results.at[0], _place.vector, _values.result_value);

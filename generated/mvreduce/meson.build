@@ -44,12 +44,15 @@ shipped = custom_target(
 
 shipped_headers = []
 shipped_sources = []
+shipped_sources_of = {}  # by functor file
 shipped_bench_rows = []
 foreach i : range(outputs.length())
   if outputs[i].endswith('_bench.cpp')
     shipped_bench_rows += shipped[i]
   elif outputs[i].endswith('.cpp') or outputs[i].endswith('.cu')
     shipped_sources += shipped[i]
+    stem = outputs[i].substring(4).replace('_cuda.cu', '').replace('.cpp', '')
+    shipped_sources_of += {stem: shipped_sources_of.get(stem, []) + shipped_sources[-1]}
   elif not outputs[i].endswith('.py')
     shipped_headers += shipped[i]
   endif

@@ -60,6 +60,8 @@ class Reduction:
     kind: Kind  # of its terms
     reducer: str  # its C++ type
     node: Node
+    is_floating_sum: bool = False  # reproducible mode bins it
+    is_only_bins: bool = False  # it is then nothing but Bins<3>
 
     @property
     def is_indexed(self) -> bool:
@@ -69,8 +71,7 @@ class Reduction:
     @property
     def recorded(self) -> int:
         """The doubles that a binned sum keeps for each term; 0 if it is no floating sum."""
-        is_sum = "Summation" in self.reducer and self.kind is not Kind.INT
-        return (2 if self.kind is Kind.COMPLEX else 1) if is_sum else 0
+        return (2 if self.kind is Kind.COMPLEX else 1) if self.is_floating_sum else 0
 
 
 class Instance:
@@ -103,10 +104,8 @@ class Instance:
         self.site_totals = [r for r in reductions if r.node.level is Level.SITE]
         self.element_terms = [r for r in reductions if r.node.args[0].level is Level.ELEMENT]
         self.site_terms = [r for r in reductions if r.node.args[0].level is Level.SITE]
-        self.has_sums = any(r.recorded for r in reductions)
-        self.has_only_sums = self.has_sums and all(
-            r.recorded and r.node.detail.name != "Variance" for r in self.totals
-        )
+        self.has_sums = any(r.is_floating_sum for r in reductions)
+        self.has_only_sums = self.has_sums and all(r.is_only_bins for r in self.totals)
         self.recorded = sum(r.recorded for r in self.totals if r in self.element_terms)
         self.ordered = any(
             r.node.detail.combiner and not r.node.detail.combiner.commutes for r in reductions
@@ -138,7 +137,7 @@ class Instance:
         return max((vector.storage.size for vector in self.written), default=smallest)
 
     @property
-    def demands(self) -> dict[str, int]:
+    def demands(self) -> dict[str, int | bool]:
         """The fields of cuda::Demands that both kinds of sum have alike."""
         return {
             "site": self.site,
@@ -146,6 +145,7 @@ class Instance:
             "bytes_read": self.bytes_read or self.packed_bytes,
             "bytes_moved": self.bytes_read + self.bytes_written or self.packed_bytes,
             "operations": len(self.functor.nodes),
+            "only_reduces": self._only_reduces,
         }
 
     @property
@@ -204,7 +204,15 @@ class Instance:
             return Reduction(name, kind, f"reducers::{reducer.name}<{kept}>", node)
         is_safe = reducer.name == "Norm" and term in self._safe_to_square
         cxx = "UnscaledNorm" if is_safe else reducer.name
-        return Reduction(name, kind, f"reducers::{cxx}<{kind.cxx}, Summation>", node)
+        floating = kind is not Kind.INT
+        return Reduction(
+            name,
+            kind,
+            f"reducers::{cxx}<{kind.cxx}, Summation>",
+            node,
+            is_floating_sum=floating,
+            is_only_bins=floating and reducer.name != "Variance",  # which also counts its terms
+        )
 
     def _leaf(self, node: Node) -> str | None:
         match node.op:

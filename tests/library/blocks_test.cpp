@@ -93,8 +93,7 @@ class Blocks : public OnBackend {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Blocks, testing::Values(Backend::cpu, Backend::cuda),
-                         testing::PrintToStringParamName());
+RUN_ON(Blocks, Backend::cpu, Backend::cuda);
 
 TEST_P(Blocks, AroundEveryTileSize) {
   const int64_t sides[] = {1, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33};

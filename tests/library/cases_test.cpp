@@ -14,8 +14,6 @@ namespace {
 
 ON_BOTH_BACKENDS(Cases);
 
-using Doubles = std::vector<double>;
-
 TEST_P(Cases, TheFirstVectorIsConjugated) {
   const auto check = [&](auto zero) {
     using T = decltype(zero);

@@ -10,8 +10,6 @@ namespace {
 
 ON_BACKENDS(Cuda, Backend::cuda);
 
-using Doubles = std::vector<double>;
-
 TEST_P(Cuda, ACallIsOneLaunchAndNoAllocation) {
   const auto stream = new_stream();
   const mvr::Context gpu = mvr::Context::cuda(stream.get());
@@ -85,8 +83,8 @@ TEST_P(Cuda, AResultOnTheHostCannotBeCaptured) {
   const Array<double> result(GetParam(), 1);
   const Graph graph(stream.get(), [&] {
     EXPECT_EQ(refusal([&] { return mvr::norm2(gpu, x.batch()); }),
-              "mvr_norm2_d: result is in host memory, which a call cannot wait for while its "
-              "stream is captured");
+              "mvr_norm2_d: stream is being captured: result is in host memory, and the call "
+              "cannot wait for it");
     mvr::norm2(gpu, x.batch(), result.data());
   });
   graph.launch();

@@ -54,8 +54,7 @@ class Fused : public OnBackend {
   Operand fresh() { return Operand(array(random_values<Z>(n))); }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Fused, testing::Values(Backend::cpu, Backend::cuda),
-                         testing::PrintToStringParamName());
+RUN_ON(Fused, Backend::cpu, Backend::cuda);
 
 TEST_P(Fused, Updates) {
   const Operand x = fresh(), y = fresh();

@@ -9,8 +9,6 @@ namespace {
 
 ON_BACKENDS(HostVectors, Backend::cuda);
 
-using Doubles = std::vector<double>;
-
 std::vector<std::uint64_t> everything(const mvr::Context &context, const mvr::Vectors<double> &x,
                                       const mvr::Vectors<double> &y) {
   const auto stats = mvr::stats(context, x);

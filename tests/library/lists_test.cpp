@@ -1,16 +1,12 @@
 // Batches given as lists of separate allocations.
 #include <mvreduce/mvreduce.hpp>
 
-#include <numeric>
-
 #include "support.hpp"
 
 namespace test {
 namespace {
 
 ON_BOTH_BACKENDS(Lists);
-
-using Doubles = std::vector<double>;
 
 TEST_P(Lists, OfSeparateAllocationsBesideAStridedBatch) {
   constexpr int64_t n = 5000;
@@ -27,8 +23,7 @@ TEST_P(Lists, OfSeparateAllocationsBesideAStridedBatch) {
 
 TEST_P(Lists, OfAnyLength) {
   for (const int64_t count : {24, 25, 600, 140000}) {
-    Doubles values(count);
-    std::iota(values.begin(), values.end(), 0);
+    const Doubles values = counting(count);
     const auto memory = array(values), ones = array(Doubles(count, 1));
     std::vector<const double *> reversed;
     for (int64_t v = count - 1; v >= 0; --v) reversed.push_back(memory.data() + v);

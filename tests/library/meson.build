@@ -30,7 +30,7 @@ sources = files(
   'statistics_test.cpp',
 )
 if has_cuda
-  sources += files('complex_types_test.cu', 'cuda_test.cpp', 'host_vectors_test.cpp', 'streams_test.cpp')
+  sources += files('complex_types_test.cu', 'cuda_test.cpp', 'host_vectors_test.cpp', 'retirement_test.cpp', 'streams_test.cpp')
 endif
 
 test_programs = [executable('library_tests', sources, extra_functors[1], link_with: support, kwargs: test_options)]

@@ -27,8 +27,6 @@ int MPI_Exscan(const void *from, void *to, int count, MPI_Datatype type, MPI_Op 
 namespace test {
 namespace {
 
-using Doubles = std::vector<double>;
-
 class Ranks : public OnBackend {
  protected:
   static constexpr int64_t n = 9000;
@@ -55,8 +53,7 @@ class Ranks : public OnBackend {
   int64_t first = 0, length = 0;
   mvr::Context alone = mvr::Context::cpu();
 };
-INSTANTIATE_TEST_SUITE_P(, Ranks, testing::Values(Backend::cpu, Backend::cuda),
-                         testing::PrintToStringParamName());
+RUN_ON(Ranks, Backend::cpu, Backend::cuda);
 
 std::vector<std::uint64_t> everything(const mvr::Context &context, const mvr::Vectors<double> &x) {
   const auto stats = mvr::stats(context, x);

@@ -63,17 +63,15 @@ class Reductions : public OnBackend {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(, Reductions, testing::Values(Backend::cpu, Backend::cuda),
-                         testing::PrintToStringParamName());
+RUN_ON(Reductions, Backend::cpu, Backend::cuda);
 
 // Packs, lanes, warps, tiles and windows are all powers of two, and so is each product of them.
 TEST_P(Reductions, AroundEveryTileBoundary) {
-  for (int64_t boundary = 1; boundary <= 1 << 15; boundary *= 2) {
-    for (const int64_t n : {boundary - 1, boundary, boundary + 1}) {
-      const Layout aligned{1, (n + 3) / 4 * 4, 0}, misaligned{1, n, 1};
-      check(n, 3, aligned, aligned);
-      check(n, 2, misaligned, aligned);
-    }
+  check(0, 3, {1, 0, 0}, {1, 0, 1});
+  for (const int64_t n : around_powers_of_two(15)) {
+    const Layout aligned{1, (n + 3) / 4 * 4, 0}, misaligned{1, n, 1};
+    check(n, 3, aligned, aligned);
+    check(n, 2, misaligned, aligned);
   }
 }
 

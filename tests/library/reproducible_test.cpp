@@ -13,8 +13,6 @@ namespace {
 
 ON_BOTH_BACKENDS(Reproducible);
 
-using Doubles = std::vector<double>;
-
 template <class T>
 std::vector<std::uint64_t> all_sums(const mvr::Context &context, const mvr::Vectors<T> &x,
                                     const mvr::Vectors<T> &y) {

@@ -12,8 +12,6 @@ namespace {
 
 ON_BOTH_BACKENDS(Scans);
 
-using Doubles = std::vector<double>;
-
 template <class T, class Combine>
 std::vector<T> by_loop(std::vector<T> values, int64_t n, int flags, T identity, Combine combine) {
   for (std::size_t row = 0; row < values.size(); row += n) {

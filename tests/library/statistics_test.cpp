@@ -14,7 +14,6 @@ namespace {
 
 ON_BOTH_BACKENDS(Statistics);
 
-using Doubles = std::vector<double>;
 using Integers = std::vector<int64_t>;
 
 template <class T>

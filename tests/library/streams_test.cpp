@@ -10,8 +10,6 @@ namespace {
 
 ON_BACKENDS(Streams, Backend::cuda);
 
-using Doubles = std::vector<double>;
-
 TEST_P(Streams, ANewStreamFollowsTheOld) {
   const std::shared_ptr<CUstream_st> streams[] = {new_stream(), new_stream()};
   constexpr int64_t n = 1 << 20, rounds = 40;

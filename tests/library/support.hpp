@@ -20,6 +20,7 @@ namespace test {
 using C = std::complex<float>;
 using Z = std::complex<double>;
 using Exact = std::complex<long double>;
+using Doubles = std::vector<double>;
 using std::int64_t;
 
 inline constexpr double inf = std::numeric_limits<double>::infinity();
@@ -166,7 +167,10 @@ std::string refusal(const Call &call) {
 
 }  // namespace test
 
+// For a fixture of the suite's own.
+#define RUN_ON(suite, ...) \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__), testing::PrintToStringParamName())
 #define ON_BACKENDS(suite, ...)  \
   using suite = test::OnBackend; \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(__VA_ARGS__), testing::PrintToStringParamName())
+  RUN_ON(suite, __VA_ARGS__)
 #define ON_BOTH_BACKENDS(suite) ON_BACKENDS(suite, test::Backend::cpu, test::Backend::cuda)

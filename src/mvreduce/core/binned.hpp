@@ -125,12 +125,17 @@ struct BinnedVariance {
   BinnedSquares<5, true> squares;
   std::int64_t count = 0;
 
+  // Only the first `used` terms count, and the rest are zeros. This may change the terms.
+  MVR_INLINE void add_run(double *terms, int length, int used) {
+    squares.add_run(terms, length);
+    sum.add_run(terms, length);
+    count += used;
+  }
+
   MVR_INLINE void add(double term) { merge(Run<1>{{term}, 1}); }
   template <int Size>
-  MVR_INLINE void merge(const Run<Size> &run) {
-    squares.add_run(run.terms, Size);
-    sum.merge(run);
-    count += run.length;
+  MVR_INLINE void merge(Run<Size> run) {
+    add_run(run.terms, Size, run.length);
   }
   MVR_INLINE void merge(const BinnedVariance &later) {
     sum.merge(later.sum);

@@ -94,6 +94,11 @@ VectorArgument listed(T *const *list, std::int64_t inc) {
 struct CoefficientArgument {
   const void *data;
   std::int64_t stride;
+
+  // The batch without its first `vectors`.
+  [[nodiscard]] CoefficientArgument from(std::int64_t vectors, int words) const {
+    return {static_cast<const std::uint64_t *>(data) + vectors * stride * words, stride};
+  }
 };
 
 struct Call {

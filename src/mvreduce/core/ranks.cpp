@@ -25,8 +25,11 @@ Ranks::Reduction::Reduction(Backend &backend, const char *function, HostTotals t
     : backend(backend),
       function(function),
       totals(std::move(totals)),
+      spare(this->totals.words().size()),
       message{this->totals.words().data(), static_cast<std::int64_t>(this->totals.words().size()),
-              [this](auto *earlier, auto *later) { this->totals.merge(earlier, later); }} {}
+              [this](auto *earlier, auto *later) {
+                this->totals.merge(earlier, later, spare.data());
+              }} {}
 
 void Ranks::Reduction::finish() const {
   if (totals.length() == HostTotals::failed) {
@@ -55,7 +58,7 @@ void Ranks::reduce(Backend &backend, const char *function, HostTotals totals,
   Reduction &reduction = node.emplace_back(backend, function, std::move(totals));
   std::exception_ptr failure;
   attempt(failure, [&] { fill(reduction.totals); });
-  if (failure) reduction.totals.set_length(HostTotals::failed);
+  if (failure) reduction.totals.fail();
 
   if (defers) {
     reduction.wait = communicator_->start_merge(reduction.message);

@@ -8,6 +8,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <vector>
 
 namespace mvr::detail {
 
@@ -40,6 +41,7 @@ class Ranks {
     Backend &backend;
     const char *function;
     HostTotals totals;
+    std::vector<std::uint64_t> spare;  // merging runs inside MPI, where nothing may throw
     Communicator::Message message;
     Communicator::Wait wait;
   };

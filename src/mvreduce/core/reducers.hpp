@@ -37,13 +37,14 @@ struct Recorded {
 };
 
 // Calls body(totals), which puts at most `Size` terms to each.
-template <int Size, template <class> class Totals, class Summation, class Body>
+template <int Size, bool OutOfTurn = false, template <class> class Totals, class Summation,
+          class Body>
 MVR_INLINE void in_one_run(Totals<Summation> &totals, const Body &body) {
   if constexpr (std::is_same_v<Summation, Binned>) {
     Totals<Recorded<Size>> run;
     body(run);
     totals.merge(run);
-  } else if constexpr (Size == 1) {  // an edge of a vector, which may come out of turn
+  } else if constexpr (OutOfTurn) {  // add() takes terms in the order of their indices
     Totals<Summation> alone;
     body(alone);
     totals.merge(alone);

@@ -31,7 +31,6 @@ void run_across(Ranks &ranks, Backend &backend, const Functor &functor, Call cal
   ranks.reduce(backend, functor.name, {functor, call.count}, [&](HostTotals &totals) {
     call.totals = totals.at(0);
     run_here(backend, functor, call);
-    totals.set_length(call.n);
     totals.remember(backend, call);
   });
 }
@@ -42,15 +41,14 @@ class Pairs {
       : context_(context), backend_(*context.backend), functor_(functor), call_(call) {}
 
   void run() const {
-    check_size("m", call_.m);
+    if (!context_.ranks || call_.m <= 0 || call_.k <= 0) return run_here(0, nullptr);
+    check_size("m", call_.m);  // which size the message
     check_size("k", call_.k);
-    if (!context_.ranks || call_.m == 0 || call_.k == 0) return run_here(0, nullptr);
     Ranks &ranks = *context_.ranks;
     const int64_t first_index = functor_.uses_index ? ranks.first_index(call_.n) : 0;
     ranks.reduce(backend_, functor_.name, {functor_, call_.m, call_.k, call_.ld},
                  [&](HostTotals &totals) {
                    run_here(first_index, &totals);
-                   totals.set_length(call_.n);
                    totals.remember(backend_, {call_.n, 0, nullptr, nullptr, &call_.matrix});
                  });
   }

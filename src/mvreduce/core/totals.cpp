@@ -24,34 +24,33 @@ HostTotals::HostTotals(const Functor &functor, int64_t rows, int64_t columns, in
       rows_(rows),
       columns_(columns),
       ld_(std::max(ld, rows)),
-      words_(1 + words_of_totals(functor, rows, columns)) {
-  spare_.reserve(words_.size());  // merge() runs inside MPI, and cannot throw there
-}
+      words_(1 + words_of_totals(functor, rows, columns)) {}
 
 void *HostTotals::at(int64_t vector) { return &words_[1 + words_of_totals(functor_, vector, 1)]; }
 
-void HostTotals::merge(const uint64_t *earlier, uint64_t *later) {
+void HostTotals::merge(const uint64_t *earlier, uint64_t *later, uint64_t *spare) const {
   const auto before = static_cast<int64_t>(earlier[0]), after = static_cast<int64_t>(later[0]);
   if (before == failed || after == failed) {
     later[0] = failed;
     return;
   }
-  spare_.assign(later, later + words_.size());
+  std::copy_n(later, words_.size(), spare);
   std::copy_n(earlier, words_.size(), later);
   later[0] = before + after;
-  functor_.cpu->merge(later + 1, &spare_[1], rows_ * columns_, before);
+  functor_.cpu->merge(later + 1, spare + 1, rows_ * columns_, before);
 }
 
 void HostTotals::remember(Backend &backend, const Call &call) {
+  words_[0] = call.n;
   results_.assign(call.results, call.results + functor_.results.size);
   if (!functor_.finalises_with_coefficients) return;
   coefficient_words_.resize(2 * rows_ * functor_.coefficients.size);
   for (int i = 0; i < functor_.coefficients.size; ++i) {
-    const auto [data, stride] = call.coefficients[i];
-    const int64_t words = functor_.coefficients[i].words, bytes = 8 * words;
+    const int words = functor_.coefficients[i].words;
+    const int64_t stride = call.coefficients[i].stride, bytes = int64_t{8} * words;
     const int64_t values = stride == 0 ? 1 : rows_, before = stride < 0 ? values - 1 : 0;
     uint64_t *kept = &coefficient_words_[2 * rows_ * i];
-    backend.copy({kept, bytes, static_cast<const uint64_t *>(data) + before * stride * words,
+    backend.copy({kept, bytes, call.coefficients[i].from(before, words).data,
                   (values > 1 ? std::abs(stride) : 1) * bytes, bytes, values});
     coefficients_.push_back({kept + before * words, std::clamp<int64_t>(stride, -1, 1)});
   }

@@ -20,12 +20,13 @@ class HostTotals {
   // The elements that they stand for, and then they. A length of `failed` spoils any merge.
   [[nodiscard]] std::vector<std::uint64_t> &words() { return words_; }
   [[nodiscard]] std::int64_t length() const { return static_cast<std::int64_t>(words_[0]); }
-  void set_length(std::int64_t length) { words_[0] = length; }
+  void fail() { words_[0] = failed; }
 
-  // Both are laid out as words() is.
-  void merge(const std::uint64_t *earlier, std::uint64_t *later);
+  // All three are laid out as words() is.
+  void merge(const std::uint64_t *earlier, std::uint64_t *later, std::uint64_t *spare) const;
 
-  // Keeps what finish() needs of the call, whose own arrays may be gone by then.
+  // Keeps the call's length, and what else finish() needs, since the call's arrays may be gone by
+  // then.
   void remember(Backend &backend, const Call &call);
   void finish(Backend &backend) const;
 
@@ -34,7 +35,7 @@ class HostTotals {
  private:
   Functor functor_;
   std::int64_t rows_, columns_, ld_;
-  std::vector<std::uint64_t> words_, spare_, coefficient_words_;
+  std::vector<std::uint64_t> words_, coefficient_words_;
   std::vector<CoefficientArgument> coefficients_;
   std::vector<void *> results_;
 };

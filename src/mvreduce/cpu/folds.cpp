@@ -89,9 +89,12 @@ MVR_VECTORISED void add_run(reducers::BinnedSum &sum, double *terms, int length)
   sum.add_run<Step>(terms, length);
 }
 
-template <class Squares>
-MVR_VECTORISED void add_squares_of(Squares &squares, const double *terms, int length) {
-  squares.add_run(terms, length);
+MVR_VECTORISED void add_to_norm(reducers::BinnedNorm &norm, const double *terms, int length) {
+  norm.add_run(terms, length);
+}
+
+MVR_VECTORISED void add_to_variance(reducers::BinnedVariance &variance, double *terms, int length) {
+  variance.add_run(terms, length, length);
 }
 
 }  // namespace
@@ -121,13 +124,11 @@ void fold(reducers::ComplexSum<reducers::BinnedSum> &sum, math::Z *terms, int le
 }
 
 void fold(reducers::BinnedNorm &norm, double *terms, int length) {
-  add_squares_of(norm, terms, length);
+  add_to_norm(norm, terms, length);
 }
 
 void fold(reducers::BinnedVariance &variance, double *terms, int length) {
-  add_squares_of(variance.squares, terms, length);
-  add_run<1>(variance.sum, terms, length);
-  variance.count += length;
+  add_to_variance(variance, terms, length);
 }
 
 }  // namespace mvr::cpu

@@ -36,14 +36,13 @@ class CudaBackend final : public Backend {
     const Streamed streamed = locate(functor, call);
     if (streamed.none() && call.totals == nullptr) return run_batch(*workspace_, functor, call);
 
-    refuse_capture();
+    device_.refuse_capture("a reduction across ranks or of host vectors waits on the host");
     for (int i = 0; i < functor.results.size; ++i)
       check_numbers(functor.results[i].name, call.results[i]);
     if (streamed.none()) return run_batch(*workspace_, functor, call);
     if (call.totals != nullptr) return host_vectors_->reduce(functor, call, streamed, call.totals);
     HostTotals totals(functor, call.count);
     host_vectors_->reduce(functor, call, streamed, totals.at(0));
-    totals.set_length(call.n);
     totals.remember(*this, call);
     totals.finish(*this);
   }
@@ -119,7 +118,7 @@ class CudaBackend final : public Backend {
   void allow_host_vectors(bool allowed) override {
     if (allowed == (host_vectors_ != nullptr)) return;
     const CurrentContext current(device_.context);
-    if (device_.is_capturing()) refuse("the stream is being captured: make this choice beforehand");
+    device_.refuse_capture("make this choice beforehand");
     host_vectors_ = allowed ? std::make_unique<HostVectors>(*workspace_) : nullptr;
   }
 
@@ -135,14 +134,6 @@ class CudaBackend final : public Backend {
       }
     }
     return streamed;
-  }
-
-  void refuse_capture() const {
-    if (device_.is_capturing()) {
-      refuse(
-          "the stream is being captured, but a reduction across ranks or of host vectors waits on "
-          "the host");
-    }
   }
 
   std::unique_ptr<Workspace> workspace_;  // so that it can be freed while its device is current

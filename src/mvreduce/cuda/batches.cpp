@@ -37,7 +37,8 @@ OnHost locate(const Workspace &workspace, const Functor &functor, const Call &ca
   }
   if (call.totals != nullptr) on_host.result_words = functor.cuda->totals_bytes / 8;
   for (int i = 0; call.totals == nullptr && i < functor.results.size; ++i) {
-    if (!workspace.is_host_result(functor.results[i].name, call.results[i])) continue;
+    if (workspace.device.holds(functor.results[i].name, call.results[i])) continue;
+    if (on_host.results.none()) workspace.check_can_wait_for(functor.results[i].name);
     on_host.results.set(i);
     on_host.result_words += functor.results[i].words;
   }
@@ -61,7 +62,7 @@ void launch(Workspace &workspace, const Functor &functor, const Call &call, cons
   for (int i = 0; i < functor.coefficients.size; ++i) {
     const int words = functor.coefficients[i].words;
     const int64_t stride = call.coefficients[i].stride * words;
-    const auto *data = static_cast<const uint64_t *>(call.coefficients[i].data) + first * stride;
+    const auto *data = static_cast<const uint64_t *>(call.coefficients[i].from(first, words).data);
     coefficients[i] = {data, stride, 0};
     if (on_host.coefficients[i]) {
       const int64_t offset = workspace.table.append(data, words, stride, stride == 0 ? 1 : count);

@@ -17,9 +17,16 @@ constexpr int64_t host_panel_side = 512;
 static_assert(2 * panel_side <= HostTable::capacity);
 static_assert(2 * host_panel_side * host_panel_side <= HostResults::capacity);
 
-// The last block of each group of shares merges them, and the groups are merged in the same way.
-// A second level costs as much as one block takes to read this many entries.
-constexpr int64_t most_entries_in_one_level = 6400;
+// Each level of merging costs 1 us, which is what one block takes to collect this many entries.
+constexpr int64_t most_merged_entries = 3072;
+constexpr int most_levels = 3;
+
+int64_t fan_in_for(int64_t shares, int64_t entries) {
+  int64_t fan_in = shares;
+  for (int levels = 2; levels <= most_levels && fan_in * entries > most_merged_entries; ++levels)
+    fan_in = static_cast<int64_t>(std::ceil(std::pow(shares, 1.0 / levels)));
+  return fan_in;
+}
 
 bool can_load_wide(const VectorInfo &info, const BlockCall &call) {
   const int width = 16 / info.element_bytes;
@@ -56,16 +63,12 @@ void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool wi
                 words = int64_t{kernel.xs} * kernel.ys * words_of_number(info);
   const int64_t wave = int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
   const int64_t working = launch.upper ? down * (down + 1) / 2 : tiles;
-  const int64_t shares = std::max<int64_t>(
-      1, std::min({wave / working, ceil_div(launch.n, kernel.elements),
-                   partials_bytes / 8 / words / tiles, ticket_count / 2 / tiles}));
-  launch.partials = reinterpret_cast<double *>(workspace.partials.get());
-  launch.tickets = workspace.tickets.get();
-  const int64_t merged = shares * std::min(launch.m, kernel.xs) * std::min(launch.k, kernel.ys);
-  launch.fan_in = static_cast<unsigned>(
-      merged <= most_entries_in_one_level ? shares : std::ceil(std::sqrt(shares)));
+  const int64_t shares = std::min(wave / working, ceil_div(launch.n, kernel.elements));
+  const int entries = std::min(launch.m, kernel.xs) * std::min(launch.k, kernel.ys);
+  const Split split = split_into(shares, fan_in_for(shares, entries), tiles * words * 8);
+  launch.tree = workspace.tree(split);
   void *parameters[] = {&launch, &workspace.table.send(workspace.device, block_table_words)};
-  workspace.device.launch(loaded, dim3(shares, down, across), block_threads, parameters);
+  workspace.device.launch(loaded, dim3(split.shares, down, across), block_threads, parameters);
 }
 
 // The generated kernel takes a tile of pairs for one vector of its batch.
@@ -84,7 +87,8 @@ void launch_generated(Workspace &workspace, const Functor &functor, BlockLaunch 
 
 void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &call) {
   const VectorInfo &info = functor.vectors[0];
-  const bool to_host = workspace.is_host_result(functor.results[0].name, call.matrix);
+  const bool to_host = !workspace.device.holds(functor.results[0].name, call.matrix);
+  if (to_host) workspace.check_can_wait_for(functor.results[0].name);
   const bool hermitian = functor.is_inner_product && is_one_set(call);
   const bool wide = call.n > 0 && can_load_wide(info, call);
   const int words = functor.results[0].words;

@@ -32,7 +32,7 @@ Device::Device(cudaStream_t stream) : stream(stream) {
   check(driver().get_context(&context), "starting CUDA");
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal_),
         "describing the device");
-  if (is_capturing()) detail::refuse("stream is being captured: create the context beforehand");
+  refuse_capture("create the context beforehand");
   check_device_of(stream);
   handover_ = new_event();
 }
@@ -109,10 +109,9 @@ bool Device::holds(const char *name, const void *pointer) const {
   return memory.kind == Memory::device || memory.kind == Memory::managed;
 }
 
-bool Device::is_capturing() const {
-  cudaStreamCaptureStatus status{};
-  check(cudaStreamIsCapturing(stream, &status), "examining the stream");
-  return status != cudaStreamCaptureStatusNone;
+void Device::refuse_capture(const char *why, const char *name) const {
+  if (capture_of(stream) == 0) return;
+  detail::refuse(std::string("stream is being captured: ") + name + why);
 }
 
 void Device::synchronize() const { check(cudaStreamSynchronize(stream), "waiting for the stream"); }

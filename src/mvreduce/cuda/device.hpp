@@ -28,7 +28,8 @@ class Device {
 
   // Whether a kernel can reach `pointer`. Memory of another device is refused.
   bool holds(const char *name, const void *pointer) const;
-  [[nodiscard]] bool is_capturing() const;
+  // Refuses to go on if the stream is being captured. The message ends with `name` and `why`.
+  void refuse_capture(const char *why, const char *name = "") const;
   void synchronize() const;
 
   cudaStream_t stream;

@@ -129,9 +129,7 @@ void HostVectors::drain(const Slot &slot, const Functor &functor, const Call &ca
   const Chunk &chunk = slot.chunk;
   CoefficientArgument coefficients[max_operands];
   for (int i = 0; i < functor.coefficients.size; ++i) {
-    const auto [data, stride] = call.coefficients[i];
-    const int64_t skipped = chunk.first_vector * stride * functor.coefficients[i].words;
-    coefficients[i] = {static_cast<const std::uint64_t *>(data) + skipped, stride};
+    coefficients[i] = call.coefficients[i].from(chunk.first_vector, functor.coefficients[i].words);
   }
   const int64_t words = functor.cuda->totals_bytes / 8;
   void *so_far = static_cast<std::uint64_t *>(totals) + chunk.first_vector * words;

@@ -20,6 +20,7 @@ struct TileShape {
 // The block's part of the matrix, column-major in shared memory, and room to merge into it.
 template <class Number, class Shape>
 struct BlockSums {
+  using Partials = Slots<TermParcel<Number>>;
   static constexpr int squares_at_once = Shape::squares < 2 ? 1 : 2;
 
   Number entries[64 * Shape::squares];
@@ -53,27 +54,21 @@ struct BlockSums {
     }
   }
 
-  // Adds up `members` partial tiles, `pitch` apart. Few entries get several threads each.
-  __device__ __forceinline__ void merge_partials(const Words<Number> *partials, int count,
-                                                 int members, int pitch) {
-    constexpr int batch = 12, most_slices = 32;
+  // Adds up a team's partial tiles, of `count` entries. Few entries get several threads each.
+  __device__ __forceinline__ void merge_partials(const Partials &partials, int count,
+                                                 const Team &team) {
+    const int first = static_cast<int>(team.first), members = static_cast<int>(team.members);
+    constexpr int batch = terms_in_flight, most_slices = 32;
     const int slices =
         max(min(min(block_threads / count, most_slices), (members + batch - 1) / batch), 1);
     Number *into = slices > 1 ? spare : entries;
-    for (int at = static_cast<int>(threadIdx.x); at < count * slices; at += block_threads) {
+    for (int done = 0; done < count * slices; done += block_threads) {
+      const int at = done + static_cast<int>(threadIdx.x);
+      const bool works = at < count * slices;
       Number sum{};
-      for (int first = at / count; first < members; first += batch * slices) {
-        Words<Number> loaded[batch];
-#pragma unroll
-        for (int i = 0; i < batch; ++i)
-          loaded[i] = partials[min(first + i * slices, members - 1) * pitch + at % count];
-        keep_loads_above();
-#pragma unroll
-        for (int i = 0; i < batch; ++i) {
-          if (first + i * slices < members) sum += loaded[i].value();
-        }
-      }
-      into[at] = sum;
+      partials.collect(first * count + at, works ? (first + members) * count : 0, slices * count,
+                       [&](Number term) { sum += term; });
+      if (works) into[at] = sum;
     }
     if (slices == 1) return;
     __syncthreads();
@@ -84,22 +79,17 @@ struct BlockSums {
     entries[threadIdx.x] = sum;
   }
 
-  // Retirement in levels, since one block would take long to read every share of a large tile.
-  // A group's sum takes the place of its first member. True in the block that ends with the total.
-  __device__ __forceinline__ bool merge_shares(const BlockLaunch &launch, int count) {
-    const std::int64_t first_share = std::int64_t{group_index()} * gridDim.x;
-    auto *partials =
-        reinterpret_cast<Words<Number> *>(launch.partials) + first_share * Shape::squares * 64;
-    unsigned *tickets = launch.tickets + 2 * first_share;
-    for (unsigned share = blockIdx.x, apart = 1; apart < gridDim.x;
-         apart *= launch.fan_in, tickets += gridDim.x) {
+  // True in the block that ends with the total.
+  __device__ __forceinline__ bool merge_shares(const Tree &tree, Team team, int count) {
+    const Partials partials(tree, group_index(), 64 * Shape::squares);
+#pragma unroll 1
+    for (bool whole = gridDim.x == 1; !whole;) {
       for (int at = static_cast<int>(threadIdx.x); at < count; at += block_threads) {
-        partials[share * count + at] = Words<Number>::of(entries[at]);
+        partials.post(team.own * count + at, TermParcel<Number>::of(entries[at]));
       }
-      share -= share % (apart * launch.fan_in);
-      const unsigned members = min(launch.fan_in, (gridDim.x - share + apart - 1) / apart);
-      if (!takes_last_ticket(tickets[share], members)) return false;
-      merge_partials(partials + std::size_t{share} * count, count, members, apart * count);
+      if (!team.is_last()) return false;
+      whole = team.is_top();
+      merge_partials(partials, count, team.move_up(tree));
     }
     return true;
   }
@@ -182,8 +172,10 @@ __global__ void __launch_bounds__(block_threads)
   __shared__ BlockSums<typename P::Number, Shape> block;
   const int rows = min(launch.m - first_i, 8 * down),
             columns = min(launch.k - first_j, 8 * Shape::across);
+  Team team(launch.tree);
+  team.take_ticket(launch.tree);
   block.merge_warps(sums, rows, columns);
-  if (!block.merge_shares(launch, rows * columns)) return;
+  if (!block.merge_shares(launch.tree, team, rows * columns)) return;
   for (int at = static_cast<int>(threadIdx.x); at < rows * columns; at += block_threads) {
     write_entry(launch, first_i + at % rows, first_j + at / rows, block.entries[at]);
   }

@@ -13,9 +13,9 @@ namespace mvr::cuda {
 // What a functor does for each element. Packs are 16 bytes of a vector with elements of
 // `packed_bytes`. Binned sums keep `recorded` doubles until the tile ends.
 struct Demands {
-  int site, packed_bytes, bytes_read, bytes_moved, operations, recorded;
-
-  [[nodiscard]] constexpr bool only_reads() const { return site == 1 && bytes_moved == bytes_read; }
+  int site, packed_bytes, bytes_read, bytes_moved, operations;
+  bool only_reduces;  // it writes no vector, and has no sites
+  int recorded;
 
   [[nodiscard]] constexpr int width(Form form) const {
     return site > 1 ? site : form == Form::wide ? 16 / packed_bytes : 1;
@@ -26,7 +26,7 @@ struct Demands {
     const int bytes_in_flight = form == Form::solo ? 32 : 128;
     // stats_s, 12,582,912 x 1: 21.8 us with 32, and 22.3 with 16.
     const bool is_quick = operations <= (form == Form::wide && recorded == 0 ? 8 : 3);
-    const int most_elements = form == Form::solo ? 4 : only_reads() && is_quick ? 32 : 16;
+    const int most_elements = form == Form::solo ? 4 : only_reduces && is_quick ? 32 : 16;
     const int elements = std::min({bytes_in_flight / bytes_read, 256 / bytes_moved, most_elements,
                                    400 / operations, 32 / std::max(recorded, 1)});
     return std::max(elements / width(form), 1);
@@ -36,7 +36,8 @@ struct Demands {
   // in four of a light reduction. dotc_z, 49,152 x 12 on an H100: 8.8 us with three, and 10.2.
   // Binned sums would spill at three. dotc_z, 786,432 x 1: 14.2 us with two, and 17.4.
   [[nodiscard]] constexpr int blocks(Form form) const {
-    return form != Form::wide || !only_reads() || operations > 6 ? 0 : recorded > 0 ? 2 : 3;
+    if (form == Form::solo || !only_reduces || operations > 6) return 0;
+    return recorded == 0 ? 3 : form == Form::wide ? 2 : 0;
   }
 };
 

@@ -8,13 +8,32 @@ namespace mvr::cuda {
 inline constexpr int block_threads = 256;
 inline constexpr int warp_threads = 32;
 
+// How the partial results of a vector's shares are merged: in teams of `fan_in`, whose results are
+// merged in the same way. All levels together have `slots` slots for each vector, and as many
+// counters for each group of vectors. Both are all zeros between launches.
+struct Tree {
+  std::uint64_t *partials;
+  unsigned *tickets;
+  unsigned fan_in, slots;
+};
+
+// A slot holds the totals and a key, in whole 16-byte words: see parcels.cuh.
+constexpr int parcel_bytes(int totals_bytes) { return totals_bytes / 16 * 16 + 16; }
+// It is seldom in any totals, so a second key is seldom tried.
+inline constexpr std::uint32_t first_parcel_key = 0x7ff5a5a5;
+
+// The slots that a thread loads at once. Twice as many cost dotc_z at 49,152 x 1 another 0.3 us.
+constexpr int parcels_in_flight(int totals_bytes) {
+  return parcel_bytes(totals_bytes) <= 32 ? 64 / parcel_bytes(totals_bytes) : 1;
+}
+inline constexpr int terms_in_flight = 6;  // the same, in the block forms
+
 // A thread works on packs: runs of consecutive elements that it loads together. It starts at pack
 // share * share_step + lane * lane_step, and takes every row_step-th until it has gone `reach`.
 struct Launch {
   std::int64_t n, count, first_index;
   std::int64_t share_step, lane_step, reach;
-  void *partials;
-  unsigned *tickets;
+  Tree tree;
   unsigned row_step;
   unsigned stub;  // if not 0, the packs from a thread's first to a last tile that is mostly empty
   unsigned vectors_per_block;
@@ -22,6 +41,7 @@ struct Launch {
   unsigned prefetching_groups;  // those whose blocks may start before the last kernel has ended
   bool interleaved;             // whether neighbouring threads take neighbouring vectors
   bool has_heads;               // the wide packs of a vector start at its first 16-byte boundary
+  bool is_brief;                // a block has only a few tiles
   bool keeps_totals;            // the first result takes them, and nothing is finalised
 };
 
@@ -71,12 +91,10 @@ struct BlockLaunch {
   std::int64_t n, row_step, column_step;
   ResultOperand matrix;
   ResultOperand mirror;  // if not null, the conjugate transpose goes here
-  double *partials;
-  unsigned *tickets;
+  Tree tree;
   int m, k;
-  unsigned fan_in;  // the shares in a group that one block merges
-  bool upper;       // x and y are one set, and only the upper triangle is computed
-  bool swapped;     // x and y have changed places, so entries are to be conjugated
+  bool upper;    // x and y are one set, and only the upper triangle is computed
+  bool swapped;  // x and y have changed places, so entries are to be conjugated
 };
 
 inline constexpr int block_table_words = 32;

@@ -2,6 +2,7 @@
 #include <mvreduce/cuda/policy.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace mvr::cuda {
@@ -40,10 +41,19 @@ constexpr struct {
   // In a small call, a merge longer than this gets one block to a multiprocessor.
   // nrm2_z interleaved, 49,152 x 12: 1.18 and 1.31.
   int64_t most_merged_bytes = 32 << 10;
-  // A block pays for a last tile that is mostly empty as for a full one. So a vector of little over
-  // one tile gets half a block, and a stub of a quarter or less is prefetched. dotc_d, 2,111 x
-  // 5,003: 0.99 and 1.08. Warps, and longer vectors, lose by the prefetch.
+  // A longer merge is done in two levels. dotc_z interleaved, 49,152 x 12: 9.6 us and 15.8.
+  int64_t most_rounds_of_merge = 2;
+  // A small call is spread this thinly. nrm2_s, 49,152 x 1: 3.1 us and 3.4.
+  int64_t least_blocks = 48;
+  // See Retirement. dotc_z, 49,152 x 3: 4.1 us and 5.0. Longer blocks would lose 1%.
+  int64_t most_brief_tiles = 4;
+  // A block pays for a last tile that is mostly empty as for a full one. So a stub of a quarter or
+  // less is prefetched. dotc_d, 2,111 x 5,003: 0.99 and 1.08. Warps, and longer vectors, lose by
+  // it.
   int64_t most_tiles_before_stub = 2, least_stubs_in_tile = 4;
+  // And among two waves of vectors, those of a little over half a tile or one get a block of half
+  // the size. nrm2_d, 2,111 x 887: 8.0 us and 9.1. dotc_d: 13.1 and 13.6.
+  int64_t most_threads_over_half = 16, most_threads_over_whole = 128, least_waves_of_halves = 2;
   // Fewer lanes would prefetch parts of lines. nrm2_d, 12 x 1,048,576: 1.01 and 1.10.
   int64_t least_prefetching_lanes = 8;
   // Many vectors of a few bytes go to the solo kernel. nrm2_s, 4 x 1,048,576: 0.84 and 1.38.
@@ -81,14 +91,17 @@ bool is_in_step(const VectorArgument &x, const VectorArgument &y, int64_t count,
 Block block_along(int64_t thread_tiles, int64_t count, int64_t resident_blocks,
                   bool has_large_totals) {
   int lanes_log2 = std::min(ceil_log2(thread_tiles), block_log2);
-  const int64_t over_a_block = thread_tiles - block_threads;
+  const auto is_little_over = [&](int64_t threads, int64_t most) {
+    return thread_tiles > threads && thread_tiles <= threads + most;
+  };
   if (lanes_log2 > warp_log2 + (has_large_totals ? 0 : 1) &&
       thread_tiles <= warp_threads * policy.most_warp_tiles &&
       2 * count * warp_threads >= resident_blocks * block_threads) {
     lanes_log2 = warp_log2;
-  } else if (over_a_block > 0 && over_a_block <= block_threads / 2 &&
-             count >= (over_a_block > warp_threads ? 1 : 4) * resident_blocks) {
-    lanes_log2 = block_log2 - 1;
+  } else if (count >= policy.least_waves_of_halves * resident_blocks &&
+             (is_little_over(block_threads / 2, policy.most_threads_over_half) ||
+              is_little_over(block_threads, policy.most_threads_over_whole))) {
+    return {1, block_log2 - 1, false};
   }
   return {std::min<int64_t>(block_threads >> lanes_log2, count), lanes_log2, false};
 }
@@ -129,17 +142,23 @@ struct Grid {
 
   // The blocks among which each group is split.
   [[nodiscard]] int64_t shares() const {
-    if (kernel.form == Form::solo || tiles <= policy.most_unshared_tiles || groups > ticket_count)
-      return 1;
+    if (kernel.form == Form::solo || tiles <= policy.most_unshared_tiles) return 1;
     if (in_runs)
       return ceil_div(tiles, work.functor.results.size == 0 ? 1 : kernel.rows > 1 ? 2 : 4);
     if (!block.interleaved && tiles <= policy.most_tiles_among_many && groups >= policy.many_groups)
       return 1;
-    if (2 * groups * tiles <= room.multiprocessors) return tiles;
+    if (2 * groups * tiles <= room.multiprocessors)
+      return std::clamp(policy.least_blocks / groups, tiles, ceil_div(packs, block.lanes()));
     if (waves <= 1 && block.vectors * totals_bytes * wave / groups > policy.most_merged_bytes) {
       return std::min(room.multiprocessors / groups, tiles);
     }
     return std::min(shares_in_full_waves(), ceil_div(packs, block.lanes()));
+  }
+
+  [[nodiscard]] int64_t fan_in(int64_t shares) const {
+    const int64_t at_once = block.lanes() * parcels_in_flight(static_cast<int>(totals_bytes));
+    if (shares <= policy.most_rounds_of_merge * at_once) return shares;
+    return std::max(at_once, static_cast<int64_t>(std::ceil(std::sqrt(shares))));
   }
 
   [[nodiscard]] int64_t shares_in_full_waves() const {
@@ -162,7 +181,7 @@ struct Grid {
     if (shares > 1 || block.interleaved || work.functor.site > 1 ||
         block.lanes_log2 < block_log2 - 1)
       return 0;
-    const int64_t tile = kernel.rows * block.lanes(), rest = packs % tile;
+    const int64_t rest = packs % tile;
     const bool is_stub = rest > 0 && rest * policy.least_stubs_in_tile <= tile;
     return is_stub && packs / tile <= policy.most_tiles_before_stub ? packs - rest : 0;
   }
@@ -174,7 +193,8 @@ struct Grid {
   Block block;
   int64_t packs = work.n / kernel.width;
   int64_t groups = ceil_div(work.count, block.vectors);
-  int64_t tiles = ceil_div(packs, kernel.rows *block.lanes());
+  int64_t tile = block.lanes() * kernel.rows;
+  int64_t tiles = ceil_div(packs, tile);
   int64_t wave = room.blocks_on_each * block_threads / block.threads() * room.multiprocessors;
   double waves =
       static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
@@ -182,6 +202,19 @@ struct Grid {
 };
 
 }  // namespace
+
+Split split_into(int64_t shares, int64_t fan_in, int64_t bytes) {
+  fan_in = std::max<int64_t>(fan_in, 2);
+  for (shares = std::min(shares, partials_bytes / bytes); shares > 1; --shares) {
+    int64_t slots = 0;
+    for (int64_t width = shares; width > 1; width = ceil_div(width, fan_in)) slots += width;
+    if (slots * bytes <= partials_bytes) {
+      return {static_cast<unsigned>(shares), static_cast<unsigned>(fan_in),
+              static_cast<unsigned>(slots)};
+    }
+  }
+  return {1, 1, 0};
+}
 
 bool mostly_interleaved(const Functor &functor, const Call &call) {
   int votes = 0;
@@ -207,8 +240,6 @@ Choice choose_kernel(const Functor &functor, const Call &call) {
   }
   const int64_t width = kernels.wide.width;
   bool aligned = !kernels.ordered || call.n % width == 0;  // edges are taken out of turn
-  bool with_heads =
-      !kernels.ordered && functor.site == 1 && width > 1 && call.n >= policy.least_headed_elements;
   for (int i = 0; i < functor.vectors.size; ++i) {
     const VectorArgument &x = call.vectors[i];
     const int64_t size = functor.vectors[i].element_bytes;
@@ -216,18 +247,26 @@ Choice choose_kernel(const Functor &functor, const Call &call) {
       if (j != i && start_together(x, call.vectors[j], call.count)) return {kernels.narrow, false};
     }
     aligned = aligned && has_whole_packs(x, call.count, width, size);
-    with_heads =
-        with_heads && size * width == 16 && is_in_step(x, call.vectors[0], call.count, size);
   }
-  return {aligned || with_heads ? kernels.wide : kernels.narrow, !aligned && with_heads};
+  if (aligned) return {kernels.wide, false};
+  bool with_heads =
+      !kernels.ordered && functor.site == 1 && width > 1 && call.n >= policy.least_headed_elements;
+  for (int i = 0; with_heads && i < functor.vectors.size; ++i) {
+    const int64_t size = functor.vectors[i].element_bytes;
+    with_heads =
+        size * width == 16 && is_in_step(call.vectors[i], call.vectors[0], call.count, size);
+  }
+  return {with_heads ? kernels.wide : kernels.narrow, with_heads};
 }
 
 Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const Room &room) {
   const Grid grid(work, kernel, kernels.totals_bytes, room);
   const Block &block = grid.block;
   const int64_t packs = grid.packs, lanes = block.lanes();
-  const int64_t most_shares = partials_bytes / kernels.totals_bytes / work.count;
-  const int64_t shares = std::max<int64_t>(std::min(grid.shares(), most_shares), 1);
+  const int64_t wanted = grid.shares();
+  const Split split =
+      split_into(wanted, grid.fan_in(wanted), work.count * parcel_bytes(kernels.totals_bytes));
+  const int64_t shares = split.shares;
 
   Launch launch{};
   launch.n = work.n;
@@ -235,6 +274,7 @@ Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const 
   launch.vectors_per_block = block.vectors;
   launch.lanes_log2 = block.lanes_log2;
   launch.interleaved = block.interleaved;
+  launch.is_brief = shares > 1 && grid.tiles <= policy.most_brief_tiles * shares;
   if (work.functor.site == 1 && (block.interleaved || lanes >= policy.least_prefetching_lanes)) {
     launch.prefetching_groups = ceil_div(grid.wave, shares);
   }
@@ -253,7 +293,7 @@ Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const 
     launch.row_step = shares * lanes;
     launch.stub = grid.stub(shares);
   }
-  return {launch, static_cast<unsigned>(shares), static_cast<unsigned>(block.threads())};
+  return {launch, split, static_cast<unsigned>(block.threads())};
 }
 
 }  // namespace mvr::cuda

@@ -10,13 +10,21 @@ namespace mvr::cuda {
 
 // The scratch memory of a context, which bounds how far vectors are split among blocks.
 inline constexpr std::int64_t partials_bytes = 4 << 20;
-inline constexpr std::int64_t ticket_count = 1 << 14;
+inline constexpr std::int64_t ticket_count = partials_bytes / parcel_bytes(0);
 
 inline constexpr std::int64_t grid_y_limit = 65535;
 
+// The blocks among which each vector is split, and the shape of their Tree.
+struct Split {
+  unsigned shares, fan_in, slots;
+};
+
+// As many of `shares` as fit the scratch memory, if a slot for every vector takes `bytes`.
+Split split_into(std::int64_t shares, std::int64_t fan_in, std::int64_t bytes);
+
 struct Plan {
-  Launch launch;  // all but the scratch memory
-  unsigned shares;
+  Launch launch;  // all but the tree
+  Split split;
   unsigned threads;
 };
 

@@ -49,7 +49,7 @@ struct Cursor {
 };
 
 // Up to Shape::rows packs. All their loads are issued before the first is used.
-template <class Shape>
+template <class Shape, bool Edge = false>
 struct Tile {
   template <class T>
   struct Registers {
@@ -58,6 +58,7 @@ struct Tile {
     __device__ __forceinline__ T &operator()(int row, int k) { return packs[row].elements[k]; }
   };
 
+  static constexpr bool is_edge = Edge;  // an element outside the packs, which comes out of turn
   static constexpr int elements = Shape::rows * Shape::width, sites = elements / Shape::site;
 
   std::int64_t pack;
@@ -174,7 +175,7 @@ class Walk {
 #pragma unroll 1
       for (int edge = first_edge_; edge < edges; edge += 1 << launch_.lanes_log2) {
         const std::int64_t skipped = edge < head_ ? 0 : packs() * Shape::width;
-        body(Tile<Tiling<1, 1, 1, Form::narrow>>{skipped + edge - head_, 0, 1, head_});
+        body(Tile<Tiling<1, 1, 1, Form::narrow>, true>{skipped + edge - head_, 0, 1, head_});
       }
     }
   }

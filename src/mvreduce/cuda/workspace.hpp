@@ -12,14 +12,17 @@ namespace mvr::cuda {
 struct Workspace {
   explicit Workspace(cudaStream_t stream);
 
-  // Whether a result is in host memory, which is refused during a capture.
-  [[nodiscard]] bool is_host_result(const char *name, const void *result) const;
+  // For a call that has this result in host memory.
+  void check_can_wait_for(const char *result) const;
   [[nodiscard]] Plan plan_for(const Work &work, const Kernels &kernels, const Kernel &kernel,
                               const LoadedKernel &loaded) const;
+  [[nodiscard]] Tree tree(const Split &split) const {
+    return {partials.get(), tickets.get(), split.fan_in, split.slots};
+  }
   void launch(const LoadedKernel &loaded, const Plan &plan, void **parameters) const;
 
   Device device;
-  DeviceArray<char> partials = allocate<char>(partials_bytes);
+  DeviceArray<std::uint64_t> partials = allocate<std::uint64_t>(partials_bytes / 8);
   DeviceArray<unsigned> tickets = allocate<unsigned>(ticket_count);
   DeviceArray<ScanScratch> scan_scratch = allocate<ScanScratch>(1);
   HostTable table;
