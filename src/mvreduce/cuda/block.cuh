@@ -80,11 +80,12 @@ __device__ __forceinline__ void merge_lanes(Totals &totals, unsigned lanes, cons
     totals = place.lane < lanes / warp_threads ? of_warp[warp + place.lane].value() : Totals();
   }
   if (place.lane != 0) return;
+  // A vector has 2, 4 or 8 warps. A test for each would have its load wait for the merge before.
 #pragma unroll
-  for (unsigned i = 1; i < warps; ++i) {
-    // All are loaded before any is merged.
-    const Totals later = of_warp[warp + min(i, lanes / warp_threads - 1)].value();
-    if (i < lanes / warp_threads) totals.merge(later);
+  for (unsigned first = 1; first < warps; first *= 2) {
+    if (first * warp_threads >= lanes) return;
+#pragma unroll
+    for (unsigned i = first; i < 2 * first; ++i) totals.merge(of_warp[warp + i].value());
   }
 }
 

@@ -35,8 +35,11 @@ struct Demands {
   // The blocks that a multiprocessor is to hold; 0 leaves the compiler the choice. It would squeeze
   // in four of a light reduction. dotc_z, 49,152 x 12 on an H100: 8.8 us with three, and 10.2.
   // Binned sums would spill at three. dotc_z, 786,432 x 1: 14.2 us with two, and 17.4.
+  // A few more operations want the registers too. stats_s, 786,432 x 12: 17.4 us with two,
+  // and 18.5.
   [[nodiscard]] constexpr int blocks(Form form) const {
-    if (form == Form::solo || !only_reduces || operations > 6) return 0;
+    if (form == Form::solo || !only_reduces) return 0;
+    if (operations > 6) return form == Form::wide && recorded == 0 && operations <= 8 ? 2 : 0;
     return recorded == 0 ? 3 : form == Form::wide ? 2 : 0;
   }
 };

@@ -15,6 +15,7 @@ struct Tree {
   std::uint64_t *partials;
   unsigned *tickets;
   unsigned fan_in, slots;
+  unsigned per_fan_in;  // 2^32 / fan_in, rounded up, which spares kernels a division
 };
 
 // A slot holds the totals and a key, in whole 16-byte words: see parcels.cuh.

@@ -11,12 +11,15 @@ namespace {
 using namespace detail;
 using std::int64_t;
 
-// Each figure is a time over the floor on an H100, for the case named, with the value and without.
+// Each figure is a time on an H100, over the floor if it has no unit, for the case named, with the
+// value and without.
 constexpr struct {
   // A vector of this many tiles goes to one block: a second tile costs less than the counter.
   int64_t most_unshared_tiles = 2;
   // So does one of this many, among enough others. nrm2_d, 8,209 x 1,031: 1.01 and 1.23.
   int64_t most_tiles_among_many = 5, many_groups = 100;
+  // And any, where the vectors alone make dozens of waves.
+  int64_t most_shared_groups = 1 << 14;
   // A warp takes a vector of three to this many tiles, and needs no barrier, once warps fill half
   // of the card. nrm2_d, 2,053 x 12,007: 1.00 and 1.19.
   int64_t most_warp_tiles = 5;
@@ -38,22 +41,21 @@ constexpr struct {
   // A few are read whole. dotc_z, 786,432 x 12: 1.04 and 1.38. Floats go 16 across while there are
   // few, which shortens the last block's merge. nrm2_s, 165,888 x 48: 1.02 and 1.16.
   int64_t few_vectors = 16, few_floats = 64;
-  // In a small call, a merge longer than this gets one block to a multiprocessor.
-  // nrm2_z interleaved, 49,152 x 12: 1.18 and 1.31.
+  // In a small call, a merge longer than this gets one block to a multiprocessor, or two if there
+  // is one group with small totals. nrm2_z interleaved, 49,152 x 12: 6.9 us and 8.0.
   int64_t most_merged_bytes = 32 << 10;
   // A longer merge is done in two levels. dotc_z interleaved, 49,152 x 12: 9.6 us and 15.8.
-  int64_t most_rounds_of_merge = 2;
+  int64_t most_rounds_of_merge = 3;
   // A small call is spread this thinly. nrm2_s, 49,152 x 1: 3.1 us and 3.4.
   int64_t least_blocks = 48;
-  // See Retirement. dotc_z, 49,152 x 3: 4.1 us and 5.0. Longer blocks would lose 1%.
+  // See Retirement. dotc_z, 49,152 x 3: 4.1 us and 5.0. Longer or interleaved ones lose.
   int64_t most_brief_tiles = 4;
   // A block pays for a last tile that is mostly empty as for a full one. So a stub of a quarter or
-  // less is prefetched. dotc_d, 2,111 x 5,003: 0.99 and 1.08. Warps, and longer vectors, lose by
-  // it.
+  // less is prefetched. dotc_d, 2,111 x 5,003: 0.99 and 1.08. Warps and longer vectors lose.
   int64_t most_tiles_before_stub = 2, least_stubs_in_tile = 4;
-  // And among two waves of vectors, those of a little over half a tile or one get a block of half
-  // the size. nrm2_d, 2,111 x 887: 8.0 us and 9.1. dotc_d: 13.1 and 13.6.
-  int64_t most_threads_over_half = 16, most_threads_over_whole = 128, least_waves_of_halves = 2;
+  // A vector of one to one and a half tiles gets half a block, if there are this many waves of
+  // them: more where it is only slightly over. dotc_d, 3,001 x 887: 17.0 us and 18.4.
+  int64_t least_waves_of_halves = 1, least_waves_of_slight_halves = 4;
   // Fewer lanes would prefetch parts of lines. nrm2_d, 12 x 1,048,576: 1.01 and 1.10.
   int64_t least_prefetching_lanes = 8;
   // Many vectors of a few bytes go to the solo kernel. nrm2_s, 4 x 1,048,576: 0.84 and 1.38.
@@ -61,6 +63,9 @@ constexpr struct {
   // Vectors that are out of line still get wide loads. nrm2_s, 25 x 1,048,576: 1.03 and 1.40.
   int64_t least_headed_elements = 16;
 } policy;
+
+// Rounding up to whole layers of the grid would add groups that have no counters.
+static_assert(policy.most_shared_groups <= grid_y_limit);
 
 constexpr int block_log2 = floor_log2(block_threads), warp_log2 = floor_log2(warp_threads);
 constexpr int sector_bytes = 32;
@@ -91,17 +96,16 @@ bool is_in_step(const VectorArgument &x, const VectorArgument &y, int64_t count,
 Block block_along(int64_t thread_tiles, int64_t count, int64_t resident_blocks,
                   bool has_large_totals) {
   int lanes_log2 = std::min(ceil_log2(thread_tiles), block_log2);
-  const auto is_little_over = [&](int64_t threads, int64_t most) {
-    return thread_tiles > threads && thread_tiles <= threads + most;
-  };
+  const int64_t over_a_block = thread_tiles - block_threads;
+  const int64_t waves_of_halves = over_a_block > warp_threads ? policy.least_waves_of_halves
+                                                              : policy.least_waves_of_slight_halves;
   if (lanes_log2 > warp_log2 + (has_large_totals ? 0 : 1) &&
       thread_tiles <= warp_threads * policy.most_warp_tiles &&
       2 * count * warp_threads >= resident_blocks * block_threads) {
     lanes_log2 = warp_log2;
-  } else if (count >= policy.least_waves_of_halves * resident_blocks &&
-             (is_little_over(block_threads / 2, policy.most_threads_over_half) ||
-              is_little_over(block_threads, policy.most_threads_over_whole))) {
-    return {1, block_log2 - 1, false};
+  } else if (over_a_block > 0 && over_a_block <= block_threads / 2 &&
+             count >= waves_of_halves * resident_blocks) {
+    lanes_log2 = block_log2 - 1;
   }
   return {std::min<int64_t>(block_threads >> lanes_log2, count), lanes_log2, false};
 }
@@ -142,17 +146,20 @@ struct Grid {
 
   // The blocks among which each group is split.
   [[nodiscard]] int64_t shares() const {
-    if (kernel.form == Form::solo || tiles <= policy.most_unshared_tiles) return 1;
+    if (kernel.form == Form::solo || tiles <= policy.most_unshared_tiles ||
+        groups > policy.most_shared_groups)
+      return 1;
     if (in_runs)
       return ceil_div(tiles, work.functor.results.size == 0 ? 1 : kernel.rows > 1 ? 2 : 4);
     if (!block.interleaved && tiles <= policy.most_tiles_among_many && groups >= policy.many_groups)
       return 1;
     if (2 * groups * tiles <= room.multiprocessors)
-      return std::clamp(policy.least_blocks / groups, tiles, ceil_div(packs, block.lanes()));
+      return std::clamp(policy.least_blocks / groups, tiles, rows);
     if (waves <= 1 && block.vectors * totals_bytes * wave / groups > policy.most_merged_bytes) {
-      return std::min(room.multiprocessors / groups, tiles);
+      const int64_t on_each = groups == 1 && totals_bytes <= policy.most_small_totals_bytes ? 2 : 1;
+      return std::min(on_each * room.multiprocessors / groups, rows);
     }
-    return std::min(shares_in_full_waves(), ceil_div(packs, block.lanes()));
+    return std::min(shares_in_full_waves(), rows);
   }
 
   [[nodiscard]] int64_t fan_in(int64_t shares) const {
@@ -193,6 +200,7 @@ struct Grid {
   Block block;
   int64_t packs = work.n / kernel.width;
   int64_t groups = ceil_div(work.count, block.vectors);
+  int64_t rows = ceil_div(packs, block.lanes());
   int64_t tile = block.lanes() * kernel.rows;
   int64_t tiles = ceil_div(packs, tile);
   int64_t wave = room.blocks_on_each * block_threads / block.threads() * room.multiprocessors;
@@ -213,7 +221,7 @@ Split split_into(int64_t shares, int64_t fan_in, int64_t bytes) {
               static_cast<unsigned>(slots)};
     }
   }
-  return {1, 1, 0};
+  return {1, 2, 0};
 }
 
 bool mostly_interleaved(const Functor &functor, const Call &call) {
@@ -274,7 +282,8 @@ Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const 
   launch.vectors_per_block = block.vectors;
   launch.lanes_log2 = block.lanes_log2;
   launch.interleaved = block.interleaved;
-  launch.is_brief = shares > 1 && grid.tiles <= policy.most_brief_tiles * shares;
+  launch.is_brief =
+      shares > 1 && !block.interleaved && grid.tiles <= policy.most_brief_tiles * shares;
   if (work.functor.site == 1 && (block.interleaved || lanes >= policy.least_prefetching_lanes)) {
     launch.prefetching_groups = ceil_div(grid.wave, shares);
   }

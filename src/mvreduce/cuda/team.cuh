@@ -4,6 +4,8 @@
 
 #include <mvreduce/cuda/place.cuh>
 
+#include <cstdint>
+
 namespace mvr::cuda {
 
 // A block's team in one level of a Tree.
@@ -25,13 +27,11 @@ class Team {
 
   [[nodiscard]] __device__ __forceinline__ bool is_top() const { return members == width_; }
 
-  // For the last block: takes a ticket in the next level, if there is one. Returns the team it
-  // left.
+  // For the last block: joins the next level, if there is one. Returns the team that it left.
   __device__ __forceinline__ Team move_up(const Tree &tree) {
     const Team left = *this;
     if (is_top()) return left;
-    *this = {tree, level_ + width_, (width_ + tree.fan_in - 1) / tree.fan_in,
-             (own - level_) / tree.fan_in};
+    *this = {tree, level_ + width_, team_of(tree, width_ - 1) + 1, team_of(tree, own - level_)};
     take_ticket(tree);
     return left;
   }
@@ -41,11 +41,14 @@ class Team {
 
  private:
   __device__ __forceinline__ Team(const Tree &tree, unsigned level, unsigned width, unsigned index)
-      : own(level + index), first(level), members(width), level_(level), width_(width) {
-    if (width <= tree.fan_in) return;
-    const unsigned before = index - index % tree.fan_in;
-    first += before;
-    members = min(tree.fan_in, width - before);
+      : own(level + index),
+        first(level + team_of(tree, index) * tree.fan_in),
+        members(min(tree.fan_in, level + width - first)),
+        level_(level),
+        width_(width) {}
+
+  __device__ __forceinline__ static unsigned team_of(const Tree &tree, unsigned index) {
+    return static_cast<unsigned>(std::uint64_t{index} * tree.per_fan_in >> 32);
   }
 
   unsigned level_, width_;  // the level's first slot, and how many it has

@@ -17,7 +17,7 @@ struct Workspace {
   [[nodiscard]] Plan plan_for(const Work &work, const Kernels &kernels, const Kernel &kernel,
                               const LoadedKernel &loaded) const;
   [[nodiscard]] Tree tree(const Split &split) const {
-    return {partials.get(), tickets.get(), split.fan_in, split.slots};
+    return {partials.get(), tickets.get(), split.fan_in, split.slots, ~0U / split.fan_in + 1};
   }
   void launch(const LoadedKernel &loaded, const Plan &plan, void **parameters) const;
 
