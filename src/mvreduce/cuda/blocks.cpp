@@ -20,6 +20,9 @@ static_assert(2 * host_panel_side * host_panel_side <= HostResults::capacity);
 // Each level of merging costs 1 us, which is what one block takes to collect this many entries.
 constexpr int64_t most_merged_entries = 3072;
 constexpr int most_levels = 3;
+// A call of up to so many steps for each multiprocessor gets one block on each. block_dotc_z, 16 x
+// 1 at 49,152 rows on an H100: 8.5 us, and 9.2 with a full wave.
+constexpr int64_t most_steps_of_small_call = 3;
 
 int64_t fan_in_for(int64_t shares, int64_t entries) {
   int64_t fan_in = shares;
@@ -61,9 +64,12 @@ void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool wi
   const int64_t down = ceil_div(launch.m, kernel.xs), across = ceil_div(launch.k, kernel.ys);
   const int64_t tiles = down * across,
                 words = int64_t{kernel.xs} * kernel.ys * words_of_number(info);
-  const int64_t wave = int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
   const int64_t working = launch.upper ? down * (down + 1) / 2 : tiles;
-  const int64_t shares = std::min(wave / working, ceil_div(launch.n, kernel.elements));
+  const int64_t steps = ceil_div(launch.n, kernel.elements);
+  const int64_t multiprocessors = workspace.device.multiprocessors;
+  const bool is_small = steps <= most_steps_of_small_call * multiprocessors / working;
+  const int64_t wave = multiprocessors * (is_small ? 1 : loaded.blocks_per_multiprocessor);
+  const int64_t shares = std::min(wave / working, steps);
   const int entries = std::min(launch.m, kernel.xs) * std::min(launch.k, kernel.ys);
   const Split split = split_into(shares, fan_in_for(shares, entries), tiles * words * 8);
   launch.tree = workspace.tree(split);

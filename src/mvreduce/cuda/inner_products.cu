@@ -17,14 +17,36 @@ struct TileShape {
   static constexpr int warp_packs = (Folded ? 8 : 4) * Depth;
 };
 
+// Neighbouring entries, which one thread merges. With a thread for each bundle, a large tile takes
+// one round of loads, as a small one does.
+template <class Number, int Size>
+struct Bundle {
+  Number at[Size];
+
+  __device__ __forceinline__ void operator+=(const Bundle &other) {
+#pragma unroll
+    for (int i = 0; i < Size; ++i) at[i] += other.at[i];
+  }
+};
+
 // The block's part of the matrix, column-major in shared memory, and room to merge into it.
 template <class Number, class Shape>
 struct BlockSums {
-  using Partials = Slots<TermParcel<Number>>;
+  static constexpr int bundled = (64 * Shape::squares + block_threads - 1) / block_threads;
+  static constexpr int most_bundles = 64 * Shape::squares / bundled;
+  using Terms = Bundle<Number, bundled>;
+  using Partials = Slots<TermParcel<Terms>>;
   static constexpr int squares_at_once = Shape::squares < 2 ? 1 : 2;
 
-  Number entries[64 * Shape::squares];
-  Number spare[block_warps * 64 * squares_at_once];
+  Terms bundles[most_bundles];
+  union {
+    Number spare[block_warps * 64 * squares_at_once];
+    Terms slice_sums[block_threads];
+  };
+
+  __device__ __forceinline__ Number &entry(int at) {
+    return bundles[at / bundled].at[at % bundled];
+  }
 
   __device__ __forceinline__ void merge_warps(const Number (&sums)[Shape::squares][2], int rows,
                                               int columns) {
@@ -48,49 +70,44 @@ struct BlockSums {
           sum += spare[warp * each_warp + t];
           if constexpr (Shape::folded) sum += spare[warp * each_warp + t + 4 * 8 + 4];
         }
-        entries[i + j * rows] = sum;
+        entry(i + j * rows) = sum;
       }
       __syncthreads();
     }
   }
 
-  // Adds up a team's partial tiles, of `count` entries. Few entries get several threads each.
+  // Adds up a team's partial tiles, of `count` bundles. Few bundles get several threads each.
   __device__ __forceinline__ void merge_partials(const Partials &partials, int count,
                                                  const Team &team) {
-    const int first = static_cast<int>(team.first), members = static_cast<int>(team.members);
     constexpr int batch = terms_in_flight, most_slices = 32;
-    const int slices =
-        max(min(min(block_threads / count, most_slices), (members + batch - 1) / batch), 1);
-    Number *into = slices > 1 ? spare : entries;
-    for (int done = 0; done < count * slices; done += block_threads) {
-      const int at = done + static_cast<int>(threadIdx.x);
-      const bool works = at < count * slices;
-      Number sum{};
-      partials.collect(first * count + at, works ? (first + members) * count : 0, slices * count,
-                       [&](Number term) { sum += term; });
-      if (works) into[at] = sum;
-    }
-    if (slices == 1) return;
-    __syncthreads();
-    if (static_cast<int>(threadIdx.x) >= count) return;
-    Number sum{};
+    const int t = static_cast<int>(threadIdx.x), members = static_cast<int>(team.members);
+    const int slices = min(min(block_threads / count, most_slices), (members + batch - 1) / batch);
+    const unsigned first = team.first * count, step = slices * count;
+    Terms sum{};
+    partials.collect(first + t, threadIdx.x < step ? first + members * count : 0, step,
+                     [&](const Terms &terms) { sum += terms; });
+    if (slices > 1) {
+      slice_sums[t] = sum;
+      __syncthreads();
 #pragma unroll 4
-    for (int slice = 0; slice < slices; ++slice) sum += spare[slice * count + threadIdx.x];
-    entries[threadIdx.x] = sum;
+      for (int slice = 1; t < count && slice < slices; ++slice)
+        sum += slice_sums[slice * count + t];
+    }
+    if (t < count) bundles[t] = sum;
   }
 
   // True in the block that ends with the total.
-  __device__ __forceinline__ bool merge_shares(const Tree &tree, Team team, int count) {
-    const Partials partials(tree, group_index(), 64 * Shape::squares);
+  __device__ __forceinline__ bool merge_shares(const Tree &tree, Team team, int entries) {
+    const int t = static_cast<int>(threadIdx.x), count = (entries + bundled - 1) / bundled;
+    const Partials partials(tree, group_index(), most_bundles);
 #pragma unroll 1
     for (bool whole = gridDim.x == 1; !whole;) {
-      for (int at = static_cast<int>(threadIdx.x); at < count; at += block_threads) {
-        partials.post(team.own * count + at, TermParcel<Number>::of(entries[at]));
-      }
+      if (t < count) partials.post(team.own * count + t, TermParcel<Terms>::of(bundles[t]));
       if (!team.is_last()) return false;
       whole = team.is_top();
       merge_partials(partials, count, team.move_up(tree));
     }
+    if (bundled > 1) __syncthreads();  // other threads write a bundle's entries out
     return true;
   }
 };
@@ -141,6 +158,9 @@ __global__ void __launch_bounds__(block_threads)
     }
   }
   wait_for_earlier_kernels();
+  // The shares are one wave and end together, so the ticket may as well travel with the data.
+  Team team(launch.tree);
+  team.take_ticket(launch.tree);
 
   typename P::Number sums[Shape::squares][2] = {};
 #pragma unroll 1
@@ -172,12 +192,10 @@ __global__ void __launch_bounds__(block_threads)
   __shared__ BlockSums<typename P::Number, Shape> block;
   const int rows = min(launch.m - first_i, 8 * down),
             columns = min(launch.k - first_j, 8 * Shape::across);
-  Team team(launch.tree);
-  team.take_ticket(launch.tree);
   block.merge_warps(sums, rows, columns);
   if (!block.merge_shares(launch.tree, team, rows * columns)) return;
   for (int at = static_cast<int>(threadIdx.x); at < rows * columns; at += block_threads) {
-    write_entry(launch, first_i + at % rows, first_j + at / rows, block.entries[at]);
+    write_entry(launch, first_i + at % rows, first_j + at / rows, block.entry(at));
   }
 }
 

@@ -47,7 +47,7 @@ struct Parcel {
   }
 };
 
-// A real or complex term of a sum needs no key, since -0 adds as +0 does.
+// Terms of sums of doubles need no key, since -0 adds as +0 does.
 template <class Number>
 struct TermParcel {
   static constexpr int count = Words<Number>::count;
@@ -80,7 +80,7 @@ class Slots {
  public:
   // A slot of the tree may stand for `each` of these.
   __device__ __forceinline__ Slots(const Tree &tree, unsigned row, unsigned each = 1)
-      : length_(tree.slots * each), words_(tree.partials + std::size_t{row * length_} * P::count) {}
+      : length_(tree.slots * each), words_(tree.partials + std::size_t{row} * length_ * P::count) {}
 
   __device__ __forceinline__ void post(unsigned slot, const P &parcel) const {
     if constexpr (P::count == 1) {
