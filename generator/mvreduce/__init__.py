@@ -1,7 +1,7 @@
 """The language of functor files. These names are the package's whole public interface."""
 
-from .errors import FunctorError
-from .functions import (
+from .ir.errors import FunctorError
+from .language.functions import (
     abs2,
     arccos,
     arcsin,
@@ -36,8 +36,8 @@ from .functions import (
     tanh,
     where,
 )
-from .macro import macro_functor
-from .reductions import (
+from .language.macro import macro_functor
+from .language.reductions import (
     ArgMax,
     ArgMin,
     Max,
@@ -51,9 +51,9 @@ from .reductions import (
     site_min,
     site_sum,
 )
-from .scans import scan
-from .symbols import Double, In, InOut, Out, Real, Scalar, Value
-from .tracing import functor
+from .language.scans import scan
+from .language.symbols import Double, In, InOut, Out, Real, Scalar, Value
+from .language.tracing import functor
 
 __all__ = [
     "ArgMax",

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import sources
-from .errors import FunctorError
+from .codegen.rendering import Renderer
+from .codegen.units import select
+from .ir.errors import FunctorError
 from .loading import load_all
 from .output import depfile, write_changed
-from .rendering import Renderer
-from .units import select
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -50,7 +50,9 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
     files = load_all([*(sources.shipped_functors() if arguments.shipped else []), *arguments.files])
     units = select(files, arguments.functors, arguments.variants)
     options = {"cuda": not arguments.no_cuda, "tests": arguments.tests, "bench": arguments.bench}
-    renderer = Renderer(frozenset(name for name, wanted in options.items() if wanted))
+    renderer = Renderer(
+        sources.TEMPLATES, frozenset(name for name, wanted in options.items() if wanted)
+    )
     outputs: dict[Path, str] = {}
 
     def add(texts: dict[str, str], source: object) -> None:
@@ -75,7 +77,7 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
         add({arguments.reference: renderer.shipped("reference.md.j2", units)}, "--reference")
     if arguments.depfile:
         inputs = [path for file in files for path in (file.path, *file.imports)]
-        inputs += [*renderer.templates_read, *Path(__file__).parent.glob("*.py")]
+        inputs += [*renderer.templates_read, *sources.generator_modules()]
         outputs[arguments.depfile] = depfile(next(iter(outputs)), inputs)
     return outputs
 

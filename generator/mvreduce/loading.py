@@ -5,20 +5,11 @@ from __future__ import annotations
 import runpy
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from . import registry
-from .errors import FunctorError, located
-from .model import Functor, Scan
-
-
-@dataclass(frozen=True)
-class FunctorFile:
-    path: Path
-    doc: str
-    definitions: list[Functor | Scan]
-    imports: list[Path]  # the modules that it brought in
+from .ir.errors import FunctorError, located
+from .ir.model import Functor, FunctorFile, Scan
+from .language import registry
 
 
 def load(path: Path) -> FunctorFile:

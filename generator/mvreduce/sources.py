@@ -19,6 +19,12 @@ def shipped_functors() -> list[Path]:
     return sorted(TEMPLATES.glob("functors/*.py"))
 
 
+def generator_modules() -> list[Path]:
+    """The Python files that decide what is generated."""
+    folders = (".", "language", "ir", "codegen")
+    return [path for folder in folders for path in (Path(__file__).parent / folder).glob("*.py")]
+
+
 def library(cuda: bool) -> dict[str, str]:
     """The headers where #include finds them, and the sources where *.cpp and *.cu do."""
     texts = {}

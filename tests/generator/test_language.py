@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from mvreduce import testing
-from mvreduce.instance import Instance
+from mvreduce.codegen.instance import Instance
 from mvreduce.loading import load
 from mvreduce.testing.checking import open_library
 from mvreduce.testing.library import Layout

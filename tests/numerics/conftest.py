@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from mvreduce.instance import Instance
+from mvreduce.codegen.instance import Instance
+from mvreduce.ir.model import Functor
 from mvreduce.loading import load_all
-from mvreduce.model import Functor
 from mvreduce.sources import shipped_functors
 from mvreduce.testing.checking import open_library
 from mvreduce.testing.library import Layout

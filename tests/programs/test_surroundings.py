@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mvreduce.instance import Instance
+from mvreduce.codegen.instance import Instance
 from mvreduce.loading import load
 from mvreduce.testing.checking import open_library
 from mvreduce.testing.library import Layout

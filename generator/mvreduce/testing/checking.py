@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ..instance import Instance, Vector
+from ..codegen.instance import Instance, Vector
+from ..codegen.scan_instance import ScanInstance
+from ..ir.model import Scan
+from ..ir.variants import VARIANTS
 from ..loading import load
-from ..model import Scan
-from ..scans import ScanInstance
-from ..variants import VARIANTS
 from .library import Array, Layout, Library, UnavailableError
 from .meaning import evaluate, evaluate_scan
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..instance import Instance, Vector
+from ..codegen.instance import Instance, Vector
 
 Array = NDArray[Any]
 _UNAVAILABLE = 2

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..instance import Instance
-from ..scans import ScanInstance
+from ..codegen.instance import Instance
+from ..codegen.scan_instance import ScanInstance
 from .library import BACKWARD, EXCLUSIVE, Array
 
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from .errors import Location
@@ -127,3 +128,11 @@ class Scan:
         if variant.kind is Kind.INT and abs(self.identity) == math.inf:
             return variant.limits[self.identity.real > 0]
         return self.identity
+
+
+@dataclass(frozen=True)
+class FunctorFile:
+    path: Path
+    doc: str
+    definitions: list[Functor | Scan]
+    imports: list[Path]  # the modules that it brought in

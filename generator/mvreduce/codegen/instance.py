@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..ir.graph import Level, Node, reachable
+from ..ir.model import CoefficientParameter, Functor, VectorParameter
+from ..ir.ranges import safe_to_square, still_floats
+from ..ir.variants import Kind, Variant
 from .expressions import Body, write
-from .graph import Level, Node, reachable
-from .model import CoefficientParameter, Functor, VectorParameter
-from .ranges import safe_to_square, still_floats
-from .variants import Kind, Variant
 
 _MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits cuda/launch.hpp
 

@@ -8,13 +8,13 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Any, overload
 
+from ..ir.errors import FunctorError, Location
+from ..ir.graph import Graph, Level, Node
+from ..ir.model import CoefficientParameter, Functor, VectorParameter
+from ..ir.variants import FLOATING, Kind, parse_variants
 from . import registry
-from .errors import FunctorError, Location
-from .graph import Graph, Level, Node
-from .model import CoefficientParameter, Functor, VectorParameter
 from .names import check_arguments, check_identifier
 from .symbols import In, InOut, Out, Real, Scalar, Value, Vector, node_of
-from .variants import FLOATING, Kind, parse_variants
 
 MAX_PARAMETERS = 32
 MAX_REDUCTIONS = 32

@@ -7,13 +7,13 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from .errors import FunctorError
+from ..ir.errors import FunctorError
+from ..ir.graph import Graph, Level, Node
+from ..ir.model import Combiner, Reducer
+from ..ir.operations import refusal
+from ..ir.variants import Kind, Variant
 from .functions import numpy
-from .graph import Graph, Level, Node
-from .model import Combiner, Reducer
-from .operations import refusal
 from .symbols import Value, node_of
-from .variants import Kind, Variant
 
 MAX_SITE = 256
 

@@ -1,4 +1,4 @@
-"""Scans: their definition by an associative operator, and each in one variant."""
+"""Defines a scan by its associative operator."""
 
 from __future__ import annotations
 
@@ -6,22 +6,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+from ..ir.errors import FunctorError
+from ..ir.graph import Graph
+from ..ir.model import Scan
+from ..ir.variants import FLOATING, Kind, Variant, parse_variants
 from . import registry
-from .errors import FunctorError
-from .expressions import Body, literal
-from .graph import Graph, reachable
-from .instance import Fold
-from .model import Scan
 from .names import check_identifier
 from .reductions import trace_combiner
 from .tracing import source_of
-from .variants import FLOATING, Kind, Variant, parse_variants
-
-# These choose among their operands, or change a sign, and so never round.
-_EXACT = frozenset(
-    """operand constant convert where maximum minimum negative conjugate real imag copysign sign
-    floor ceil""".split()
-)
 
 
 def scan(
@@ -63,20 +55,4 @@ def _check_identity(defined: Scan, variant: Variant) -> None:
     ):
         raise FunctorError(
             f"variant {variant.suffix} cannot hold the identity {identity}", defined.location
-        )
-
-
-class ScanInstance:
-    def __init__(self, defined: Scan, variant: Variant) -> None:
-        self.scan = defined
-        self.variant = variant
-        self.name = f"{defined.name}_{variant.suffix}"
-        identity = Body([], [literal(defined.identity_in(variant), variant.kind)])
-        self.fold = Fold.of(self.name, variant, defined.value, identity)
-        # Whether its bits are the same however the elements are grouped.
-        self.is_exact = all(
-            node.op in _EXACT
-            or node.kinds[variant] < Kind.REAL
-            or (node.op == "absolute" and not variant.is_complex)
-            for node in reachable([defined.value])
         )

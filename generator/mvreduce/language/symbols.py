@@ -6,10 +6,10 @@ import numbers
 from collections.abc import Callable
 from typing import Annotated, Any, NoReturn, TypeVar
 
-from .errors import FunctorError
-from .graph import Graph, Level, Node
-from .operations import OPERATIONS
-from .variants import Kind
+from ..ir.errors import FunctorError
+from ..ir.graph import Graph, Level, Node
+from ..ir.operations import OPERATIONS
+from ..ir.variants import Kind
 
 _V = TypeVar("_V", bound="Value")
 _MOST_FACTORS = 64

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .model import Functor, Scan
+from ..ir.model import Functor, Scan
 
 _collecting: list[tuple[str, list[Functor | Scan]]] = []
 

@@ -7,15 +7,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ..ir.errors import FunctorError, Location, here
+from ..ir.graph import MAX_OPERATIONS
+from ..ir.model import Functor
+from ..ir.operations import OPERATIONS
+from ..ir.variants import FLOATING, Kind, parse_variants
 from . import functions
-from .errors import FunctorError, Location, here
-from .graph import MAX_OPERATIONS
-from .model import Functor
-from .operations import OPERATIONS
 from .reductions import Sum
 from .symbols import In, Value
 from .tracing import trace
-from .variants import FLOATING, Kind, parse_variants
 
 _TOKEN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fF]?|\w+|[<>=!]=|&&|\|\||\S")
 _NUMBER = re.compile(r"\.?\d")

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import jinja2
 
+from ..ir.errors import FunctorError, Location
 from . import vocabulary
-from .errors import FunctorError, Location
-from .sources import TEMPLATES
 from .units import Unit
 
 # For the functor file NAME.py, the file that each template gives.
@@ -48,8 +47,9 @@ def _markdown(text: str) -> str:
 
 
 class Renderer:
-    def __init__(self, options: frozenset[str]) -> None:
+    def __init__(self, templates: Path, options: frozenset[str]) -> None:
         """`options` names those of cuda, tests and bench that are wanted."""
+        self._templates = templates
         self._options = options
         self._environments: dict[Path, jinja2.Environment] = {}
         self.templates_read: set[Path] = set()
@@ -65,7 +65,7 @@ class Renderer:
 
     def shipped(self, template: str, units: Sequence[Unit], **values: object) -> str:
         values |= {"banner": _banner(units, template), "cuda": "cuda" in self._options}
-        return self._render(TEMPLATES / template, units=units, **values)
+        return self._render(self._templates / template, units=units, **values)
 
     def users(self, template: Path, unit: Unit) -> dict[str, str]:
         """A user's template, expanded once for each functor and variant."""

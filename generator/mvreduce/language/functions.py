@@ -6,11 +6,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from .errors import FunctorError
-from .graph import Level
-from .operations import OPERATIONS
+from ..ir.errors import FunctorError
+from ..ir.graph import Level
+from ..ir.operations import OPERATIONS
+from ..ir.variants import Kind
 from .symbols import Value, Vector, apply
-from .variants import Kind
 
 
 def numpy() -> Any:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections import Counter
 
-from .errors import FunctorError, Location
-from .model import Functor, VectorParameter
+from ..ir.errors import FunctorError, Location
+from ..ir.model import Functor, VectorParameter
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t

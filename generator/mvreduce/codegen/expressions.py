@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from .graph import Node, reachable
-from .operations import OPERATIONS
-from .variants import Kind, Variant
+from ..ir.graph import Node, reachable
+from ..ir.operations import OPERATIONS
+from ..ir.variants import Kind, Variant
 
 _LONGEST_INLINE = 60
 # With C++'s own operators, integers would not wrap around, and nvcc could fuse a product.

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
-from .errors import FunctorError
+from ..ir.errors import FunctorError
+from ..ir.model import Functor, FunctorFile, Scan
+from ..ir.variants import VARIANTS, Variant, parse_variants
 from .instance import Instance
-from .loading import FunctorFile
-from .model import Functor, Scan
-from .scans import ScanInstance
-from .variants import VARIANTS, Variant, parse_variants
+from .scan_instance import ScanInstance
 
 
 @dataclass(frozen=True)

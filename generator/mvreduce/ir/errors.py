@@ -11,7 +11,7 @@ from pathlib import Path
 from types import FrameType
 
 _NOT_THE_USERS = (
-    f"{Path(__file__).parent}/",
+    f"{Path(__file__).parents[1]}/",
     f"{sysconfig.get_path('stdlib')}/",
     "<",
 )

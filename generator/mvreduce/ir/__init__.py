@@ -1,0 +1,1 @@
+"""What a functor computes: its graph, its model, and the analyses of both."""
