@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from . import sources
+from .codegen import outputs
 from .codegen.rendering import Renderer
 from .codegen.units import select
 from .ir.errors import FunctorError
@@ -19,7 +20,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mvreduce-gen", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("files", metavar="FILE", nargs="*", type=Path, help="a functor file")
-    add("-o", "--output", metavar="DIR", required=True, type=Path, help="where to write")
+    add("-o", "--output", metavar="DIR", type=Path, help="where to write")
     add("--functors", metavar="A,B", default="", help="generate only these functors")
     add("--variants", metavar="d,z", default="", help="generate only these variants")
     add("--no-cuda", action="store_true", help="generate for the CPU back end alone")
@@ -42,24 +43,44 @@ def _parser() -> argparse.ArgumentParser:
     add("--bench", action="store_true", help="also write rows for the benchmark")
     add("--reference", metavar="NAME", help="also write the functors' reference, in Markdown")
     add("--depfile", metavar="FILE", type=Path, help="write what the output depends on")
+    add("--list-outputs", action="store_true", help="only print the names that it would write")
     add("--version", action="version", version=sources.version())
     return parser
 
 
-def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
-    files = load_all([*(sources.shipped_functors() if arguments.shipped else []), *arguments.files])
-    units = select(files, arguments.functors, arguments.variants)
+def _options(arguments: argparse.Namespace) -> frozenset[str]:
     options = {"cuda": not arguments.no_cuda, "tests": arguments.tests, "bench": arguments.bench}
-    renderer = Renderer(
-        sources.TEMPLATES, frozenset(name for name, wanted in options.items() if wanted)
-    )
-    outputs: dict[Path, str] = {}
+    return frozenset(name for name, wanted in options.items() if wanted)
+
+
+def _functor_files(arguments: argparse.Namespace) -> list[Path]:
+    return [*(sources.shipped_functors() if arguments.shipped else []), *arguments.files]
+
+
+def _output_names(arguments: argparse.Namespace) -> Iterator[str]:
+    """What _generate() would write in the output folder. This runs no functor file."""
+    for path in _functor_files(arguments):
+        yield from outputs.of_functor_file(path.stem, _options(arguments)).values()
+        yield from (outputs.of_users_template(path.stem, file) for file in arguments.template)
+    if arguments.umbrella:
+        yield from outputs.of_umbrella(arguments.umbrella).values()
+    if arguments.standalone:
+        yield from sources.library(cuda=not arguments.no_cuda)
+    if arguments.reference:
+        yield arguments.reference
+
+
+def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
+    files = load_all(_functor_files(arguments))
+    units = select(files, arguments.functors, arguments.variants)
+    renderer = Renderer(sources.TEMPLATES, _options(arguments))
+    written: dict[Path, str] = {}
 
     def add(texts: dict[str, str], source: object) -> None:
         for name, text in texts.items():
-            if arguments.output / name in outputs:
+            if arguments.output / name in written:
                 raise FunctorError(f"{source}: would write {name} a second time: rename the file")
-            outputs[arguments.output / name] = text
+            written[arguments.output / name] = text
 
     for unit in units:
         if not unit.stem.isprintable() or set(unit.stem) & set('"\\'):
@@ -68,9 +89,8 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
         for template in arguments.template:
             add(renderer.users(template, unit), template)
     if arguments.umbrella:
-        for suffix in ("h", "hpp"):
-            text = renderer.shipped("umbrella.h.j2", units, suffix=suffix)
-            add({f"{arguments.umbrella}.{suffix}": text}, "--umbrella")
+        for suffix, name in outputs.of_umbrella(arguments.umbrella).items():
+            add({name: renderer.shipped("umbrella.h.j2", units, suffix=suffix)}, "--umbrella")
     if arguments.standalone:
         add(sources.library(cuda=not arguments.no_cuda), "--standalone")
     if arguments.reference:
@@ -78,8 +98,8 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
     if arguments.depfile:
         inputs = [path for file in files for path in (file.path, *file.imports)]
         inputs += [*renderer.templates_read, *sources.generator_modules()]
-        outputs[arguments.depfile] = depfile(next(iter(outputs)), inputs)
-    return outputs
+        written[arguments.depfile] = depfile(next(iter(written)), inputs)
+    return written
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -87,6 +107,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     if not arguments.files and not arguments.shipped:
         parser.error("give a functor file, or --shipped")
+    if arguments.list_outputs:
+        print(*_output_names(arguments), sep="\n")
+        return 0
+    if arguments.output is None:
+        parser.error("the following arguments are required: -o/--output")
     sys.dont_write_bytecode = True  # the user's source folder is not ours to write in
     try:
         write_changed(_generate(arguments))

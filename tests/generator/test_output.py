@@ -31,6 +31,17 @@ def test_is_deterministic_and_names_its_source(project, tmp_path):
     assert "from cg.py and cuda.cu.j2" in first_line
 
 
+def test_lists_what_it_writes(generate, tmp_path):
+    (tmp_path / "own.hpp.j2").write_text("")
+    options = ["--tests", "--bench", "--umbrella", "all", "--template", "own.hpp.j2"]
+    options += ["--standalone", "--reference", "page.md"]
+    listed = generate(TEXT, *options, "--list-outputs").stdout.splitlines()
+    assert not (tmp_path / "out").exists()
+    generate(TEXT, *options)
+    files = (path for path in (tmp_path / "out").rglob("*") if path.is_file())
+    assert sorted(listed) == sorted(str(path.relative_to(tmp_path / "out")) for path in files)
+
+
 def test_only_what_changed_is_rewritten(generate, tmp_path):
     generate(TEXT)
     for path in (tmp_path / "out").iterdir():

@@ -11,21 +11,8 @@ from pathlib import Path
 import jinja2
 
 from ..ir.errors import FunctorError, Location
-from . import vocabulary
+from . import outputs, vocabulary
 from .units import Unit
-
-# For the functor file NAME.py, the file that each template gives.
-_LIBRARY = {
-    "c_header.h.j2": "mvr_{}.h",
-    "cxx_header.hpp.j2": "mvr_{}.hpp",
-    "functors.hpp.j2": "mvr_{}_functors.hpp",
-    "cpu.cpp.j2": "mvr_{}.cpp",
-}
-_OPTIONAL = {
-    "cuda": ("cuda.cu.j2", "mvr_{}_cuda.cu"),
-    "tests": ("test.py.j2", "test_mvr_{}.py"),
-    "bench": ("bench.cpp.j2", "mvr_{}_bench.cpp"),
-}
 
 
 def _printable(text: str) -> list[str]:
@@ -57,10 +44,9 @@ class Renderer:
     def unit(self, unit: Unit, folder: Path) -> dict[str, str]:
         """The files for one functor file, which are to be written in `folder`."""
         source = os.path.relpath(unit.file.path.resolve(), folder.resolve())
-        outputs = _LIBRARY | dict(v for key, v in _OPTIONAL.items() if key in self._options)
         return {
-            pattern.format(unit.stem): self.shipped(template, [unit], unit=unit, source=source)
-            for template, pattern in outputs.items()
+            name: self.shipped(template, [unit], unit=unit, source=source)
+            for template, name in outputs.of_functor_file(unit.stem, self._options).items()
         }
 
     def shipped(self, template: str, units: Sequence[Unit], **values: object) -> str:
@@ -79,8 +65,7 @@ class Renderer:
                 template, name=instance.functor.name, variant=instance.variant.suffix, **words
             )
             parts.append(vocabulary.with_macros(code.rstrip("\n") + "\n", instance))
-        name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name
-        return {f"mvr_{unit.stem}_{name}": "\n".join(parts)}
+        return {outputs.of_users_template(unit.stem, template): "\n".join(parts)}
 
     def _render(self, path: Path, **values: object) -> str:
         environment = self._environment(path.parent)

@@ -1,0 +1,36 @@
+"""The names of the generated files. Builds ask for them with --list-outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+
+# For the functor file NAME.py: the template, the file that it gives, and the option that it needs.
+_OF_A_FUNCTOR_FILE = (
+    ("c_header.h.j2", "mvr_{}.h", None),
+    ("cxx_header.hpp.j2", "mvr_{}.hpp", None),
+    ("functors.hpp.j2", "mvr_{}_functors.hpp", None),
+    ("cpu.cpp.j2", "mvr_{}.cpp", None),
+    ("cuda.cu.j2", "mvr_{}_cuda.cu", "cuda"),
+    ("test.py.j2", "test_mvr_{}.py", "tests"),
+    ("bench.cpp.j2", "mvr_{}_bench.cpp", "bench"),
+)
+
+
+def of_functor_file(stem: str, options: Collection[str]) -> dict[str, str]:
+    """The file that each template gives. `options` has those of cuda, tests and bench in force."""
+    return {
+        template: pattern.format(stem)
+        for template, pattern, option in _OF_A_FUNCTOR_FILE
+        if option is None or option in options
+    }
+
+
+def of_users_template(stem: str, template: Path) -> str:
+    name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name
+    return f"mvr_{stem}_{name}"
+
+
+def of_umbrella(name: str) -> dict[str, str]:
+    """The umbrella header for each suffix."""
+    return {suffix: f"{name}.{suffix}" for suffix in ("h", "hpp")}
