@@ -52,14 +52,29 @@ summary({'back ends': back_ends, 'MPI': mpi.found()}, bool_yn: true)
 # The generator is a compiler, and this is its command line. The target adds FILE... -o DIR.
 mvreduce_gen = [python, files('generator/mvreduce-gen'), has_cuda ? [] : ['--no-cuda']]
 
+selected_functors = get_option('functors')
+selected_variants = get_option('variants')
+if get_option('demo_only')
+  selected_functors = [
+    'axpy', 'bicgstab_update', 'cg_update', 'copy', 'copy_from_double', 'distance2', 'dotc', 'norm2', 'scale', 'xpay',
+  ]
+  selected_variants = ['c', 'z']
+endif
+is_whole = selected_functors.length() == 0 and selected_variants.length() == 0
+
 subdir('src')
 subdir('generated')
 subdir('packaging')
 
-# The programs below call shipped functors, so they need them all.
-is_whole = get_option('functors').length() == 0 and get_option('variants').length() == 0
-if is_whole and not meson.is_subproject()
-  subdir('examples')
-  subdir('benchmarks')
-  subdir('tests')
+# These programs call shipped functors, so a library with only some of them is built without them.
+if not meson.is_subproject()
+  if is_whole or get_option('demo_only')
+    subdir('examples')
+  endif
+  if is_whole or get_option('bench_functor_files').length() > 0
+    subdir('benchmarks')
+  endif
+  if is_whole
+    subdir('tests')
+  endif
 endif

@@ -3,11 +3,12 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "blocks.hpp"
-#include "host_arrays.hpp"
-#include "options.hpp"
-#include "report.hpp"
-#include "solve.hpp"
+#include "harness/options.hpp"
+#include "harness/report.hpp"
+#include "jobs/blocks.hpp"
+#include "jobs/functor.hpp"
+#include "jobs/host_arrays.hpp"
+#include "jobs/solve.hpp"
 
 namespace bench {
 namespace {
@@ -54,7 +55,7 @@ void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
 void time_row(Pool &pool, const Row &row, const Options &options, Table &table) {
   for (const std::string &layout : options.layouts) {
     for (const Shape &shape : options.shapes) {
-      Job job(pool, row, shape, layout);
+      FunctorJob job(pool, row, shape, layout);
       if (job.fits() && shape.n % row.site == 0) {
         table.add(job.run(options.peers));
         continue;

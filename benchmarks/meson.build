@@ -1,38 +1,64 @@
-sources = files('cpu_machine.cpp', 'job.cpp', 'main.cpp', 'options.cpp', 'report.cpp')
+# harness/ measures and reports, jobs/ says what is timed, and peers/ does the same work in other
+# libraries. row.hpp is what the rows from `mvreduce-gen --bench` include.
+sources = files(
+  'harness/cpu_machine.cpp',
+  'harness/machine.cpp',
+  'harness/options.cpp',
+  'harness/pool.cpp',
+  'harness/report.cpp',
+  'jobs/functor.cpp',
+  'main.cpp',
+)
 dependencies = [mvreduce_dep, openmp]
 defines = []
 
 openblas = dependency('openblas', required: false)
 if openblas.found()
-  sources += files('openblas_peers.cpp')
+  sources += files('peers/openblas_peers.cpp')
   dependencies += openblas
   defines += '-DBENCH_HAS_OPENBLAS'
 endif
 
-if has_cuda
+if has_cuda and is_whole
   cublas = dependency('cuda', modules: ['cublas'], static: false, required: false)
   if cublas.found()
     sources += files(
-      'blocks.cpp',
-      'cub_peers.cu',
-      'cub_scan_peers.cu',
-      'cub_statistics_peers.cu',
-      'cublas_peers.cpp',
-      'cuda_machine.cu',
-      'host_arrays.cpp',
-      'solve.cu',
+      'harness/cuda_machine.cu',
+      'jobs/blocks.cpp',
+      'jobs/host_arrays.cpp',
+      'jobs/solve.cu',
+      'peers/cub_peers.cu',
+      'peers/cub_scan_peers.cu',
+      'peers/cub_statistics_peers.cu',
+      'peers/cublas_peers.cpp',
     )
-    dependencies += [cublas, wilson_dep, mvreduce_mpi_dep]
+    dependencies += [cublas, wilson_dep]
     defines += '-DBENCH_HAS_CUDA'
   endif
 endif
 
-executable(
-  'bench',
-  sources,
-  shipped_bench_rows,
-  dependencies: dependencies,
-  cpp_args: defines,
-  link_language: 'cpp',
-  build_by_default: false,
-)
+benchmark_options = {'dependencies': dependencies, 'build_by_default': false}
+benchmark = static_library('benchmark', sources, shipped_bench_rows, cpp_args: defines, kwargs: benchmark_options)
+benchmark_options += {'link_whole': benchmark, 'link_language': 'cpp'}
+executable('bench', kwargs: benchmark_options)
+
+# A user's rows go into a program of their own, so that a file which is later broken or deleted
+# does not stop the rest of the build.
+users_files = []
+foreach file : get_option('bench_functor_files')
+  if import('fs').is_file(meson.project_source_root() / file)
+    users_files += meson.project_source_root() / file
+  else
+    warning(f'bench_functor_files: there is no file @file@')
+  endif
+endforeach
+if users_files.length() > 0
+  users_rows = custom_target(
+    'users rows',
+    input: users_files,
+    output: run_command(mvreduce_gen, users_files, '--bench', '--list-outputs', check: true).stdout().splitlines(),
+    depfile: 'users_rows.d',
+    command: [mvreduce_gen, '@INPUT@', '--bench', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
+  )
+  executable('user_bench', users_rows, cpp_args: functor_cpp_args, kwargs: benchmark_options)
+endif

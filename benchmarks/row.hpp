@@ -80,7 +80,11 @@ inline std::vector<Row> &rows() {
   return all;
 }
 
+// The first row of a name stays. A user's rows are linked first, so they replace shipped namesakes.
 inline bool add_row(Row row) {
+  for (const Row &other : rows()) {
+    if (other.functor == row.functor && other.variant == row.variant) return false;
+  }
   rows().push_back(std::move(row));
   return true;
 }

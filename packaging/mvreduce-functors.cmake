@@ -37,26 +37,29 @@ function(_mvreduce_add_functors target cuda)
   get_target_property(generator mvreduce::mvreduce MVREDUCE_GENERATOR)
   get_target_property(cpp_options mvreduce::mvreduce MVREDUCE_CPP_OPTIONS)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_functors")
+  set(options "")
+  if(NOT cuda)
+    set(options --no-cuda)
+  endif()
 
   foreach(file IN LISTS arg_FILES)
     get_filename_component(file "${file}" ABSOLUTE)
     get_filename_component(stem "${file}" NAME_WLE)
-    set(base "${folder}/mvr_${stem}")
-    set(outputs "${base}.h" "${base}.hpp" "${base}_functors.hpp" "${base}.cpp")
-    if(cuda)
-      list(APPEND outputs "${base}_cuda.cu")
-      set(options "")
-    else()
-      set(options --no-cuda)
-    endif()
+    execute_process(
+      COMMAND "${generator}" "${file}" --list-outputs ${options}
+      OUTPUT_VARIABLE outputs OUTPUT_STRIP_TRAILING_WHITESPACE
+      COMMAND_ERROR_IS_FATAL ANY)
+    string(REPLACE "\n" ";" outputs "${outputs}")
+    list(TRANSFORM outputs PREPEND "${folder}/")
     add_custom_command(
       OUTPUT ${outputs}
-      COMMAND "${generator}" "${file}" -o "${folder}" --depfile "${base}.d" ${options}
+      COMMAND "${generator}" "${file}" -o "${folder}" --depfile "${folder}/${stem}.d" ${options}
       DEPENDS "${file}"
-      DEPFILE "${base}.d"
+      DEPFILE "${folder}/${stem}.d"
       VERBATIM)
     target_sources(${target} PRIVATE ${outputs})
-    set_source_files_properties("${base}.cpp" PROPERTIES
+    list(FILTER outputs INCLUDE REGEX "[.]cpp$")
+    set_source_files_properties(${outputs} PROPERTIES
       COMPILE_OPTIONS "${cpp_options};$<$<NOT:$<CONFIG:Debug>>:-O3>")
   endforeach()
 

@@ -4,16 +4,12 @@ project('weighted', 'cpp', meson_version: '>=1.5', default_options: ['buildtype=
 mvreduce = dependency('mvreduce')
 cuda = mvreduce.get_variable('cuda') == 'true' and add_languages('cuda', native: false)
 
+generate = [find_program(mvreduce.get_variable('generator')), cuda ? [] : ['--no-cuda']]
 weights = custom_target(
   input: 'weights.py',
-  output: ['mvr_weights.h', 'mvr_weights.hpp', 'mvr_weights_functors.hpp', 'mvr_weights.cpp']
-  + (cuda ? ['mvr_weights_cuda.cu'] : []),
+  output: run_command(generate, 'weights.py', '--list-outputs', check: true).stdout().splitlines(),
   depfile: 'weights.d',
-  command: [
-    find_program(mvreduce.get_variable('generator')),
-    ['@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
-    cuda ? [] : ['--no-cuda'],
-  ],
+  command: [generate, '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
 )
 
 executable(

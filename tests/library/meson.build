@@ -1,7 +1,6 @@
 extra_functors = custom_target(
   input: 'extra_functors.py',
-  output: ['mvr_extra_functors.h', 'mvr_extra_functors.hpp', 'mvr_extra_functors_functors.hpp', 'mvr_extra_functors.cpp']
-  + (has_cuda ? ['mvr_extra_functors_cuda.cu'] : []),
+  output: run_command(mvreduce_gen, 'extra_functors.py', '--list-outputs', check: true).stdout().splitlines(),
   depfile: 'extra_functors.d',
   command: [mvreduce_gen, '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
 )

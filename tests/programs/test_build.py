@@ -1,17 +1,53 @@
 """The Meson build: its options, and what it rebuilds."""
 
 import ctypes
+import json
 import shutil
 import sys
 
+import pytest
 
-def test_selects_functors_without_cuda_tracks_an_edit_and_installs(project, tmp_path):
-    source, build = project.copy(tmp_path / "mv reduce"), tmp_path / "build"
+STEPS = """
+from mvreduce import In, InOut, Scalar, Sum, abs2, functor
+
+@functor(variants="z")
+def mr_update(omega: Scalar, ar: In, x: InOut, r: InOut):
+    x += omega * r
+    r -= omega * ar
+    return Sum(abs2(r))
+"""
+
+
+@pytest.fixture(scope="module")
+def small_build(project, tmp_path_factory):
+    """Two functors without CUDA. The last test of this file deletes the source and the build."""
+    folder = tmp_path_factory.mktemp("small")
+    source, build = project.copy(folder / "mv reduce"), folder / "build"
     options = ["-Dcuda=disabled", "-Dfunctors=dotc,norm2", "-Dvariants=z", "-Doptimization=0"]
-    options += ["-Dmpi=disabled", f"--prefix={tmp_path}/prefix"]
+    options += ["-Dmpi=disabled", f"--prefix={folder}/prefix"]
     assert "CPU only" in project.succeed("meson", "setup", build, source, *options)
     project.succeed("ninja", "-C", build)
+    return source, build
 
+
+def test_times_a_users_functor_and_outlives_its_file(project, small_build, tmp_path):
+    source, build = small_build
+    shutil.copytree(project.root / "benchmarks", source / "benchmarks")
+    steps, report = tmp_path / "my steps, é.py", tmp_path / "bench.json"
+    steps.write_text(STEPS)
+    project.succeed("meson", "configure", build, f"-Dbench_functor_files={[str(steps)]}")
+    project.succeed("ninja", "-C", build, "benchmarks/user_bench")
+    options = ["--functors", "mr_update,norm2", "--no-peers", "--pool", 1, "--json", report]
+    project.succeed(build / "benchmarks/user_bench", *options, "100x2")
+    moved = {line["functor"]: line["bytes"] for line in json.loads(report.read_text())["lines"]}
+    assert moved == {"mr_update": 2 * (5 * 1600 + 16 + 8), "norm2": 2 * (1600 + 8)}
+
+    steps.unlink()
+    assert "there is no file" in project.succeed("ninja", "-C", build)
+
+
+def test_selects_functors_without_cuda_tracks_an_edit_and_installs(project, small_build, tmp_path):
+    source, build = small_build
     library = ctypes.CDLL(str(build / "generated/libmvreduce.so"))
     names = ["mvr_dotc_z", "mvr_norm2_z", "mvr_dotc_c", "mvr_dotu_z"]
     assert [hasattr(library, name) for name in names] == [True, True, False, False]
@@ -32,7 +68,7 @@ def test_selects_functors_without_cuda_tracks_an_edit_and_installs(project, tmp_
     project.succeed("meson", "install", "-C", build)
     shutil.rmtree(source)
     shutil.rmtree(build)
-    moved = (tmp_path / "prefix").rename(tmp_path / "déplacé ici")
+    moved = (build.parent / "prefix").rename(tmp_path / "déplacé ici")
     # -I and -S leave Python nothing but its standard library.
     generator = [sys.executable, "-I", "-S", moved / "bin/mvreduce-gen"]
     project.succeed(*generator, project.root / "examples/c/energy.py", "-o", tmp_path, "--no-cuda")

@@ -1,7 +1,6 @@
-#include "job.hpp"
+#include "functor.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -13,8 +12,7 @@ namespace {
 
 using std::int64_t;
 
-constexpr double run_us = 2000;
-constexpr int64_t most_calls = 300, most_sets = 1 << 14;
+constexpr int64_t most_sets = 1 << 14;
 
 int64_t padded(int64_t bytes) { return (bytes + 511) / 512 * 512; }
 
@@ -28,40 +26,7 @@ bool is_close(double got, double wanted, double tolerance) {
 
 }  // namespace
 
-double median_us(Machine &machine, const std::function<void()> &call) {
-  const auto run = [&](int64_t calls) {
-    const double us = machine.time([&] {
-      for (int64_t i = 0; i < calls; ++i) call();
-    });
-    return us / static_cast<double>(calls);
-  };
-  call();
-  const auto calls = std::clamp<int64_t>(static_cast<int64_t>(run_us / run(2)), 2, most_calls);
-  std::array<double, 5> runs{};
-  for (double &us : runs) us = run(calls);
-  std::sort(runs.begin(), runs.end());
-  return runs[2];
-}
-
-Pool::Pool(Machine &machine, int64_t bytes)
-    : machine(machine),
-      bytes(bytes),
-      result_bytes(bytes / 8),
-      vectors(machine.allocate(bytes)),
-      results(machine.allocate(result_bytes)) {
-  machine.randomise(vectors.get(), bytes, sizeof(double));
-  limits = machine.limits(vectors.get(), bytes);
-}
-
-void Pool::tighten_limits() {
-  const Limits again = machine.limits(vectors.get(), bytes);
-  limits = {std::min(limits.launch_us, again.launch_us),
-            std::max(limits.read_bytes_per_us, again.read_bytes_per_us),
-            std::max(limits.copy_bytes_per_us, again.copy_bytes_per_us)};
-  holds_parts_of = 0;
-}
-
-Job::Job(Pool &pool, const Row &row, Shape shape, std::string layout)
+FunctorJob::FunctorJob(Pool &pool, const Row &row, Shape shape, std::string layout)
     : pool_(pool), row_(row), shape_(shape), layout_(std::move(layout)) {
   int widest = 0;
   for (const VectorUse &use : row.vectors) widest = std::max(widest, use.element_bytes);
@@ -74,7 +39,7 @@ Job::Job(Pool &pool, const Row &row, Shape shape, std::string layout)
   if (layout_ == "host") host_results_.resize(sets_ * results * result_bytes_);
 }
 
-Operands Job::operands(int64_t set) const {
+Operands FunctorJob::operands(int64_t set) const {
   set %= sets_;
   const bool interleaved = layout_ == "interleaved";
   Operands call{shape_.n,
@@ -99,7 +64,7 @@ Operands Job::operands(int64_t set) const {
   return call;
 }
 
-void Job::prepare() {
+void FunctorJob::prepare() {
   const int first_part = row_.vectors[0].part_bytes;
   const bool alike =
       std::all_of(row_.vectors.begin(), row_.vectors.end(),
@@ -117,7 +82,7 @@ void Job::prepare() {
   pool_.machine.fill(coefficients_.get(), 2 * shape_.count, coefficient_value);
 }
 
-Line Job::run(bool with_peers) {
+Line FunctorJob::run(bool with_peers) {
   prepare();
   Machine &machine = pool_.machine;
   const double bytes = row_.bytes(shape_.n, shape_.count);
@@ -148,7 +113,7 @@ Line Job::run(bool with_peers) {
   return line;
 }
 
-double Job::time_and_check(const Contender &contender, double give_up_us) {
+double FunctorJob::time_and_check(const Contender &contender, double give_up_us) {
   Machine &machine = pool_.machine;
   const double poison = std::numeric_limits<double>::quiet_NaN();
   const auto results = static_cast<int64_t>(row_.results.size());
@@ -173,7 +138,7 @@ double Job::time_and_check(const Contender &contender, double give_up_us) {
 }
 
 // Each set has results of its own, so all that were timed are still there.
-bool Job::agrees_with_reference(const Contender &contender, int64_t first, int64_t calls) {
+bool FunctorJob::agrees_with_reference(const Contender &contender, int64_t first, int64_t calls) {
   const VectorUse &use = row_.vectors[0];
   if (layout_ == "host") {
     pool_.machine.copy(pool_.results.get(), host_results_.data(), sets_ * result_bytes_);
@@ -191,7 +156,7 @@ bool Job::agrees_with_reference(const Contender &contender, int64_t first, int64
 
 // Updates overwrite what they were checked on, so one more call is made, on a copy of whose
 // operands the CPU back end does the same.
-bool Job::agrees_with_cpu(const Contender &contender) {
+bool FunctorJob::agrees_with_cpu(const Contender &contender) {
   Machine &machine = pool_.machine;
   const Operands call = operands(next_set_++);
   const int64_t elements = shape_.n * shape_.count;
@@ -240,15 +205,6 @@ bool Job::agrees_with_cpu(const Contender &contender) {
                                                : 1e-9);
   }
   return right;
-}
-
-char *Pool::host_memory(int64_t wanted) {
-  if (wanted > host_bytes_) {
-    host_.reset();
-    host_bytes_ = std::min(2 * wanted, std::max(wanted, bytes));
-    host_ = machine.allocate_on_host(host_bytes_);
-  }
-  return host_.get();
 }
 
 }  // namespace bench

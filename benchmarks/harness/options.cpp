@@ -4,12 +4,15 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "row.hpp"
+
 namespace bench {
 
 const char *const usage = R"(usage: ./run bench [OPTION]... [NxCOUNT]...
 Times the library beside its peers and the floor, on the given shapes or on the standard eleven.
   --backend cpu|cuda   default: cuda if there is a GPU
   --functors A,B|all   default: dotc,nrm2
+  --functor-file FILE  ./run also builds the rows of this file, for --functors to name
   --variants A,B       default: s,d,c,z; also i32, u32 and i64
   --layouts A,B        contiguous (default), interleaved, misaligned, listed, host (results there),
                        reproducible (beside plain sums); for scans also exclusive, backward and

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "machine.hpp"
+#include "harness/machine.hpp"
 
 struct CUstream_st;
 

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "cublas_routines.hpp"
-#include "cuda_support.hpp"
+#include "harness/cuda_support.hpp"
+#include "peers/cublas_routines.hpp"
 
 namespace bench {
 namespace {

@@ -7,7 +7,7 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
 
-#include "cuda_support.hpp"
+#include "harness/cuda_support.hpp"
 
 namespace bench {
 

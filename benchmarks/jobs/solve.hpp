@@ -1,6 +1,7 @@
 #pragma once
 
-#include "job.hpp"
+#include "harness/line.hpp"
+#include "harness/machine.hpp"
 
 namespace bench {
 

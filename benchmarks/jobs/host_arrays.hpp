@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "job.hpp"
+#include "harness/line.hpp"
+#include "harness/pool.hpp"
 
 namespace bench {
 

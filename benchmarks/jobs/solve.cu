@@ -2,7 +2,7 @@
 #include <array>
 #include <chrono>
 
-#include "cuda_support.hpp"
+#include "harness/cuda_support.hpp"
 #include "solve.hpp"
 #include "solvers.hpp"
 

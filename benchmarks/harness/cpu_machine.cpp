@@ -7,8 +7,8 @@
 #include <new>
 #include <thread>
 
-#include "job.hpp"
-#include "peers.hpp"
+#include "machine.hpp"
+#include "peers/peers.hpp"
 
 namespace bench {
 namespace {

@@ -66,6 +66,9 @@ class Machine {
   virtual std::int64_t count_wrong(const std::vector<Reference> &references) = 0;
 };
 
+// The median of five runs of `call` back to back, in microseconds a call.
+double median_us(Machine &machine, const std::function<void()> &call);
+
 std::unique_ptr<Machine> make_cpu_machine();
 std::unique_ptr<Machine> make_cuda_machine();
 

@@ -3,7 +3,7 @@
 
 #include <cub/device/device_scan.cuh>
 
-#include "cuda_support.hpp"
+#include "harness/cuda_support.hpp"
 #include "peers.hpp"
 
 namespace bench {

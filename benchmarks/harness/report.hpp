@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "job.hpp"
+#include "line.hpp"
+#include "machine.hpp"
 
 namespace bench {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "cuda_support.hpp"
-#include "job.hpp"
-#include "peers.hpp"
+#include "machine.hpp"
+#include "peers/peers.hpp"
 
 namespace bench {
 namespace {

@@ -1,7 +1,7 @@
 #include <type_traits>
 
 #include "cublas_routines.hpp"
-#include "cuda_support.hpp"
+#include "harness/cuda_support.hpp"
 #include "peers.hpp"
 
 namespace bench {
