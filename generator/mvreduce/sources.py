@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 
 TEMPLATES = Path(__file__).parent / "templates"
-_LIBRARY = Path(__file__).parent / "src" / "mvreduce"
+_LIBRARY = Path(__file__).parent / "src"
 
 
 def version() -> str:
-    header = (_LIBRARY / "context.h").read_text("utf-8")
+    header = (_LIBRARY / "mvreduce/context.h").read_text("utf-8")
     number = int(re.findall(r"#define MVR_VERSION (\d+)", header)[0])
     return f"{number // 10000}.{number // 100 % 100}.{number % 100}"
 
@@ -29,15 +29,15 @@ def library(cuda: bool) -> dict[str, str]:
     """The headers where #include finds them, and the sources where *.cpp and *.cu do."""
     texts = {}
     for path in sorted(_LIBRARY.rglob("*.*")):
-        parts = path.relative_to(_LIBRARY.parent).parts
+        parts = path.relative_to(_LIBRARY).parts
         if path.suffix in (".h", ".hpp", ".cuh"):
             texts["/".join(parts)] = path.read_text("utf-8")
-        elif path.suffix in (".cpp", ".cu") and _is_compiled(path, cuda):
-            texts["_".join(parts)] = path.read_text("utf-8")
+        elif path.suffix in (".cpp", ".cu") and _is_compiled(parts, cuda):
+            texts["_".join(["mvreduce", *parts])] = path.read_text("utf-8")
     return texts
 
 
-def _is_compiled(source: Path, cuda: bool) -> bool:
-    if source.parent.name == "cuda":
-        return cuda != (source.name == "absent.cpp")
-    return source.parent.name != "mpi"
+def _is_compiled(source: tuple[str, ...], cuda: bool) -> bool:
+    if source[:2] == ("backends", "cuda"):
+        return cuda != (source[-1] == "absent.cpp")
+    return source[:2] != ("backends", "mpi")

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <mvreduce/block_axpy.h>
-#include <mvreduce/core/arguments.hpp>
+#include <mvreduce/arguments.hpp>
 
 namespace mvr {
 

@@ -1,5 +1,5 @@
 // How blocks hand over their partial results. A mistake here shows as a wrong value, or as a hang.
-#include <mvreduce/cuda/launch.hpp>
+#include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/mvreduce.hpp>
 
 #include "mvr_extra_functors.hpp"

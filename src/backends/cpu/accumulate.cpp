@@ -1,0 +1,134 @@
+#include <mvreduce/detail/numeric/contraction.hpp>
+// What follows is compiled under it.
+#include <mvreduce/detail/cpu/accumulate.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+
+#include <cstring>
+
+namespace mvr::cpu {
+namespace {
+
+constexpr int lanes = 4;
+using Lanes = double __attribute__((vector_size(lanes * sizeof(double))));
+
+// Folds into `result` lane by lane: lane l gets the terms whose index is l modulo 4. Four chains
+// hide the latency of an addition. `take` adds terms to a chain, and `join` another chain. A
+// term of `padding` changes nothing.
+template <class Take, class Join>
+MVR_INLINE void fold_lanes(Lanes &result, double identity, double padding, const double *terms,
+                           int length, Take take, Join join) {
+  const Lanes empty = {identity, identity, identity, identity};
+  Lanes a = empty, b = empty, c = empty, d = empty;
+  const auto take_at = [&](Lanes &chain, int i) __attribute__((always_inline)) {
+    Lanes loaded;
+    std::memcpy(&loaded, terms + i, sizeof loaded);
+    take(chain, loaded);
+  };
+  int i = 0;
+  for (; i + 4 * lanes <= length; i += 4 * lanes) {
+    take_at(a, i);
+    take_at(b, i + lanes);
+    take_at(c, i + 2 * lanes);
+    take_at(d, i + 3 * lanes);
+  }
+  for (; i + lanes <= length; i += lanes) take_at(a, i);
+  if (i < length) {
+    const auto padded = [&](int k) { return k < length ? terms[k] : padding; };
+    take(b, Lanes{terms[i], padded(i + 1), padded(i + 2), padding});
+  }
+  join(a, b);
+  join(c, d);
+  join(a, c);
+  result = a;
+}
+
+constexpr auto add = [](Lanes &sum, const Lanes &x) { sum += x; };
+constexpr auto add_squares = [](Lanes &sum, const Lanes &x) { sum += x * x; };
+// x != x finds NaN, which wins.
+constexpr auto keep_larger = [](Lanes &best, const Lanes &x) {
+  best = ((x > best) | (x != x)) ? x : best;  // NOLINT(misc-redundant-expression)
+};
+constexpr auto keep_smaller = [](Lanes &best, const Lanes &x) {
+  best = ((x < best) | (x != x)) ? x : best;  // NOLINT(misc-redundant-expression)
+};
+
+MVR_INLINE double total(const Lanes &sums) { return (sums[0] + sums[2]) + (sums[1] + sums[3]); }
+
+MVR_VECTORISED double sum_squares(const double *terms, int length) {
+  Lanes sums;
+  fold_lanes(sums, 0, 0, terms, length, add_squares, add);
+  return total(sums);
+}
+
+MVR_VECTORISED double largest(const double *terms, int length) {
+  Lanes best;
+  fold_lanes(best, -math::infinity, -math::infinity, terms, length, keep_larger, keep_larger);
+  return math::maximum(math::maximum(best[0], best[1]), math::maximum(best[2], best[3]));
+}
+
+MVR_VECTORISED double smallest(const double *terms, int length) {
+  Lanes best;
+  fold_lanes(best, math::infinity, math::infinity, terms, length, keep_smaller, keep_smaller);
+  return math::minimum(math::minimum(best[0], best[1]), math::minimum(best[2], best[3]));
+}
+
+MVR_VECTORISED reducers::PlainVariance about_first(const double *terms, int length) {
+  const double pivot = terms[0];
+  Lanes sums, squares;
+  fold_lanes(
+      sums, 0, pivot, terms, length, [pivot](Lanes &sum, const Lanes &x) { sum += x - pivot; },
+      add);
+  fold_lanes(
+      squares, 0, pivot, terms, length,
+      [pivot](Lanes &sum, const Lanes &x) { add_squares(sum, x - pivot); }, add);
+  return {pivot, total(sums), total(squares), length};
+}
+
+template <int Step>
+MVR_VECTORISED void add_run(reducers::BinnedSum &sum, double *terms, int length) {
+  sum.add_run<Step>(terms, length);
+}
+
+MVR_VECTORISED void add_to_norm(reducers::BinnedNorm &norm, const double *terms, int length) {
+  norm.add_run(terms, length);
+}
+
+MVR_VECTORISED void add_to_variance(reducers::BinnedVariance &variance, double *terms, int length) {
+  variance.add_run(terms, length, length);
+}
+
+}  // namespace
+
+double extreme_of(bool wants_largest, const double *terms, int length) {
+  return wants_largest ? largest(terms, length) : smallest(terms, length);
+}
+
+void fold(reducers::PlainNorm &norm, double *terms, int length) {
+  // In this range no square has overflowed, and any that underflowed were too small to count.
+  if (const double squares = sum_squares(terms, length); squares > 0x1p-600 && squares < 0x1p900) {
+    norm.merge({squares * norm.down * norm.down, squares, squares * norm.up * norm.up});
+  } else {
+    fold_in_order(norm, terms, length);
+  }
+}
+
+void fold(reducers::PlainVariance &variance, double *terms, int length) {
+  variance.merge(about_first(terms, length));
+}
+
+void fold(reducers::BinnedSum &sum, double *terms, int length) { add_run<1>(sum, terms, length); }
+
+void fold(reducers::ComplexSum<reducers::BinnedSum> &sum, math::Z *terms, int length) {
+  add_run<2>(sum.re, &terms->re, length);
+  add_run<2>(sum.im, &terms->im, length);
+}
+
+void fold(reducers::BinnedNorm &norm, double *terms, int length) {
+  add_to_norm(norm, terms, length);
+}
+
+void fold(reducers::BinnedVariance &variance, double *terms, int length) {
+  add_to_variance(variance, terms, length);
+}
+
+}  // namespace mvr::cpu

@@ -1,0 +1,46 @@
+#include <mvreduce/detail/numeric/integers.hpp>
+#include <backends/cpu/scans.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+#include <backends/cpu/threads.hpp>
+
+#include <algorithm>
+
+namespace mvr::cpu {
+
+using namespace detail;
+using std::int64_t;
+
+// Many rows are a task each. A few long ones are cut into stretches, by their shape alone, which
+// are first totalled and then scanned.
+void scan(const Scan &scan, const ScanCall &call) {
+  constexpr int64_t most_tasks = 128, least_stretch = 1 << 15;
+  const ScanKernels &kernels = *scan.cpu;
+  const int64_t size = scan.element_bytes;
+  const int64_t wanted = std::min(most_tasks / call.count, call.n / least_stretch);
+  const int64_t parts = wanted < 4 ? 1 : wanted, length = ceil_div(call.n, parts);
+  const int64_t tasks = call.count * parts;
+  const double bytes = static_cast<double>(2 * size * call.n) * static_cast<double>(call.count);
+  const auto stretch = [&](int64_t task) -> Stretch {
+    const int64_t row = parts > 1 ? task / parts : task, first = (task - row * parts) * length;
+    return {first_element(call.x, row, call.n, size) + first * call.x.inc * size,
+            first_element(call.y, row, call.n, size) + first * call.y.inc * size,
+            call.x.inc * size,
+            call.y.inc * size,
+            std::min(length, call.n - first),
+            (call.flags & MVR_SCAN_EXCLUSIVE) != 0};
+  };
+
+  Carry through[most_tasks];  // each stretch's row, to the end of the stretch
+  if (parts > 1) {
+    for_each_task(tasks, bytes,
+                  [&](int64_t task) { through[task] = kernels.total(stretch(task)); });
+    for (int64_t task = 0; task < tasks; ++task) {
+      if (task % parts > 0) through[task] = kernels.combine(through[task - 1], through[task]);
+    }
+  }
+  for_each_task(tasks, bytes, [&](int64_t task) {
+    kernels.scan(stretch(task), parts > 1 && task % parts > 0 ? &through[task - 1] : nullptr);
+  });
+}
+
+}  // namespace mvr::cpu

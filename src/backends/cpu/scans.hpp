@@ -1,0 +1,10 @@
+// Scans on the CPU.
+#pragma once
+
+#include <mvreduce/detail/abi/call.hpp>
+
+namespace mvr::cpu {
+
+void scan(const detail::Scan &scan, const detail::ScanCall &call);
+
+}  // namespace mvr::cpu

@@ -1,0 +1,149 @@
+// The CUDA back end: makes its device current, and finds where a call's arguments lie.
+#include <runtime/backend.hpp>
+#include <runtime/errors.hpp>
+#include <runtime/host_accumulators.hpp>
+#include <backends/cuda/dispatch/batches.hpp>
+#include <backends/cuda/blas/blocks.hpp>
+#include <backends/cuda/dispatch/host_vectors.hpp>
+#include <backends/cuda/dispatch/scans.hpp>
+
+#include <memory>
+#include <string>
+
+namespace mvr::cuda {
+namespace {
+
+using namespace detail;
+using std::int64_t;
+
+void require_kernels(const void *kernels) {
+  if (kernels == nullptr) throw Error(MVR_UNAVAILABLE, "this functor was generated with --no-cuda");
+}
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(cudaStream_t stream) : workspace_(std::make_unique<Workspace>(stream)) {}
+
+  ~CudaBackend() override {
+    const CurrentContext current(device_.context);
+    host_vectors_.reset();
+    workspace_.reset();
+  }
+
+  void run(const Functor &functor, const Call &call) override {
+    require_kernels(functor.cuda);
+    const CurrentContext current(device_.context);
+    const Streamed streamed = locate(functor, call);
+    if (streamed.none() && call.totals == nullptr) return run_batch(*workspace_, functor, call);
+
+    device_.refuse_capture("a reduction across ranks or of host vectors waits on the host");
+    for (int i = 0; i < functor.results.size; ++i)
+      check_numbers(functor.results[i].name, call.results[i]);
+    if (streamed.none()) return run_batch(*workspace_, functor, call);
+    if (call.totals != nullptr) return host_vectors_->reduce(functor, call, streamed, call.totals);
+    HostTotals totals(functor, call.count);
+    host_vectors_->reduce(functor, call, streamed, totals.at(0));
+    totals.remember(*this, call);
+    totals.finish(*this);
+  }
+
+  void all_pairs(const Functor &functor, const BlockCall &call) override {
+    if (!functor.is_inner_product) require_kernels(functor.cuda_pairs);
+    const CurrentContext current(device_.context);
+    cuda::all_pairs(*workspace_, functor, call);
+  }
+
+  void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) override {
+    const CurrentContext current(device_.context);
+    cuda::block_axpy(*workspace_, info, call, in_order);
+  }
+
+  void scan(const Scan &scan, const ScanCall &call) override {
+    require_kernels(scan.cuda);
+    const CurrentContext current(device_.context);
+    cuda::scan(*workspace_, scan, call);
+  }
+
+  void check_vectors(const char *name, const VectorArgument &x, int64_t count) const override {
+    for (int64_t v = 0; v < x.pointers(count); ++v) {
+      if (device_.holds(name, x.pointer(v))) continue;
+      refuse(name_of(name, x, v) + " is in host memory, but " +
+             (host_vectors_ ? "only calls that write no vector take that"
+                            : "the context is a CUDA context"));
+    }
+  }
+
+  bool streams(const char *name, const VectorArgument &x, int64_t count) const override {
+    if (!host_vectors_) {
+      check_vectors(name, x, count);
+      return false;
+    }
+    const bool on_host = !device_.holds(name, x.pointer(0));
+    for (int64_t v = 1; v < x.pointers(count); ++v) {
+      if (device_.holds(name, x.pointer(v)) == on_host) {
+        refuse(name_of(name, x, v) + " and " + name_of(name, x, 0) + " are in different memories");
+      }
+    }
+    return on_host;
+  }
+
+  void check_numbers(const char *name, const void *numbers) const override {
+    device_.holds(name, numbers);
+  }
+
+  void copy(const Copy &copy) override {
+    const bool to_device = device_.holds("", copy.to);
+    if (!to_device && !device_.holds("", copy.from)) return copy.on_host();
+    const CurrentContext current(device_.context);
+    const bool is_dense =
+        copy.rows == 1 || (copy.to_pitch == copy.bytes && copy.from_pitch == copy.bytes);
+    check(is_dense ? cudaMemcpyAsync(copy.to, copy.from, copy.rows * copy.bytes, cudaMemcpyDefault,
+                                     device_.stream)
+                   : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch,
+                                       copy.bytes, copy.rows, cudaMemcpyDefault, device_.stream),
+          "copying numbers");
+    if (!to_device) device_.synchronize();
+  }
+
+  void synchronize() override {
+    const CurrentContext current(device_.context);
+    device_.synchronize();
+  }
+
+  void set_stream(void *stream) override {
+    const CurrentContext current(device_.context);
+    device_.set_stream(static_cast<cudaStream_t>(stream));
+  }
+
+  void allow_host_vectors(bool allowed) override {
+    if (allowed == (host_vectors_ != nullptr)) return;
+    const CurrentContext current(device_.context);
+    device_.refuse_capture("make this choice beforehand");
+    host_vectors_ = allowed ? std::make_unique<HostVectors>(*workspace_) : nullptr;
+  }
+
+ private:
+  [[nodiscard]] Streamed locate(const Functor &functor, const Call &call) const {
+    Streamed streamed;
+    const bool may_stream = host_vectors_ && !writes(functor);
+    for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
+      if (may_stream) {
+        streamed[i] = streams(functor.vectors[i].name, call.vectors[i], call.count);
+      } else {
+        check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
+      }
+    }
+    return streamed;
+  }
+
+  std::unique_ptr<Workspace> workspace_;  // so that it can be freed while its device is current
+  Device &device_ = workspace_->device;
+  std::unique_ptr<HostVectors> host_vectors_;
+};
+
+}  // namespace
+}  // namespace mvr::cuda
+
+std::unique_ptr<mvr::detail::Backend> mvr::detail::make_cuda_backend(void *stream) {
+  return std::make_unique<cuda::CudaBackend>(static_cast<cudaStream_t>(stream));
+}

@@ -1,0 +1,227 @@
+// X^H Y on the matrix units. Each warp holds a whole tile of the result and takes its own elements,
+// straight from global memory into the instruction's operands.
+#include <runtime/blocks.hpp>
+#include <backends/cuda/blas/blocks.hpp>
+#include <mvreduce/detail/cuda/arch/matrix.cuh>
+
+namespace mvr::cuda {
+namespace {
+
+// The tile is Down x Across squares of 8 x 8, and a lane has Depth packs of each of its vectors in
+// flight. A Folded square takes 4 x 4 vectors twice, on different elements, so that no lane idles.
+template <int Down, int Across, int Depth, bool Folded = false>
+struct TileShape {
+  static constexpr int down = Down, across = Across, depth = Depth, squares = Down * Across;
+  static constexpr bool folded = Folded;
+  static constexpr int side = Folded ? 4 : 8;
+  static constexpr int warp_packs = (Folded ? 8 : 4) * Depth;
+};
+
+// Neighbouring entries, which one thread merges. With a thread for each bundle, a large tile takes
+// one round of loads, as a small one does.
+template <class Number, int Size>
+struct Bundle {
+  Number at[Size];
+
+  __device__ __forceinline__ void operator+=(const Bundle &other) {
+#pragma unroll
+    for (int i = 0; i < Size; ++i) at[i] += other.at[i];
+  }
+};
+
+// The block's part of the matrix, column-major in shared memory, and room to merge into it.
+template <class Number, class Shape>
+struct BlockSums {
+  static constexpr int bundled = (64 * Shape::squares + block_threads - 1) / block_threads;
+  static constexpr int most_bundles = 64 * Shape::squares / bundled;
+  using Terms = Bundle<Number, bundled>;
+  using Partials = Slots<TermParcel<Terms>>;
+  static constexpr int squares_at_once = Shape::squares < 2 ? 1 : 2;
+
+  Terms bundles[most_bundles];
+  union {
+    Number spare[block_warps * 64 * squares_at_once];
+    Terms slice_sums[block_threads];
+  };
+
+  __device__ __forceinline__ Number &entry(int at) {
+    return bundles[at / bundled].at[at % bundled];
+  }
+
+  __device__ __forceinline__ void merge_warps(const Number (&sums)[Shape::squares][2], int rows,
+                                              int columns) {
+    constexpr int each_warp = 64 * squares_at_once;
+    const int t = static_cast<int>(threadIdx.x);
+#pragma unroll
+    for (int first = 0; first < Shape::squares; first += squares_at_once) {
+#pragma unroll
+      for (int square = 0; square < squares_at_once; ++square) {
+        Number *pair = &spare[t / warp_threads * each_warp + 64 * square + 2 * (t % warp_threads)];
+        pair[0] = sums[first + square][0];
+        pair[1] = sums[first + square][1];
+      }
+      __syncthreads();
+      const int square = first + t / 64;
+      const int i = square / Shape::across * 8 + t % 64 / 8, j = square % Shape::across * 8 + t % 8;
+      if (t < each_warp && i < rows && j < columns) {
+        Number sum{};
+#pragma unroll
+        for (int warp = 0; warp < block_warps; ++warp) {
+          sum += spare[warp * each_warp + t];
+          if constexpr (Shape::folded) sum += spare[warp * each_warp + t + 4 * 8 + 4];
+        }
+        entry(i + j * rows) = sum;
+      }
+      __syncthreads();
+    }
+  }
+
+  // Adds up a team's partial tiles, of `count` bundles. Few bundles get several threads each.
+  __device__ __forceinline__ void merge_partials(const Partials &partials, int count,
+                                                 const Team &team) {
+    constexpr int batch = terms_in_flight, most_slices = 32;
+    const int t = static_cast<int>(threadIdx.x), members = static_cast<int>(team.members);
+    const int slices = min(min(block_threads / count, most_slices), (members + batch - 1) / batch);
+    const unsigned first = team.first * count, step = slices * count;
+    Terms sum{};
+    partials.collect(first + t, threadIdx.x < step ? first + members * count : 0, step,
+                     [&](const Terms &terms) { sum += terms; });
+    if (slices > 1) {
+      slice_sums[t] = sum;
+      __syncthreads();
+#pragma unroll 4
+      for (int slice = 1; t < count && slice < slices; ++slice)
+        sum += slice_sums[slice * count + t];
+    }
+    if (t < count) bundles[t] = sum;
+  }
+
+  // True in the block that ends with the total.
+  __device__ __forceinline__ bool merge_shares(const Tree &tree, Team team, int entries) {
+    const int t = static_cast<int>(threadIdx.x), count = (entries + bundled - 1) / bundled;
+    const Partials partials(tree, group_index(), most_bundles);
+#pragma unroll 1
+    for (bool whole = gridDim.x == 1; !whole;) {
+      if (t < count) partials.post(team.own * count + t, TermParcel<Terms>::of(bundles[t]));
+      if (!team.is_last()) return false;
+      whole = team.is_top();
+      merge_partials(partials, count, team.move_up(tree));
+    }
+    if (bundled > 1) __syncthreads();  // other threads write a bundle's entries out
+    return true;
+  }
+};
+
+template <class Number>
+__device__ __forceinline__ void write_entry(const BlockLaunch &launch, int i, int j, Number value) {
+  if (launch.upper && i > j) return;
+  if (launch.upper && i == j) value = math::to<Number>(math::real(value));
+  if (launch.swapped) value = math::conjugate(value);
+  write_result(launch.matrix, i * launch.row_step + j * launch.column_step, value);
+  if (launch.mirror.data != nullptr && (!launch.upper || i != j)) {
+    write_result(launch.mirror, j * launch.row_step + i * launch.column_step,
+                 math::conjugate(value));
+  }
+}
+
+template <class T, bool Wide, class Shape>
+__global__ void __launch_bounds__(block_threads)
+    inner_products(const __grid_constant__ BlockLaunch launch,
+                   const __grid_constant__ Table<block_table_words> table) {
+  using P = Packing<T, Wide>;
+  constexpr int down = Shape::down, sides = Shape::down + Shape::across;
+  let_next_kernel_start();
+  if (launch.upper && blockIdx.y > blockIdx.z) return;
+  const int first_i = 8 * down * static_cast<int>(blockIdx.y),
+            first_j = 8 * Shape::across * static_cast<int>(blockIdx.z);
+  const std::int64_t packs = launch.n / P::width,
+                     step = std::int64_t{gridDim.x} * block_warps * Shape::warp_packs;
+  const std::int64_t start =
+      (std::int64_t{blockIdx.x} * block_warps + threadIdx.x / warp_threads) * Shape::warp_packs;
+  const int offset = lane_place() + lane_line() / Shape::side * 4 * Shape::depth;
+  const auto inc = [&](int v) {
+    return P::width > 1 ? std::int64_t{sizeof(T)} : v < down ? launch.x.inc : launch.y.inc;
+  };
+  const char *vectors[sides];
+  bool exists[sides];
+#pragma unroll
+  for (int v = 0; v < sides; ++v) {
+    const int index =
+        (v < down ? first_i + 8 * v : first_j + 8 * (v - down)) + lane_line() % Shape::side;
+    exists[v] = index < (v < down ? launch.m : launch.k);
+    vectors[v] = first_of(v < down ? launch.x : launch.y, table, exists[v] ? index : 0) +
+                 offset * P::width * inc(v);
+#pragma unroll
+    for (int d = 0; d < Shape::depth; ++d) {
+      const std::int64_t pack = start + std::int64_t{4} * d;
+      if (exists[v] && pack + offset < packs) prefetch_to_l2(vectors[v] + pack * P::width * inc(v));
+    }
+  }
+  wait_for_earlier_kernels();
+  // The shares are one wave and end together, so the ticket may as well travel with the data.
+  Team team(launch.tree);
+  team.take_ticket(launch.tree);
+
+  typename P::Number sums[Shape::squares][2] = {};
+#pragma unroll 1
+  for (std::int64_t first = start; first < packs; first += step) {
+    const int left = static_cast<int>(min(packs - first, std::int64_t{Shape::warp_packs})) - offset;
+    typename P::Elements loaded[sides][Shape::depth];
+#pragma unroll
+    for (int v = 0; v < sides; ++v) {
+      const char *mine = vectors[v] + first * P::width * inc(v);
+#pragma unroll
+      for (int d = 0; d < Shape::depth; ++d)
+        loaded[v][d] = P::load(mine, inc(v), std::int64_t{4} * d, exists[v] && 4 * d < left);
+    }
+    keep_loads_above();
+#pragma unroll
+    for (int e = 0; e < Shape::depth * P::width; ++e) {
+      const auto element = [&](int v) {
+        return math::widened(loaded[v][e / P::width].elements[e % P::width]);
+      };
+#pragma unroll
+      for (int square = 0; square < Shape::squares; ++square) {
+        multiply_add(sums[square][0], sums[square][1],
+                     math::conjugate(element(square / Shape::across)),
+                     element(down + square % Shape::across));
+      }
+    }
+  }
+
+  __shared__ BlockSums<typename P::Number, Shape> block;
+  const int rows = min(launch.m - first_i, 8 * down),
+            columns = min(launch.k - first_j, 8 * Shape::across);
+  block.merge_warps(sums, rows, columns);
+  if (!block.merge_shares(launch.tree, team, rows * columns)) return;
+  for (int at = static_cast<int>(threadIdx.x); at < rows * columns; at += block_threads) {
+    write_entry(launch, first_i + at % rows, first_j + at / rows, block.entry(at));
+  }
+}
+
+template <class T, bool Wide, class Shape>
+MatrixKernel shaped() {
+  return {resolve<inner_products<T, Wide, Shape>>, 8 * Shape::down, 8 * Shape::across,
+          block_warps * Shape::warp_packs * Packing<T, Wide>::width};
+}
+
+// k is at most m. Each depth is the better of two on an H100, by 2 to 12% at 786,432 rows.
+template <class T, bool Wide>
+MatrixKernel choose(std::int64_t m, std::int64_t k) {
+  if (m <= 4) return shaped<T, Wide, TileShape<1, 1, 8, true>>();
+  if (m <= 8) return shaped<T, Wide, TileShape<1, 1, 8>>();
+  if (k <= 8) return shaped<T, Wide, TileShape<2, 1, 4>>();
+  if (m <= 16) return shaped<T, Wide, TileShape<2, 2, 2>>();
+  return shaped<T, Wide, TileShape<4, 4, 2>>();
+}
+
+}  // namespace
+
+MatrixKernel inner_products_kernel(const detail::VectorInfo &info, bool wide, std::int64_t m,
+                                   std::int64_t k) {
+  return detail::with_element_type(info, [&](auto zero) {
+    return wide ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
+  });
+}
+
+}  // namespace mvr::cuda

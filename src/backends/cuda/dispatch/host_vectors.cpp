@@ -1,0 +1,164 @@
+#include <mvreduce/detail/numeric/integers.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+#include <backends/cpu/threads.hpp>
+#include <backends/cuda/dispatch/batches.hpp>
+#include <backends/cuda/dispatch/host_vectors.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace mvr::cuda {
+namespace {
+
+using namespace detail;
+using std::int64_t;
+
+constexpr int64_t operand_alignment = 256;
+
+// A batch in the order of its memory: lines that are its vectors, or its i-th elements if it is
+// interleaved. On the device the lines lie one after the other.
+class Lines {
+ public:
+  Lines(const VectorArgument &x, int64_t n, int64_t count, int64_t size)
+      : x_(x),
+        n_(n),
+        size_(size),
+        count_(x.listed || x.stride != 0 ? count : 1),
+        across_(count_ > 1 && is_interleaved(x)),
+        items_(across_ ? count_ : n),
+        item_step_(across_ ? x.stride : x.inc),
+        line_step_(across_ ? x.inc : x.stride) {
+    if (item_step_ == 1 && line_step_ == items_) items_ = n * count_;
+  }
+
+  [[nodiscard]] int64_t bytes() const { return n_ * count_ * size_; }
+
+  [[nodiscard]] VectorArgument on_device(const char *memory) const {
+    return {memory, across_ ? count_ : 1, across_ ? 1 : count_ > 1 ? n_ : 0, false};
+  }
+
+  void send(char *to, char *pinned, cudaStream_t stream) const {
+    const int64_t line_bytes = items_ * size_, pitch = line_step_ * size_;
+    const bool is_direct =
+        !x_.listed && item_step_ == 1 && memory_of(line(0)).kind == Memory::pinned;
+    cudaError_t error{};
+    if (is_direct && line_bytes == bytes()) {
+      error = cudaMemcpyAsync(to, line(0), bytes(), cudaMemcpyHostToDevice, stream);
+    } else if (is_direct && line_bytes >= least_direct_line && pitch > line_bytes &&
+               pitch <= INT32_MAX) {
+      error = cudaMemcpy2DAsync(to, line_bytes, line(0), pitch, line_bytes, bytes() / line_bytes,
+                                cudaMemcpyHostToDevice, stream);
+    } else {
+      gather(pinned);
+      error = cudaMemcpyAsync(to, pinned, bytes(), cudaMemcpyHostToDevice, stream);
+    }
+    check(error, "copying from host memory");
+  }
+
+ private:
+  static constexpr int64_t least_direct_line = 1024, task_bytes = 64 << 10;
+
+  [[nodiscard]] const char *line(int64_t i) const {
+    return across_ ? first_element(x_, 0, n_, size_) + i * line_step_ * size_
+                   : first_element(x_, i, n_, size_);
+  }
+
+  void gather(char *to) const {
+    const int64_t all = n_ * count_, each = task_bytes / size_;
+    cpu::for_each_task(ceil_div(all, each), static_cast<double>(bytes()), [&](int64_t task) {
+      const int64_t end = std::min(all, (task + 1) * each);
+      for (int64_t at = task * each; at < end;) {
+        const int64_t item = at % items_, run = std::min(items_ - item, end - at);
+        const char *from = line(at / items_) + item * item_step_ * size_;
+        const int64_t piece = item_step_ == 1 ? run : 1;
+        for (int64_t i = 0; i < run; i += piece)
+          std::memcpy(to + (at + i) * size_, from + i * item_step_ * size_, piece * size_);
+        at += run;
+      }
+    });
+  }
+
+  VectorArgument x_;
+  int64_t n_, size_, count_;
+  bool across_;
+  int64_t items_, item_step_, line_step_;
+};
+
+}  // namespace
+
+HostVectors::Chunk HostVectors::largest_chunk(const Functor &functor, const Call &call,
+                                              Streamed streamed) {
+  constexpr int64_t most_across = 1024;
+  int64_t element_bytes = 0;
+  bool interleaved = false;
+  for (int i = 0; i < functor.vectors.size; ++i) {
+    element_bytes += streamed[i] ? functor.vectors[i].element_bytes : 0;
+    interleaved |= streamed[i] && is_interleaved(call.vectors[i]);
+  }
+  const int64_t elements = (slot_bytes - max_operands * operand_alignment) / element_bytes;
+  const int64_t whole = std::lcm(functor.site, 4);  // sites and packs
+  const int64_t across = interleaved ? std::min(call.count, most_across) : 1;
+  const int64_t length = std::min(call.n, std::max(elements / across / whole, int64_t{1}) * whole);
+  return {0, length, 0, std::min(call.count, elements / length)};
+}
+
+void HostVectors::fill(Slot &slot, const Functor &functor, const Call &call, Streamed streamed) {
+  const Chunk &chunk = slot.chunk;
+  int64_t used = 0;
+  for (int i = 0; i < functor.vectors.size; ++i) {
+    const int64_t size = functor.vectors[i].element_bytes;
+    VectorArgument &x = slot.vectors[i] = call.vectors[i].from(chunk.first_vector, size);
+    const int64_t lowest = x.inc < 0 ? chunk.first + chunk.length - call.n : chunk.first;
+    slot.lists[i].resize(x.pointers(chunk.count));
+    for (int64_t v = 0; v < x.pointers(chunk.count); ++v) {
+      slot.lists[i][v] = static_cast<const char *>(x.pointer(v)) + lowest * x.inc * size;
+    }
+    x.data = x.listed ? static_cast<const void *>(slot.lists[i].data()) : slot.lists[i][0];
+    if (!streamed[i]) continue;
+    const Lines lines(x, chunk.length, chunk.count, size);
+    lines.send(&slot.on_device[used], &slot.pinned[used], copier_.get());
+    x = lines.on_device(&slot.on_device[used]);
+    used += round_up(lines.bytes(), operand_alignment);
+  }
+  check(cudaEventRecord(slot.copied.get(), copier_.get()), "copying from host memory");
+}
+
+// This waits for the chunk's totals, after which the slot is free.
+void HostVectors::drain(const Slot &slot, const Functor &functor, const Call &call, void *totals) {
+  const Chunk &chunk = slot.chunk;
+  CoefficientArgument coefficients[max_operands];
+  for (int i = 0; i < functor.coefficients.size; ++i) {
+    coefficients[i] = call.coefficients[i].from(chunk.first_vector, functor.coefficients[i].words);
+  }
+  const int64_t words = functor.cuda->totals_bytes / 8;
+  void *so_far = static_cast<std::uint64_t *>(totals) + chunk.first_vector * words;
+  if (chunk.first > 0) later_totals_.resize(chunk.count * words);
+  check(cudaStreamWaitEvent(workspace_.device.stream, slot.copied.get()), "waiting for a copy");
+  run_batch(workspace_, functor,
+            {chunk.length, chunk.count, slot.vectors, coefficients, nullptr,
+             call.first_index + chunk.first, chunk.first > 0 ? later_totals_.data() : so_far});
+  if (chunk.first > 0) functor.cpu->merge(so_far, later_totals_.data(), chunk.count, chunk.first);
+}
+
+void HostVectors::reduce(const Functor &functor, const Call &call, Streamed streamed,
+                         void *totals) try {
+  workspace_.device.synchronize();  // the stream may still be writing the vectors
+  const Chunk most = largest_chunk(functor, call, streamed);
+  const int64_t along = ceil_div(call.n, most.length),
+                chunks = along * ceil_div(call.count, most.count);
+  for (int64_t i = 0; i <= chunks; ++i) {
+    if (i < chunks) {
+      const int64_t first = i % along * most.length, vector = i / along * most.count;
+      slots_[i % 2].chunk = {first, std::min(most.length, call.n - first), vector,
+                             std::min(most.count, call.count - vector)};
+      fill(slots_[i % 2], functor, call, streamed);
+    }
+    if (i > 0) drain(slots_[(i - 1) % 2], functor, call, totals);
+  }
+} catch (...) {
+  cudaStreamSynchronize(copier_.get());  // which may be reading the caller's memory
+  throw;
+}
+
+}  // namespace mvr::cuda

@@ -1,0 +1,110 @@
+#include <runtime/backend.hpp>
+#include <runtime/errors.hpp>
+#include <backends/cuda/runtime/driver.hpp>
+
+#include <dlfcn.h>
+
+#include <string>
+
+namespace mvr::cuda {
+namespace {
+
+Driver load_driver() {
+  Driver loaded{};
+  void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+  if (library == nullptr) return loaded;
+  const auto find = [&](auto *&function, const char *name) {
+    function = reinterpret_cast<decltype(+function)>(dlsym(library, name));
+  };
+  find(loaded.version, "cuDriverGetVersion");
+  find(loaded.get_context, "cuCtxGetCurrent");
+  find(loaded.push_context, "cuCtxPushCurrent_v2");
+  find(loaded.pop_context, "cuCtxPopCurrent_v2");
+  find(loaded.pointer_attributes, "cuPointerGetAttributes");
+  find(loaded.function_attribute, "cuFuncGetAttribute");
+  find(loaded.occupancy, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  find(loaded.launch, "cuLaunchKernelEx");
+  find(loaded.error_string, "cuGetErrorString");
+  return loaded;
+}
+
+mvr_status status_of(cudaError_t error) {
+  switch (error) {
+    case cudaErrorMemoryAllocation:
+      return MVR_OUT_OF_MEMORY;
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+    case cudaErrorNoDevice:
+    case cudaErrorSystemDriverMismatch:
+      return MVR_UNAVAILABLE;
+    default:
+      return MVR_RUNTIME_ERROR;
+  }
+}
+
+}  // namespace
+
+const Driver &driver() {
+  static const Driver loaded = load_driver();
+  return loaded;
+}
+
+void require_driver() {
+  int version = 0;
+  if (driver().version == nullptr || driver().version(&version) != CUDA_SUCCESS) {
+    throw Error(MVR_UNAVAILABLE, "no NVIDIA driver is installed");
+  }
+  if (version / 1000 < CUDART_VERSION / 1000) {
+    throw Error(MVR_UNAVAILABLE,
+                "the NVIDIA driver is too old: it is for CUDA " + std::to_string(version / 1000) +
+                    "." + std::to_string(version % 1000 / 10) +
+                    ", and this build needs one for CUDA " + std::to_string(CUDART_VERSION / 1000));
+  }
+}
+
+void check(cudaError_t error, const char *doing) {
+  if (error == cudaSuccess) return;
+  cudaGetLastError();  // it is reported here, and must not come up again in the caller's checks
+  throw Error(status_of(error), std::string(doing) + ": " + cudaGetErrorString(error));
+}
+
+void check(CUresult error, const char *doing) {
+  if (error == CUDA_SUCCESS) return;
+  const char *why = nullptr;
+  driver().error_string(error, &why);
+  throw Error(MVR_RUNTIME_ERROR, std::string(doing) + ": " + (why ? why : "unknown error"));
+}
+
+Memory memory_of(const void *pointer) {
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                 CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned type = 0, is_managed = 0;
+  int ordinal = 0;
+  void *answers[] = {&type, &is_managed, &ordinal};
+  // This fails until someone has started CUDA, and until then all memory is the host's.
+  const auto ask = driver().pointer_attributes;
+  if (!ask || ask(3, asked, answers, reinterpret_cast<CUdeviceptr>(pointer)) != CUDA_SUCCESS) {
+    return {Memory::pageable, 0};
+  }
+  if (is_managed != 0) return {Memory::managed, ordinal};
+  if (type == CU_MEMORYTYPE_DEVICE) return {Memory::device, ordinal};
+  return {type == CU_MEMORYTYPE_HOST ? Memory::pinned : Memory::pageable, ordinal};
+}
+
+// If this fails, the calls that follow do too, and say why.
+CurrentContext::CurrentContext(CUcontext context) noexcept {
+  CUcontext current = nullptr;
+  driver().get_context(&current);
+  pushed_ = current != context && driver().push_context(context) == CUDA_SUCCESS;
+}
+
+CurrentContext::~CurrentContext() {
+  CUcontext ours = nullptr;
+  if (pushed_) driver().pop_context(&ours);
+}
+
+}  // namespace mvr::cuda
+
+bool mvr::detail::is_device_memory(const void *pointer) {
+  return cuda::memory_of(pointer).kind == cuda::Memory::device;
+}

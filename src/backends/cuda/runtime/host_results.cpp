@@ -1,0 +1,63 @@
+#include <mvreduce/detail/abi/call.hpp>
+#include <runtime/errors.hpp>
+#include <backends/cuda/runtime/host_results.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+namespace mvr::cuda {
+
+HostResults::HostResults() { routes_.reserve(detail::max_operands); }
+
+void HostResults::expect(std::int64_t words) {
+  routes_.clear();
+  tagged_ = words <= most_tagged;
+  if (tagged_) std::fill_n(mapped_.get(), 2 * words, 0);
+}
+
+ResultOperand HostResults::route(void *destination, std::int64_t words, std::int64_t columns,
+                                 std::int64_t pitch) {
+  const std::int64_t first =
+      routes_.empty() ? 0 : routes_.back().first + routes_.back().words * routes_.back().columns;
+  const bool is_dense = columns == 1 || pitch == words;
+  routes_.push_back(
+      {destination, first, is_dense ? words * columns : words, is_dense ? 1 : columns, pitch});
+  return {tagged_ ? &mapped_[2 * first] : &staged_[first], tagged_};
+}
+
+void HostResults::collect(const Device &device) {
+  for (const Route &route : routes_) {
+    for (std::int64_t column = 0; column < route.columns; ++column) {
+      char *to =
+          static_cast<char *>(route.destination) + column * route.pitch * sizeof(std::uint64_t);
+      const std::int64_t first = route.first + column * route.words;
+      if (!tagged_) {
+        check(cudaMemcpyAsync(to, &staged_[first], route.words * sizeof(std::uint64_t),
+                              cudaMemcpyDeviceToHost, device.stream),
+              "copying the results");
+      }
+      for (std::int64_t i = 0; tagged_ && i < 2 * route.words; ++i) {
+        const std::uint32_t half = await_half(2 * first + i, device);
+        std::memcpy(to + i * sizeof half, &half, sizeof half);
+      }
+    }
+  }
+  if (!tagged_) device.synchronize();
+}
+
+std::uint32_t HostResults::await_half(std::int64_t half, const Device &device) const {
+  // A kernel that faults writes nothing, so the stream is asked too: seldom, since that is slow.
+  constexpr int looks_between_queries = 1 << 16;
+  for (bool ended = false;;) {
+    for (int look = 0; look < looks_between_queries; ++look) {
+      const std::uint64_t word = __atomic_load_n(&mapped_[half], __ATOMIC_ACQUIRE);
+      if ((word & result_tag) != 0) return static_cast<std::uint32_t>(word);
+    }
+    if (ended) throw Error(MVR_RUNTIME_ERROR, "the kernel ended without writing its results");
+    const cudaError_t state = cudaStreamQuery(device.stream);
+    ended = state != cudaErrorNotReady;
+    if (ended) check(state, "waiting for the results");
+  }
+}
+
+}  // namespace mvr::cuda

@@ -1,0 +1,45 @@
+// Brings results to host memory. A few are written by the kernel straight into mapped memory, which
+// the host watches; many are written on the device and copied.
+#pragma once
+
+#include <backends/cuda/runtime/device.hpp>
+#include <mvreduce/detail/abi/cuda.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace mvr::cuda {
+
+class HostResults {
+ public:
+  static constexpr std::int64_t capacity = 1 << 19;  // words
+
+  HostResults();
+
+  // Starts a launch whose results on the host have `words` words in all.
+  void expect(std::int64_t words);
+  // Where the kernel is to write, one after the other, `columns` runs of `words` words that belong
+  // `pitch` words apart from `destination` on.
+  ResultOperand route(void *destination, std::int64_t words, std::int64_t columns = 1,
+                      std::int64_t pitch = 0);
+  // Waits for them all, and puts them in their places.
+  void collect(const Device &device);
+
+ private:
+  static constexpr std::int64_t most_tagged = 512;
+
+  struct Route {
+    void *destination;
+    std::int64_t first, words, columns, pitch;
+  };
+
+  [[nodiscard]] std::uint32_t await_half(std::int64_t half, const Device &device) const;
+
+  DeviceArray<std::uint64_t> staged_ = allocate<std::uint64_t>(capacity);
+  PinnedArray<std::uint64_t> mapped_ = allocate_pinned<std::uint64_t>(2 * most_tagged);
+  std::vector<Route> routes_;
+  bool tagged_ = false;
+};
+
+}  // namespace mvr::cuda

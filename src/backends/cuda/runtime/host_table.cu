@@ -1,0 +1,73 @@
+#include <backends/cuda/runtime/host_table.hpp>
+#include <mvreduce/detail/cuda/kernel/resolve.cuh>
+
+#include <algorithm>
+#include <cstring>
+
+namespace mvr::cuda {
+namespace {
+
+// A launch takes longer the more it carries, and carries at most 32 KB.
+constexpr int small_parcel = 500, large_parcel = 4000;
+
+template <int Size>
+__global__ void unpack(const __grid_constant__ Operands<std::uint64_t, Size> parcel, int count,
+                       std::uint64_t *to) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (static_cast<int>(i) < count) to[i] = parcel.at[i];
+}
+
+template <int Size>
+std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t *to,
+                    cudaStream_t stream) {
+  Operands<std::uint64_t, Size> parcel{};
+  int count = static_cast<int>(std::min<std::int64_t>(left, Size));
+  std::copy_n(from, count, parcel.at);
+  void *parameters[] = {&parcel, &count, static_cast<void *>(&to)};
+  check(cudaLaunchKernel(unpack<Size>, (count + block_threads - 1) / block_threads, block_threads,
+                         parameters, 0, stream),
+        "uploading from host memory");
+  return count;
+}
+
+}  // namespace
+
+Resolve HostTable::any_kernel() { return resolve<unpack<small_parcel>>; }
+
+std::int64_t HostTable::append(const std::uint64_t *values, int words, std::int64_t stride,
+                               std::int64_t count) {
+  const auto start = static_cast<std::int64_t>(words_.size());
+  words_.resize(start + words * count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::memcpy(&words_[start + i * words], values + i * stride, words * sizeof *values);
+  }
+  return start;
+}
+
+VectorOperand HostTable::operand(const detail::VectorArgument &x, std::int64_t n,
+                                 std::int64_t count, std::int64_t element_bytes) {
+  if (n == 0) return {reinterpret_cast<char *>(uploaded_.get()), 0, 0};  // anything but null
+  if (!x.listed)
+    return {first_element(x, 0, n, element_bytes), x.inc * element_bytes, x.stride * element_bytes};
+  const auto start = static_cast<std::int64_t>(words_.size());
+  for (std::int64_t v = 0; v < count; ++v) {
+    words_.push_back(reinterpret_cast<std::uintptr_t>(first_element(x, v, n, element_bytes)));
+  }
+  return {nullptr, x.inc * element_bytes, start};
+}
+
+Table<most_table_words> &HostTable::send(const Device &device, int room) {
+  const auto size = static_cast<std::int64_t>(words_.size());
+  table_.uploaded = size > room ? uploaded_.get() : nullptr;
+  if (table_.uploaded == nullptr) {
+    std::copy(words_.begin(), words_.end(), table_.words);
+    return table_;
+  }
+  for (std::int64_t sent = 0; sent < size;) {
+    const auto next = size - sent > small_parcel ? upload<large_parcel> : upload<small_parcel>;
+    sent += next(&words_[sent], size - sent, &uploaded_[sent], device.stream);
+  }
+  return table_;
+}
+
+}  // namespace mvr::cuda

@@ -1,0 +1,73 @@
+// Where the terms of one chunk go on their way to a reducer, so that the loop that makes them has
+// no dependence from one element to the next. The order of additions depends only on the length.
+#pragma once
+
+#include <mvreduce/detail/cpu/accumulate.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+
+#include <cstddef>
+#include <type_traits>
+
+namespace mvr::cpu {
+
+// Elements come in runs of this many, and what is left over comes one by one.
+inline constexpr int run_elements = 16;
+struct Leftover {};
+
+// Keeps the terms, to be folded afterwards.
+template <class T>
+struct Stored {
+  alignas(64) T terms[window_elements];
+
+  template <class Lane>
+  MVR_INLINE void put(std::ptrdiff_t i, Lane /*lane*/, T term) {
+    if constexpr (std::is_class_v<T>) {  // GCC vectorises the parts, but not a copy of the whole
+      terms[i].re = term.re;
+      terms[i].im = term.im;
+    } else {
+      terms[i] = term;
+    }
+  }
+
+  // An ArgExtreme is also told the index of the first term.
+  template <class Reducer, class... Index>
+  MVR_INLINE void flush(Reducer &reducer, int length, Index... first) {
+    fold(reducer, terms, length, first...);
+  }
+};
+
+// Adds each term to the lane of its place in the run, which the compiler keeps in vector registers.
+template <class Reducer>
+struct InLanes {
+  Reducer lanes[run_elements], leftovers;
+
+  template <class T>
+  MVR_INLINE void put(std::ptrdiff_t /*i*/, std::ptrdiff_t lane, T term) {
+    lanes[lane].add(term);
+  }
+  template <class T>
+  MVR_INLINE void put(std::ptrdiff_t /*i*/, Leftover /*lane*/, T term) {
+    leftovers.add(term);
+  }
+
+  MVR_INLINE void flush(Reducer &reducer, int length) {
+    if (length >= run_elements) {
+      for (int i = 0; i < 4; ++i) {
+        lanes[i].merge(lanes[i + 8]);
+        lanes[i + 4].merge(lanes[i + 12]);
+        lanes[i].merge(lanes[i + 4]);
+        leftovers.merge(lanes[i]);
+      }
+    }
+    reducer.merge(leftovers);
+  }
+};
+
+template <class Reducer, class T>
+using Sink =
+    std::conditional_t<std::is_same_v<Reducer, reducers::PlainSum> ||
+                           std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
+                           std::is_same_v<Reducer, reducers::RootOfSquares<reducers::PlainSum>>,
+                       InLanes<Reducer>, Stored<T>>;
+
+}  // namespace mvr::cpu

@@ -1,0 +1,67 @@
+// The double-precision matrix instructions, as one step: C (8 x 8) += A (8 x 4) B (4 x 8).
+//
+// With line = lane / 4 and place = lane % 4, a thread holds A[line][place], B[place][line], and
+// C[line][2 * place] and the entry after it.
+#pragma once
+
+#include <mvreduce/detail/numeric/math.hpp>
+#include <mvreduce/detail/cuda/kernel/batch.cuh>
+
+namespace mvr::cuda {
+
+inline constexpr int block_warps = block_threads / warp_threads;
+
+__device__ __forceinline__ int lane_line() {
+  return static_cast<int>(threadIdx.x % warp_threads / 4);
+}
+__device__ __forceinline__ int lane_place() { return static_cast<int>(threadIdx.x % 4); }
+
+__device__ __forceinline__ void multiply_add(double &c0, double &c1, double a, double b) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+      : "+d"(c0), "+d"(c1)
+      : "d"(a), "d"(b));
+#else
+  for (int i = 0; i < 4; ++i) {
+    const double factor = __shfl_sync(~0U, a, 4 * lane_line() + i);
+    c0 += factor * __shfl_sync(~0U, b, 8 * lane_place() + i);
+    c1 += factor * __shfl_sync(~0U, b, 8 * lane_place() + 4 + i);
+  }
+#endif
+}
+
+// A complex A times a real B: the real and imaginary parts are the halves of a 16 x 8 product.
+__device__ __forceinline__ void multiply_add(math::Z &c0, math::Z &c1, math::Z a, double b) {
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, "
+      "%2, %3};"
+      : "+d"(c0.re), "+d"(c1.re), "+d"(c0.im), "+d"(c1.im)
+      : "d"(a.re), "d"(a.im), "d"(b));
+#else
+  multiply_add(c0.re, c1.re, a.re, b);
+  multiply_add(c0.im, c1.im, a.im, b);
+#endif
+}
+
+__device__ __forceinline__ void multiply_add(math::Z &c0, math::Z &c1, math::Z a, math::Z b) {
+  multiply_add(c0, c1, a, b.re);
+  multiply_add(c0, c1, math::times_i(a), b.im);
+}
+
+// How the kernels read vectors of T.
+template <class T, bool Wide>
+struct Packing {
+  static constexpr int width = Wide ? 16 / sizeof(T) : 1;
+  using Number = decltype(math::widened(T{}));
+  using Elements = Pack<T, width, Wide>;
+
+  // Zeros unless `wanted`, since every lane takes part in the product.
+  __device__ __forceinline__ static Elements load(const char *first, std::int64_t inc,
+                                                  std::int64_t pack, bool wanted) {
+    Elements elements{};
+    elements.template load<Load::or_keep>(first + pack * width * inc, inc, wanted);
+    return elements;
+  }
+};
+
+}  // namespace mvr::cuda

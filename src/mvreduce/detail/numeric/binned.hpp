@@ -1,0 +1,171 @@
+// The sums of reproducible mode, whose values depend only on the set of their terms. They take
+// terms a run at a time, so that one look at the run's largest serves for all.
+#pragma once
+
+#include <mvreduce/detail/numeric/bins.hpp>
+
+#include <cstdint>
+
+namespace mvr::reducers {
+
+// Stands in for a sum while a run of at most Size terms is made. The rest of the run is zeros.
+template <int Size>
+struct Run {
+  double terms[Size] = {};
+  int length = 0;
+
+  // The place is given, and not counted here, so that the compiler can keep the terms in registers.
+  MVR_INLINE void put(int place, double term) {
+    terms[place] = term;
+    length = place + 1;
+  }
+  MVR_INLINE void put(int place, math::Z term) {
+    put(2 * place, term.re);
+    put(2 * place + 1, term.im);
+  }
+};
+
+// Three bins hold at least 80 bits below the largest term. Bin j counts in units of 2^(40 j -
+// 1074).
+struct BinnedSum {
+  static constexpr int highest = 52;  // whose extractor would overflow, so its terms are scaled
+
+  Bins<3> bins;
+
+  // This may change the terms.
+  template <int Step = 1>
+  MVR_INLINE void add_run(double *terms, int length) {
+    // A term must be under half the unit of the bin above its top one, to leave nothing there.
+    const int exponent = largest_exponent<Step>(terms, length);
+    bins.raise(exponent == exponent_of_infinity ? bins.not_finite : (exponent + 52) / bin_bits);
+    if (bins.top >= highest) {
+      double sum = 0;
+      MVR_UNROLLED
+      for (int i = 0; i < length * Step; i += Step) sum += terms[i] *= 0x1p-40;
+      if (bins.top == bins.not_finite) return bins.add_not_finite(sum);
+    }
+    Slices<3> slices(unit(bins.top < highest ? bins.top : highest - 1), length);
+    MVR_UNROLLED
+    for (int i = 0; i < length * Step; i += Step) slices.add(terms[i]);
+    bins.add(slices);
+  }
+
+  MVR_INLINE void add(double term) { add_run(&term, 1); }
+  template <int Size>
+  MVR_INLINE void merge(Run<Size> run) {
+    add_run(run.terms, Size);
+  }
+  MVR_INLINE void merge(const BinnedSum &later) { bins.merge(later.bins); }
+  [[nodiscard]] MVR_INLINE double value() const {
+    return math::times_power_of_two(bins.rounded(), unit(bins.top - 2));
+  }
+
+  MVR_INLINE static int unit(int bin) { return bin_bits * bin - 1074; }
+};
+
+// What rounding took from x^2. The CPU kernels have no fused multiply-add, and split x as Dekker
+// does.
+MVR_INLINE double error_of_square(double x, double square) {
+#ifdef __CUDA_ARCH__
+  return std::fma(x, x, -square);
+#else
+  const double spread = x * (0x1p27 + 1), high = spread - (spread - x), low = x - high;
+  return ((high * high - square) + 2 * high * low) + low * low;
+#endif
+}
+
+// Squares, on a grid that is twice as long as that of doubles. Whole squares, and not their nearest
+// doubles, if Exact. Which scale a square is made at does not change its slices.
+template <int Count, bool Exact>
+struct BinnedSquares {
+  Bins<Count> bins;
+
+  MVR_INLINE void add_run(const double *terms, int length) {
+    const int exponent = largest_exponent<1>(terms, length);
+    bins.raise(exponent == exponent_of_infinity ? bins.not_finite
+                                                : (2 * exponent + 184) / bin_bits);
+    const int shift = bins.top < 38 ? 600 : bins.top > 78 ? -600 : 0;
+    const double scale = math::power_of_two(shift);
+    if (bins.top == bins.not_finite) {
+      double sum = 0;
+      MVR_UNROLLED
+      for (int i = 0; i < length; ++i) sum += math::absolute(terms[i]) * scale;
+      return bins.add_not_finite(sum);
+    }
+    Slices<Count> slices(unit(bins.top) + 2 * shift, Exact ? 2 * length : length);
+    MVR_UNROLLED
+    for (int i = 0; i < length; ++i) {
+      const double term = terms[i] * scale, square = math::abs2(term);
+      slices.add(square);
+      if constexpr (Exact) slices.add(error_of_square(term, square));
+    }
+    bins.add(slices);
+  }
+
+  MVR_INLINE static int unit(int bin) { return bin_bits * bin - 2228; }
+};
+
+struct BinnedNorm : BinnedSquares<3, false> {
+  MVR_INLINE void add(double term) { add_run(&term, 1); }
+  MVR_INLINE void add(math::Z term) { merge(Run<2>{{term.re, term.im}, 2}); }
+  template <int Size>
+  MVR_INLINE void merge(const Run<Size> &run) {
+    add_run(run.terms, Size);
+  }
+  MVR_INLINE void merge(const BinnedNorm &later) { bins.merge(later.bins); }
+  [[nodiscard]] MVR_INLINE double value() const {
+    return math::times_power_of_two(math::sqrt(bins.rounded()), unit(bins.top - 2) / 2);
+  }
+};
+
+// From n times the sum of squares less the square of the sum, worked out in integers. Where those
+// cancel, the terms are all of one size, and the bins have dropped nothing.
+struct BinnedVariance {
+  BinnedSum sum;
+  BinnedSquares<5, true> squares;
+  std::int64_t count = 0;
+
+  // Only the first `used` terms count, and the rest are zeros. This may change the terms.
+  MVR_INLINE void add_run(double *terms, int length, int used) {
+    squares.add_run(terms, length);
+    sum.add_run(terms, length);
+    count += used;
+  }
+
+  MVR_INLINE void add(double term) { merge(Run<1>{{term}, 1}); }
+  template <int Size>
+  MVR_INLINE void merge(Run<Size> run) {
+    add_run(run.terms, Size, run.length);
+  }
+  MVR_INLINE void merge(const BinnedVariance &later) {
+    sum.merge(later.sum);
+    squares.bins.merge(later.squares.bins);
+    count += later.count;
+  }
+
+  [[nodiscard]] MVR_INLINE double value() const {
+    if (count == 0 || sum.bins.top == sum.bins.not_finite) return math::nan;
+    std::int64_t a[5], b[7];
+    sum.bins.write_digits(a);
+    squares.bins.write_digits(b);
+    const int unit = squares.unit(squares.bins.top - 5);
+    const int shift = (2 * sum.unit(sum.bins.top - 2) - unit) / bin_bits;  // from 0 to 3
+    math::Int128 carry = 0;
+    double spread = 0;
+    MVR_ROLLED
+    for (int place = 0; place < 12; ++place) {
+      if (place >= 1 && place <= 7) carry += math::Int128{count} * b[place - 1];
+      MVR_ROLLED
+      for (int i = 0, j = place - shift; i < 5 && j >= 0; ++i, --j) {
+        if (j < 5) carry -= math::Int128{a[i]} * a[j];
+      }
+      const auto digit = static_cast<std::int64_t>(carry & ((std::int64_t{1} << bin_bits) - 1));
+      spread += static_cast<double>(digit) * math::power_of_two(bin_bits * place);
+      carry >>= bin_bits;
+    }
+    const auto n = static_cast<double>(count);
+    return std::ldexp(spread / n / n, unit);
+  }
+};
+
+}  // namespace mvr::reducers

@@ -1,0 +1,137 @@
+// Binned summation, after Demmel and Nguyen. The exponents are cut into bins of 40 bits, on a grid
+// that never moves, and a term into one slice for each bin. A slice depends on its term alone, and
+// slices add up as integers, so no order can change a bin. The highest bin that any term reaches is
+// kept, with the next few; nothing is carried between bins until the end.
+#pragma once
+
+#include <mvreduce/detail/numeric/math.hpp>
+
+#include <cstdint>
+
+namespace mvr::reducers {
+
+inline constexpr int bin_bits = 40;
+inline constexpr int exponent_of_infinity = 2047;
+
+// The largest biased exponent of `length` terms that are `Step` apart.
+template <int Step>
+MVR_INLINE int largest_exponent(const double *terms, int length) {
+  std::uint32_t largest = 0;
+  MVR_UNROLLED
+  for (int i = 0; i < length * Step; i += Step) {
+    const auto size = static_cast<std::uint32_t>(math::bits_of(terms[i]) >> 32) & 0x7fffffff;
+    largest = size > largest ? size : largest;
+  }
+  return static_cast<int>(largest >> 20);
+}
+
+// The slices of a run of at most 2^23 terms.
+template <int Count>
+struct Slices {
+  double extractors[Count];
+  std::uint64_t sums[Count];
+
+  // The first bin counts in units of 2^unit, and exactly `terms` terms will be added.
+  MVR_INLINE Slices(int unit, int terms) {
+    MVR_UNROLLED
+    for (int k = 0; k < Count; ++k) {
+      // 1.5 * 2^52 units, whose last bit is worth one unit whichever way a term moves it.
+      const std::uint64_t exponent = unit - bin_bits * k + 1075;
+      extractors[k] = math::from_bits((2 * exponent + 1) << 51);
+      sums[k] = -math::bits_of(extractors[k]) * terms;
+    }
+  }
+
+  MVR_INLINE void add(double term) {
+    MVR_UNROLLED
+    for (int k = 0; k < Count; ++k) {
+      const double rounded = term + extractors[k];
+      sums[k] += math::bits_of(rounded);
+      term -= rounded - extractors[k];
+    }
+  }
+};
+
+// Bins top, top - 1, ... as 96-bit integers.
+template <int Count>
+struct Bins {
+  // A top so high that it drops every finite term. The first two bins then count the terms that
+  // are +inf or NaN, and those that are -inf or NaN.
+  static constexpr int not_finite = 120;
+
+  std::uint64_t low[Count] = {};
+  std::int32_t high[Count] = {};
+  std::int32_t top = Count - 1;
+
+  [[nodiscard]] MVR_INLINE math::Int128 at(int k) const { return math::joined(high[k], low[k]); }
+
+  MVR_INLINE void set(int k, math::Int128 value) {
+    low[k] = static_cast<std::uint64_t>(value);
+    high[k] = static_cast<std::int32_t>(value >> 64);
+  }
+
+  MVR_INLINE void raise(int to) {
+    if (to <= top) return;
+    if (to - top >= Count) {
+      *this = {};
+    } else {
+      MVR_ROLLED
+      for (int steps = to - top; steps > 0; --steps) {
+        MVR_UNROLLED
+        for (int k = Count - 1; k > 0; --k) set(k, at(k - 1));
+        set(0, 0);
+      }
+    }
+    top = to;
+  }
+
+  MVR_INLINE void add(const Slices<Count> &slices) {
+    MVR_UNROLLED
+    for (int k = 0; k < Count; ++k) set(k, at(k) + static_cast<std::int64_t>(slices.sums[k]));
+  }
+
+  // `sum` is a plain sum of terms, scaled so that finite ones cannot overflow it.
+  MVR_INLINE void add_not_finite(double sum) {
+    low[0] += sum < math::infinity ? 0 : 1;
+    low[1] += sum > -math::infinity ? 0 : 1;
+  }
+
+  MVR_INLINE void merge(Bins later) {
+    if (later.top != top) {
+      raise(later.top);
+      later.raise(top);
+    }
+    MVR_UNROLLED
+    for (int k = 0; k < Count; ++k) set(k, at(k) + later.at(k));
+  }
+
+  // The whole, in units of the last bin, correctly rounded.
+  [[nodiscard]] MVR_INLINE double rounded() const {
+    static_assert(Count == 3);
+    constexpr std::uint64_t mask = (std::uint64_t{1} << bin_bits) - 1;
+    const math::Int128 middle = at(1) + (at(2) >> bin_bits), upper = at(0) + (middle >> bin_bits);
+    const math::Int128 lower = (middle & mask) << bin_bits | (low[2] & mask);
+    // What does not fit in 128 bits is kept as one sticky bit, far below the place of rounding.
+    const bool fits = upper >> 46 == 0 || upper >> 46 == -1;
+    const math::Int128 kept =
+        fits ? upper * (math::Int128{1} << 80) + lower
+             : upper * (1 << 30) + (lower >> 50 | (static_cast<std::uint64_t>(lower) << 14 != 0));
+    const double finite = math::to_double(kept) * (fits ? 1 : 0x1p50);
+    const double other = low[1] == 0 ? math::infinity : low[0] == 0 ? -math::infinity : math::nan;
+    return math::where(top == not_finite, other, finite);
+  }
+
+  // The whole, in digits of base 2^40 from the lowest. The last has the sign.
+  MVR_INLINE void write_digits(std::int64_t (&digits)[Count + 2]) const {
+    math::Int128 carry = 0;
+    MVR_UNROLLED
+    for (int i = 0; i <= Count; ++i) {
+      if (i < Count) carry += at(Count - 1 - i);
+      digits[i] = static_cast<std::int64_t>(carry & ((std::int64_t{1} << bin_bits) - 1));
+      carry >>= bin_bits;
+    }
+    digits[Count + 1] = static_cast<std::int64_t>(carry);
+  }
+};
+
+}  // namespace mvr::reducers

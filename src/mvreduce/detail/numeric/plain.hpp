@@ -1,0 +1,95 @@
+// The sums of the default mode: the quickest, and dependent on the order of their terms.
+#pragma once
+
+#include <mvreduce/detail/numeric/math.hpp>
+
+#include <cstdint>
+
+namespace mvr::reducers {
+
+template <class T>
+struct RunningSum {
+  T sum = 0;
+
+  MVR_INLINE void add(T term) { sum = math::add(sum, term); }
+  MVR_INLINE void merge(const RunningSum &later) { add(later.sum); }
+  [[nodiscard]] MVR_INLINE T value() const { return sum; }
+};
+
+using PlainSum = RunningSum<double>;
+
+// The squares are summed at three scales, powers of two, and the end takes a sum that has neither
+// overflowed nor lost its largest terms. This needs one pass, no division and no comparison.
+struct PlainNorm {
+  static constexpr double up = 0x1p600, down = 0x1p-600;
+
+  double large = 0, middle = 0, small = 0;
+
+  MVR_INLINE void add(double term) {
+    large += (term * down) * (term * down);
+    middle += term * term;
+    small += (term * up) * (term * up);
+  }
+  MVR_INLINE void add(math::Z term) {
+    add(term.re);
+    add(term.im);
+  }
+  MVR_INLINE void merge(const PlainNorm &later) {
+    large += later.large;
+    middle += later.middle;
+    small += later.small;
+  }
+  [[nodiscard]] MVR_INLINE double value() const {
+    double squares = middle;
+    double scale = 1;
+    if (squares == math::infinity) {
+      squares = large;
+      scale = up;
+    } else if (squares < 0x1p-700) {
+      squares = small;
+      scale = down;
+    }
+    return math::sqrt(squares) * scale;
+  }
+};
+
+// Sums the distances from a pivot, and their squares. The pivot starts as the first term, and a
+// merge keeps the one that lies nearer the mean, so an offset cancels without any division.
+struct PlainVariance {
+  double pivot = 0, sum = 0, squares = 0;
+  std::int64_t count = 0;
+
+  MVR_INLINE void add(double term) {
+    if (count < 0) __builtin_unreachable();  // so only a tile's first term can be the first of all
+    if (count++ == 0) pivot = term;
+    const double distance = term - pivot;
+    sum += distance;
+    squares += distance * distance;
+  }
+
+  MVR_INLINE void merge(const PlainVariance &later) {
+    const PlainVariance ours = joined(later), theirs = later.joined(*this);
+    const bool moves = theirs.squares < ours.squares || count == 0;
+    pivot = moves ? theirs.pivot : ours.pivot;
+    sum = moves ? theirs.sum : ours.sum;
+    squares = moves ? theirs.squares : ours.squares;
+    count = ours.count;
+  }
+
+  [[nodiscard]] MVR_INLINE double value() const {
+    if (squares == math::infinity && math::isfinite(sum)) return squares;
+    const auto n = static_cast<double>(count);
+    return math::maximum((squares - sum * (sum / n)) / n, 0.0);
+  }
+
+ private:
+  // Both, about this one's pivot.
+  [[nodiscard]] MVR_INLINE PlainVariance joined(const PlainVariance &other) const {
+    const double gap = other.pivot - pivot;
+    const double moved = other.sum + static_cast<double>(other.count) * gap;
+    return {pivot, sum + moved, squares + other.squares + gap * (other.sum + moved),
+            count + other.count};
+  }
+};
+
+}  // namespace mvr::reducers

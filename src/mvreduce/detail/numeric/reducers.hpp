@@ -1,0 +1,145 @@
+// Accumulators. Each starts at its identity, and has add(term), merge(later) and value(). They are
+// plain data, laid out alike on both back ends, so shuffles, scratch memory and messages carry them
+// as words.
+#pragma once
+
+#include <mvreduce/detail/numeric/binned.hpp>
+#include <mvreduce/detail/numeric/extremes.hpp>
+#include <mvreduce/detail/numeric/plain.hpp>
+
+#include <cstdint>
+#include <type_traits>
+
+namespace mvr::reducers {
+
+// A Summation is how doubles are added up. Every floating sum of a functor comes from one.
+struct Plain {
+  using Sum = PlainSum;
+  template <class T>
+  using Norm = PlainNorm;
+  using Variance = PlainVariance;
+};
+
+struct Binned {
+  using Sum = BinnedSum;
+  template <class T>
+  using Norm = BinnedNorm;
+  using Variance = BinnedVariance;
+};
+
+// Only keeps the terms of `Size` elements, for Binned to merge.
+template <int Size>
+struct Recorded {
+  using Sum = Run<Size>;
+  template <class T>
+  using Norm = Run<std::is_class_v<T> ? 2 * Size : Size>;
+  using Variance = Run<Size>;
+};
+
+// Calls body(totals), which puts at most `Size` terms to each.
+template <int Size, bool OutOfTurn = false, template <class> class Totals, class Summation,
+          class Body>
+MVR_INLINE void in_one_run(Totals<Summation> &totals, const Body &body) {
+  if constexpr (std::is_same_v<Summation, Binned>) {
+    Totals<Recorded<Size>> run;
+    body(run);
+    totals.merge(run);
+  } else if constexpr (OutOfTurn) {  // add() takes terms in the order of their indices
+    Totals<Summation> alone;
+    body(alone);
+    totals.merge(alone);
+  } else {
+    body(totals);
+  }
+}
+
+template <class Real>
+struct ComplexSum {
+  Real re, im;
+
+  MVR_INLINE void add(math::Z term) {
+    re.add(term.re);
+    im.add(term.im);
+  }
+  template <class Later>
+  MVR_INLINE void merge(const ComplexSum<Later> &later) {
+    re.merge(later.re);
+    im.merge(later.im);
+  }
+  [[nodiscard]] MVR_INLINE math::Z value() const { return {re.value(), im.value()}; }
+};
+
+// The Euclidean norm of terms whose squares are known to be in range.
+template <class Real>
+struct RootOfSquares {
+  Real squares;
+
+  template <class T>
+  MVR_INLINE void add(T term) {
+    squares.add(math::abs2(term));
+  }
+  template <class Later>
+  MVR_INLINE void merge(const RootOfSquares<Later> &later) {
+    squares.merge(later.squares);
+  }
+  [[nodiscard]] MVR_INLINE double value() const { return math::sqrt(squares.value()); }
+};
+
+// A sum of integers that cannot overflow, for their mean.
+struct WideSum {
+  std::uint64_t low = 0;
+  std::int64_t high = 0;
+
+  MVR_INLINE void add(math::Int128 term) {
+    term += math::joined(high, low);
+    low = static_cast<std::uint64_t>(term);
+    high = static_cast<std::int64_t>(term >> 64);
+  }
+  MVR_INLINE void merge(const WideSum &later) { add(math::joined(later.high, later.low)); }
+  [[nodiscard]] MVR_INLINE double value() const { return math::to_double(math::joined(high, low)); }
+};
+
+// A user's associative combiner.
+template <class Combiner>
+struct Fold {
+  using T = decltype(Combiner::identity());
+
+  T folded = Combiner::identity();
+
+  MVR_INLINE void add(T term) { folded = Combiner::combine(folded, term); }
+  MVR_INLINE void merge(const Fold &later) { add(later.folded); }
+  [[nodiscard]] MVR_INLINE T value() const { return folded; }
+};
+
+// Adds the term that has this place in its run.
+template <class Reducer, class... Term>
+MVR_INLINE void put(Reducer &reducer, int /*place*/, Term... term) {
+  reducer.add(term...);
+}
+template <int Size, class T>
+MVR_INLINE void put(Run<Size> &run, int place, T term) {
+  run.put(place, term);
+}
+template <int Size>
+MVR_INLINE void put(ComplexSum<Run<Size>> &sum, int place, math::Z term) {
+  sum.re.put(place, term.re);
+  sum.im.put(place, term.im);
+}
+template <int Size, class T>
+MVR_INLINE void put(RootOfSquares<Run<Size>> &norm, int place, T term) {
+  norm.squares.put(place, math::abs2(term));
+}
+
+template <class T, class Summation, class Real = typename Summation::Sum>
+using Sum = std::conditional_t<std::is_integral_v<T>, RunningSum<T>,
+                               std::conditional_t<std::is_class_v<T>, ComplexSum<Real>, Real>>;
+template <class T, class Summation>
+using Total = std::conditional_t<std::is_integral_v<T>, WideSum, Sum<T, Summation>>;
+template <class T, class Summation>
+using Norm = typename Summation::template Norm<T>;
+template <class T, class Summation>
+using UnscaledNorm = RootOfSquares<typename Summation::Sum>;
+template <class T, class Summation>
+using Variance = typename Summation::Variance;
+
+}  // namespace mvr::reducers

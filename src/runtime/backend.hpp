@@ -1,0 +1,64 @@
+// What a back end provides.
+#pragma once
+
+#include <mvreduce/detail/abi/call.hpp>
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+
+namespace mvr::detail {
+
+// A copy of `rows` runs of `bytes` bytes.
+struct Copy {
+  void *to;
+  std::int64_t to_pitch;
+  const void *from;
+  std::int64_t from_pitch, bytes, rows;
+
+  void on_host() const {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      std::memcpy(static_cast<char *>(to) + row * to_pitch,
+                  static_cast<const char *>(from) + row * from_pitch, bytes);
+    }
+  }
+};
+
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend &) = delete;
+  Backend &operator=(const Backend &) = delete;
+  virtual ~Backend() = default;
+
+  // Each call has passed validate(), and has something to do. All but run() leave it to their
+  // callers to check the vectors.
+  virtual void run(const Functor &functor, const Call &call) = 0;
+  virtual void all_pairs(const Functor &functor, const BlockCall &call) = 0;
+  // If `in_order`, it adds unfused products to y one by one, as every back end can.
+  virtual void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) = 0;
+  // Forward, with the flags' other choices.
+  virtual void scan(const Scan &scan, const ScanCall &call) = 0;
+
+  // Refuses `count` vectors that kernels cannot reach.
+  virtual void check_vectors(const char *name, const VectorArgument &x,
+                             std::int64_t count) const = 0;
+  // The same for vectors that are only read. True if run() would bring them from the host.
+  virtual bool streams(const char *name, const VectorArgument &x, std::int64_t count) const = 0;
+  // Refuses coefficients or results that copy() cannot reach.
+  virtual void check_numbers(const char *name, const void *numbers) const = 0;
+  // One side is in pageable host memory, and is done with when this returns.
+  virtual void copy(const Copy &copy) = 0;
+
+  virtual void synchronize() = 0;
+  virtual void set_stream(void *stream) = 0;
+  virtual void allow_host_vectors(bool allowed) = 0;
+};
+
+std::unique_ptr<Backend> make_cpu_backend();
+std::unique_ptr<Backend> make_cuda_backend(void *stream);
+
+// Whether the host would fault on `pointer`. This never initialises CUDA.
+bool is_device_memory(const void *pointer);
+
+}  // namespace mvr::detail

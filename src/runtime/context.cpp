@@ -1,0 +1,79 @@
+// The entry points that make, set and end a context.
+#include <runtime/context.hpp>
+#include <runtime/validate.hpp>
+
+using namespace mvr::detail;
+
+namespace {
+
+template <class Make>
+mvr_status create(const char *function, mvr_context **context, const Make &make) {
+  return guarded(function, [&] {
+    if (context == nullptr) refuse("context is null");
+    *context = nullptr;
+    *context = new mvr_context{make(), nullptr, false};
+  });
+}
+
+}  // namespace
+
+int mvr_version() { return MVR_VERSION; }
+
+mvr_status mvr_create_cpu(mvr_context **context) {
+  return create(__func__, context, make_cpu_backend);
+}
+
+mvr_status mvr_create_cuda(mvr_context **context, void *stream) {
+  return create(__func__, context, [&] { return make_cuda_backend(stream); });
+}
+
+void mvr_destroy(mvr_context *context) { delete context; }
+
+mvr_status mvr_synchronize(mvr_context *context) {
+  return guarded(__func__, [&] {
+    if (checked(context).ranks) context->ranks->wait();
+    context->backend->synchronize();
+  });
+}
+
+mvr_status mvr_set_stream(mvr_context *context, void *stream) {
+  return guarded(__func__, [&] { checked(context).backend->set_stream(stream); });
+}
+
+mvr_status mvr_set_reproducible(mvr_context *context, int on) {
+  return guarded(__func__, [&] { checked(context).reproducible = on != 0; });
+}
+
+mvr_status mvr_set_host_vectors(mvr_context *context, int allowed) {
+  return guarded(__func__, [&] { checked(context).backend->allow_host_vectors(allowed != 0); });
+}
+
+mvr_status mvr_start(mvr_context *context) {
+  return guarded(__func__, [&] {
+    if (checked(context).ranks) context->ranks->defer_next();
+  });
+}
+
+mvr_status mvr_wait(mvr_context *context) {
+  // Each C++ call that returns its results comes here, and should leave no range in a profile.
+  if (context != nullptr && !context->ranks) return MVR_SUCCESS;
+  return guarded(__func__, [&] { checked(context).ranks->wait(); });
+}
+
+mvr_status mvr::detail::set_communicator(const char *function, mvr_context *context,
+                                         const MakeCommunicator &make) noexcept {
+  return guarded(function, [&] {
+    if (checked(context).ranks) context->ranks->wait();
+    std::unique_ptr<Communicator> communicator = make();
+    context->ranks = communicator ? std::make_unique<Ranks>(std::move(communicator)) : nullptr;
+  });
+}
+
+mvr_status mvr::detail::set_first_index(const char *function, mvr_context *context,
+                                        std::int64_t first) noexcept {
+  return guarded(function, [&] {
+    if (!checked(context).ranks) refuse("context has no communicator");
+    if (first != -1) check_size("first", first);
+    context->ranks->stated_first_index = first;
+  });
+}

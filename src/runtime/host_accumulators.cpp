@@ -1,0 +1,72 @@
+#include <runtime/host_accumulators.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+
+namespace mvr::detail {
+namespace {
+
+using std::int64_t;
+using std::uint64_t;
+
+int64_t words_of_totals(const Functor &functor, int64_t rows, int64_t columns) {
+  const auto each = static_cast<int64_t>(functor.cpu->totals_bytes / sizeof(uint64_t));
+  if (rows > (int64_t{1} << 48) / each / columns) throw std::bad_alloc();
+  return rows * columns * each;
+}
+
+}  // namespace
+
+HostTotals::HostTotals(const Functor &functor, int64_t rows, int64_t columns, int64_t ld)
+    : functor_(functor),
+      rows_(rows),
+      columns_(columns),
+      ld_(std::max(ld, rows)),
+      words_(1 + words_of_totals(functor, rows, columns)) {}
+
+void *HostTotals::at(int64_t vector) { return &words_[1 + words_of_totals(functor_, vector, 1)]; }
+
+void HostTotals::merge(const uint64_t *earlier, uint64_t *later, uint64_t *spare) const {
+  const auto before = static_cast<int64_t>(earlier[0]), after = static_cast<int64_t>(later[0]);
+  if (before == failed || after == failed) {
+    later[0] = failed;
+    return;
+  }
+  std::copy_n(later, words_.size(), spare);
+  std::copy_n(earlier, words_.size(), later);
+  later[0] = before + after;
+  functor_.cpu->merge(later + 1, spare + 1, rows_ * columns_, before);
+}
+
+void HostTotals::remember(Backend &backend, const Call &call) {
+  words_[0] = call.n;
+  results_.assign(call.results, call.results + functor_.results.size);
+  if (!functor_.finalises_with_coefficients) return;
+  coefficient_words_.resize(2 * rows_ * functor_.coefficients.size);
+  for (int i = 0; i < functor_.coefficients.size; ++i) {
+    const int words = functor_.coefficients[i].words;
+    const int64_t stride = call.coefficients[i].stride, bytes = int64_t{8} * words;
+    const int64_t values = stride == 0 ? 1 : rows_, before = stride < 0 ? values - 1 : 0;
+    uint64_t *kept = &coefficient_words_[2 * rows_ * i];
+    backend.copy({kept, bytes, call.coefficients[i].from(before, words).data,
+                  (values > 1 ? std::abs(stride) : 1) * bytes, bytes, values});
+    coefficients_.push_back({kept + before * words, std::clamp<int64_t>(stride, -1, 1)});
+  }
+}
+
+void HostTotals::finish(Backend &backend) const {
+  const int64_t count = rows_ * columns_;
+  std::vector<uint64_t> values(2 * count * functor_.results.size);
+  void *arrays[max_operands];
+  for (int i = 0; i < functor_.results.size; ++i) arrays[i] = &values[2 * count * i];
+  functor_.cpu->finish({length(), count, nullptr, coefficients_.data(), arrays}, 0, count,
+                       &words_[1]);
+  for (int i = 0; i < functor_.results.size; ++i) {
+    const int64_t bytes = int64_t{8} * functor_.results[i].words;
+    backend.copy({results_[i], ld_ * bytes, arrays[i], rows_ * bytes, rows_ * bytes, columns_});
+  }
+}
+
+}  // namespace mvr::detail

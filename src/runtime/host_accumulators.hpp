@@ -1,0 +1,43 @@
+// The accumulators of a call in host memory, where parts from other ranks or other chunks are
+// merged into them before they are finalised.
+#pragma once
+
+#include <runtime/backend.hpp>
+
+#include <cstdint>
+#include <vector>
+
+namespace mvr::detail {
+
+class HostTotals {
+ public:
+  // For results that are `columns` runs of `rows`, `ld` apart.
+  HostTotals(const Functor &functor, std::int64_t rows, std::int64_t columns = 1,
+             std::int64_t ld = 0);
+
+  // Where the accumulators lie, from those of this vector on.
+  [[nodiscard]] void *at(std::int64_t vector);
+  // The elements that they stand for, and then they. A length of `failed` spoils any merge.
+  [[nodiscard]] std::vector<std::uint64_t> &words() { return words_; }
+  [[nodiscard]] std::int64_t length() const { return static_cast<std::int64_t>(words_[0]); }
+  void fail() { words_[0] = failed; }
+
+  // All three are laid out as words() is.
+  void merge(const std::uint64_t *earlier, std::uint64_t *later, std::uint64_t *spare) const;
+
+  // Keeps the call's length, and what else finish() needs, since the call's arrays may be gone by
+  // then.
+  void remember(Backend &backend, const Call &call);
+  void finish(Backend &backend) const;
+
+  static constexpr std::int64_t failed = -1;
+
+ private:
+  Functor functor_;
+  std::int64_t rows_, columns_, ld_;
+  std::vector<std::uint64_t> words_, coefficient_words_;
+  std::vector<CoefficientArgument> coefficients_;
+  std::vector<void *> results_;
+};
+
+}  // namespace mvr::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <mvreduce/detail/abi/call.hpp>
+
+namespace mvr::detail {
+
+void check_size(const char *name, std::int64_t size);
+
+// Refuses a call that is wrong on any back end. Where its memory lies is the back end's to check.
+void validate(const Functor &functor, const Call &call);
+// `vectors` describes x and y.
+void validate(const VectorInfo *vectors, const char *matrix_name, const BlockCall &call);
+
+}  // namespace mvr::detail
