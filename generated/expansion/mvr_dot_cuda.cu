@@ -6,220 +6,298 @@
 
 namespace mvr::cuda {
 
-static constexpr Demands dotc_s_demands{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
-static constexpr Demands dotc_s_binned_demands{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/1};
+static constexpr KernelTraits dotc_s_traits{
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1};
 
 template <class Summation, class Shape>
-static __global__ void __launch_bounds__(256, Shape::blocks) dotc_s_kernel(
+static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_s_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
     [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
     [[maybe_unused]] const Operands<ResultOperand, 1> _results,
     const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_s;
+  using Accumulator = F::Accumulator<Summation>;
+
+  // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
   let_next_kernel_start();
-  Place _place = Place::by_address(_launch);
-  Cursor<float> x_vector(_vectors.at[0], _table, _place.vector);
-  Cursor<float> y_vector(_vectors.at[1], _table, _place.vector);
-  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
+  ThreadMap _thread = ThreadMap::by_address(_launch);
+  Cursor<float> x_vector(_vectors.at[0], _table, _thread.vector);
+  Cursor<float> y_vector(_vectors.at[1], _table, _thread.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
-  const Retirement<Shape> _retirement(_launch);
+  using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
+  __shared__ typename Reduce::TempStorage _storage;
+  Reduce _reduce(_storage, _launch);
 
+  // Load a tile, apply the functor to each of its elements, and store it.
   F::At _at{0};
-  [[maybe_unused]] F::Totals<Summation> _totals;
+  Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
     using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_accumulator, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
-        _at.index = _launch.first_index + _tile.index(_row, _first);
-        const auto _terms = mvr::functors::dotc_s::element(x_tile(_row, _first), y_tile(_row, _first), _at);
-        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+#pragma unroll
+          for (int _k = _first; _k < _first + 1; ++_k) {
+            _at.index = _launch.first_index + _tile.index(_row, _k);
+            [[maybe_unused]] const auto _terms = mvr::functors::dotc_s::element(x_tile(_row, _k), y_tile(_row, _k), _at);
+            reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
+          }
       });
     });
   });
 
-  if (!_retirement.template finish<false>(_totals, _place)) return;
-  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
-  const auto _values = F::finalise(_totals, _launch.n);
-  write_result(_results.at[0], _place.vector, _values.result_value);
+  // Retire. The one thread that is left with the accumulator of a whole vector finalises it.
+  if (!_reduce.reduce(_accumulator, _thread)) return;
+  if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
+  const auto _values = F::finalise(
+      _accumulator, _launch.n);
+  write_result(_results.at[0], _thread.vector, _values.result_value);
 }
 
-extern const Kernels dotc_s_kernels[2] = {
-    {describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_demands, Form::wide>>, TilingOf<dotc_s_demands, Form::wide>>(),
-     describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_demands, Form::narrow>>, TilingOf<dotc_s_demands, Form::narrow>>(),
-     describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_demands, Form::solo>>, TilingOf<dotc_s_demands, Form::solo>>(),
-     sizeof(functors::dotc_s::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_binned_demands, Form::wide>>, TilingOf<dotc_s_binned_demands, Form::wide>>(),
-     describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_binned_demands, Form::narrow>>, TilingOf<dotc_s_binned_demands, Form::narrow>>(),
-     describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_binned_demands, Form::narrow>>, TilingOf<dotc_s_binned_demands, Form::narrow>>(),
-     sizeof(functors::dotc_s::Totals<reducers::Binned>), 24, false},
-};
-
-static constexpr Demands dotc_d_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
-static constexpr Demands dotc_d_binned_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/1};
+static constexpr KernelTraits dotc_d_traits{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1};
 
 template <class Summation, class Shape>
-static __global__ void __launch_bounds__(256, Shape::blocks) dotc_d_kernel(
+static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_d_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
     [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
     [[maybe_unused]] const Operands<ResultOperand, 1> _results,
     const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_d;
+  using Accumulator = F::Accumulator<Summation>;
+
+  // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
   let_next_kernel_start();
-  Place _place = Place::by_address(_launch);
-  Cursor<double> x_vector(_vectors.at[0], _table, _place.vector);
-  Cursor<double> y_vector(_vectors.at[1], _table, _place.vector);
-  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
+  ThreadMap _thread = ThreadMap::by_address(_launch);
+  Cursor<double> x_vector(_vectors.at[0], _table, _thread.vector);
+  Cursor<double> y_vector(_vectors.at[1], _table, _thread.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
-  const Retirement<Shape> _retirement(_launch);
+  using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
+  __shared__ typename Reduce::TempStorage _storage;
+  Reduce _reduce(_storage, _launch);
 
+  // Load a tile, apply the functor to each of its elements, and store it.
   F::At _at{0};
-  [[maybe_unused]] F::Totals<Summation> _totals;
+  Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
     using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_accumulator, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
-        _at.index = _launch.first_index + _tile.index(_row, _first);
-        const auto _terms = mvr::functors::dotc_d::element(x_tile(_row, _first), y_tile(_row, _first), _at);
-        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+#pragma unroll
+          for (int _k = _first; _k < _first + 1; ++_k) {
+            _at.index = _launch.first_index + _tile.index(_row, _k);
+            [[maybe_unused]] const auto _terms = mvr::functors::dotc_d::element(x_tile(_row, _k), y_tile(_row, _k), _at);
+            reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
+          }
       });
     });
   });
 
-  if (!_retirement.template finish<false>(_totals, _place)) return;
-  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
-  const auto _values = F::finalise(_totals, _launch.n);
-  write_result(_results.at[0], _place.vector, _values.result_value);
+  // Retire. The one thread that is left with the accumulator of a whole vector finalises it.
+  if (!_reduce.reduce(_accumulator, _thread)) return;
+  if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
+  const auto _values = F::finalise(
+      _accumulator, _launch.n);
+  write_result(_results.at[0], _thread.vector, _values.result_value);
 }
 
-extern const Kernels dotc_d_kernels[2] = {
-    {describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_demands, Form::wide>>, TilingOf<dotc_d_demands, Form::wide>>(),
-     describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_demands, Form::narrow>>, TilingOf<dotc_d_demands, Form::narrow>>(),
-     describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_demands, Form::solo>>, TilingOf<dotc_d_demands, Form::solo>>(),
-     sizeof(functors::dotc_d::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_binned_demands, Form::wide>>, TilingOf<dotc_d_binned_demands, Form::wide>>(),
-     describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_binned_demands, Form::narrow>>, TilingOf<dotc_d_binned_demands, Form::narrow>>(),
-     describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_binned_demands, Form::narrow>>, TilingOf<dotc_d_binned_demands, Form::narrow>>(),
-     sizeof(functors::dotc_d::Totals<reducers::Binned>), 24, false},
-};
-
-static constexpr Demands dotc_c_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
-static constexpr Demands dotc_c_binned_demands{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/2};
+static constexpr KernelTraits dotc_c_traits{
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2};
 
 template <class Summation, class Shape>
-static __global__ void __launch_bounds__(256, Shape::blocks) dotc_c_kernel(
+static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_c_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
     [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
     [[maybe_unused]] const Operands<ResultOperand, 1> _results,
     const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_c;
+  using Accumulator = F::Accumulator<Summation>;
+
+  // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
   let_next_kernel_start();
-  Place _place = Place::by_address(_launch);
-  Cursor<math::C> x_vector(_vectors.at[0], _table, _place.vector);
-  Cursor<math::C> y_vector(_vectors.at[1], _table, _place.vector);
-  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
+  ThreadMap _thread = ThreadMap::by_address(_launch);
+  Cursor<mvr::math::C> x_vector(_vectors.at[0], _table, _thread.vector);
+  Cursor<mvr::math::C> y_vector(_vectors.at[1], _table, _thread.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
-  const Retirement<Shape> _retirement(_launch);
+  using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
+  __shared__ typename Reduce::TempStorage _storage;
+  Reduce _reduce(_storage, _launch);
 
+  // Load a tile, apply the functor to each of its elements, and store it.
   F::At _at{0};
-  [[maybe_unused]] F::Totals<Summation> _totals;
+  Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
     using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_accumulator, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
-        _at.index = _launch.first_index + _tile.index(_row, _first);
-        const auto _terms = mvr::functors::dotc_c::element(x_tile(_row, _first), y_tile(_row, _first), _at);
-        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+#pragma unroll
+          for (int _k = _first; _k < _first + 1; ++_k) {
+            _at.index = _launch.first_index + _tile.index(_row, _k);
+            [[maybe_unused]] const auto _terms = mvr::functors::dotc_c::element(x_tile(_row, _k), y_tile(_row, _k), _at);
+            reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
+          }
       });
     });
   });
 
-  if (!_retirement.template finish<false>(_totals, _place)) return;
-  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
-  const auto _values = F::finalise(_totals, _launch.n);
-  write_result(_results.at[0], _place.vector, _values.result_value);
+  // Retire. The one thread that is left with the accumulator of a whole vector finalises it.
+  if (!_reduce.reduce(_accumulator, _thread)) return;
+  if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
+  const auto _values = F::finalise(
+      _accumulator, _launch.n);
+  write_result(_results.at[0], _thread.vector, _values.result_value);
 }
 
-extern const Kernels dotc_c_kernels[2] = {
-    {describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_demands, Form::wide>>, TilingOf<dotc_c_demands, Form::wide>>(),
-     describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_demands, Form::narrow>>, TilingOf<dotc_c_demands, Form::narrow>>(),
-     describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_demands, Form::solo>>, TilingOf<dotc_c_demands, Form::solo>>(),
-     sizeof(functors::dotc_c::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_binned_demands, Form::wide>>, TilingOf<dotc_c_binned_demands, Form::wide>>(),
-     describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_binned_demands, Form::narrow>>, TilingOf<dotc_c_binned_demands, Form::narrow>>(),
-     describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_binned_demands, Form::narrow>>, TilingOf<dotc_c_binned_demands, Form::narrow>>(),
-     sizeof(functors::dotc_c::Totals<reducers::Binned>), 24, false},
-};
-
-static constexpr Demands dotc_z_demands{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/0};
-static constexpr Demands dotc_z_binned_demands{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*only_reduces=*/true, /*recorded=*/2};
+static constexpr KernelTraits dotc_z_traits{
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2};
 
 template <class Summation, class Shape>
-static __global__ void __launch_bounds__(256, Shape::blocks) dotc_z_kernel(
+static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_z_kernel(
     const __grid_constant__ Launch _launch,
     const Operands<VectorOperand, 2> _vectors,
     [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
     [[maybe_unused]] const Operands<ResultOperand, 1> _results,
     const __grid_constant__ Table<24> _table) {
   using F = functors::dotc_z;
+  using Accumulator = F::Accumulator<Summation>;
+
+  // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
   let_next_kernel_start();
-  Place _place = Place::by_address(_launch);
-  Cursor<math::Z> x_vector(_vectors.at[0], _table, _place.vector);
-  Cursor<math::Z> y_vector(_vectors.at[1], _table, _place.vector);
-  const auto _walk = Walk<Shape>::over(_launch, _place, x_vector, y_vector);
+  ThreadMap _thread = ThreadMap::by_address(_launch);
+  Cursor<mvr::math::Z> x_vector(_vectors.at[0], _table, _thread.vector);
+  Cursor<mvr::math::Z> y_vector(_vectors.at[1], _table, _thread.vector);
+  const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
   wait_for_earlier_kernels();
-  const Retirement<Shape> _retirement(_launch);
+  using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
+  __shared__ typename Reduce::TempStorage _storage;
+  Reduce _reduce(_storage, _launch);
 
+  // Load a tile, apply the functor to each of its elements, and store it.
   F::At _at{0};
-  [[maybe_unused]] F::Totals<Summation> _totals;
+  Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
     using mvr_Tile = std::decay_t<decltype(_tile)>;
     auto x_tile = _tile.load(x_vector);
     auto y_tile = _tile.load(y_vector);
-    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_totals, [&]([[maybe_unused]] auto &_run) {
+    reducers::in_one_run<mvr_Tile::elements, mvr_Tile::is_edge>(_accumulator, [&]([[maybe_unused]] auto &_run) {
       _tile.each_site([&](int _row, int _first) {
-        _at.index = _launch.first_index + _tile.index(_row, _first);
-        const auto _terms = mvr::functors::dotc_z::element(x_tile(_row, _first), y_tile(_row, _first), _at);
-        reducers::put(_run.sum0, _tile.place(_row, _first), _terms);
+#pragma unroll
+          for (int _k = _first; _k < _first + 1; ++_k) {
+            _at.index = _launch.first_index + _tile.index(_row, _k);
+            [[maybe_unused]] const auto _terms = mvr::functors::dotc_z::element(x_tile(_row, _k), y_tile(_row, _k), _at);
+            reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
+          }
       });
     });
   });
 
-  if (!_retirement.template finish<false>(_totals, _place)) return;
-  if (_launch.keeps_totals) return write_words(_results.at[0], _place.vector, _totals);
-  const auto _values = F::finalise(_totals, _launch.n);
-  write_result(_results.at[0], _place.vector, _values.result_value);
+  // Retire. The one thread that is left with the accumulator of a whole vector finalises it.
+  if (!_reduce.reduce(_accumulator, _thread)) return;
+  if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
+  const auto _values = F::finalise(
+      _accumulator, _launch.n);
+  write_result(_results.at[0], _thread.vector, _values.result_value);
 }
 
-extern const Kernels dotc_z_kernels[2] = {
-    {describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_demands, Form::wide>>, TilingOf<dotc_z_demands, Form::wide>>(),
-     describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_demands, Form::narrow>>, TilingOf<dotc_z_demands, Form::narrow>>(),
-     describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_demands, Form::solo>>, TilingOf<dotc_z_demands, Form::solo>>(),
-     sizeof(functors::dotc_z::Totals<reducers::Plain>), 24, false},
-    {describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_binned_demands, Form::wide>>, TilingOf<dotc_z_binned_demands, Form::wide>>(),
-     describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_binned_demands, Form::narrow>>, TilingOf<dotc_z_binned_demands, Form::narrow>>(),
-     describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_binned_demands, Form::narrow>>, TilingOf<dotc_z_binned_demands, Form::narrow>>(),
-     sizeof(functors::dotc_z::Totals<reducers::Binned>), 24, false},
+}  // namespace mvr::cuda
+
+#ifndef __CUDACC_RTC__
+#include <mvreduce/detail/cuda/kernel/resolve.cuh>
+
+static_assert(MVR_VERSION == 10100, "another release of mvreduce generated this file: generate it again");
+
+namespace mvr::cuda {
+
+static constexpr Kernel dotc_s_kernels[] = {
+    describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::strided>>,
+             TilingOf<dotc_s_traits, Mode::plain, Form::strided>, functors::dotc_s::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::strided}, 24),
+    describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_traits, Mode::reproducible, Form::strided>>,
+             TilingOf<dotc_s_traits, Mode::reproducible, Form::strided>, functors::dotc_s::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::strided}, 24),
+    describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::vectorised>>,
+             TilingOf<dotc_s_traits, Mode::plain, Form::vectorised>, functors::dotc_s::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::vectorised}, 24),
+    describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_traits, Mode::reproducible, Form::vectorised>>,
+             TilingOf<dotc_s_traits, Mode::reproducible, Form::vectorised>, functors::dotc_s::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::vectorised}, 24),
+    describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>>,
+             TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_s::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::thread_per_vector}, 24),
 };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_s){ dotc_s_kernels };
+
+static constexpr Kernel dotc_d_kernels[] = {
+    describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::strided>>,
+             TilingOf<dotc_d_traits, Mode::plain, Form::strided>, functors::dotc_d::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::strided}, 24),
+    describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_traits, Mode::reproducible, Form::strided>>,
+             TilingOf<dotc_d_traits, Mode::reproducible, Form::strided>, functors::dotc_d::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::strided}, 24),
+    describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::vectorised>>,
+             TilingOf<dotc_d_traits, Mode::plain, Form::vectorised>, functors::dotc_d::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::vectorised}, 24),
+    describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_traits, Mode::reproducible, Form::vectorised>>,
+             TilingOf<dotc_d_traits, Mode::reproducible, Form::vectorised>, functors::dotc_d::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::vectorised}, 24),
+    describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>>,
+             TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_d::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::thread_per_vector}, 24),
+};
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_d){ dotc_d_kernels };
+
+static constexpr Kernel dotc_c_kernels[] = {
+    describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::strided>>,
+             TilingOf<dotc_c_traits, Mode::plain, Form::strided>, functors::dotc_c::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::strided}, 24),
+    describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_traits, Mode::reproducible, Form::strided>>,
+             TilingOf<dotc_c_traits, Mode::reproducible, Form::strided>, functors::dotc_c::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::strided}, 24),
+    describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::vectorised>>,
+             TilingOf<dotc_c_traits, Mode::plain, Form::vectorised>, functors::dotc_c::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::vectorised}, 24),
+    describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_traits, Mode::reproducible, Form::vectorised>>,
+             TilingOf<dotc_c_traits, Mode::reproducible, Form::vectorised>, functors::dotc_c::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::vectorised}, 24),
+    describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>>,
+             TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_c::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::thread_per_vector}, 24),
+};
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_c){ dotc_c_kernels };
+
+static constexpr Kernel dotc_z_kernels[] = {
+    describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::strided>>,
+             TilingOf<dotc_z_traits, Mode::plain, Form::strided>, functors::dotc_z::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::strided}, 24),
+    describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_traits, Mode::reproducible, Form::strided>>,
+             TilingOf<dotc_z_traits, Mode::reproducible, Form::strided>, functors::dotc_z::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::strided}, 24),
+    describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::vectorised>>,
+             TilingOf<dotc_z_traits, Mode::plain, Form::vectorised>, functors::dotc_z::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::vectorised}, 24),
+    describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_traits, Mode::reproducible, Form::vectorised>>,
+             TilingOf<dotc_z_traits, Mode::reproducible, Form::vectorised>, functors::dotc_z::Accumulator<reducers::Binned>>(
+        {Mode::reproducible, Form::vectorised}, 24),
+    describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>>,
+             TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_z::Accumulator<reducers::Plain>>(
+        {Mode::plain, Form::thread_per_vector}, 24),
+};
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_z){ dotc_z_kernels };
 
 }  // namespace mvr::cuda
+#endif

@@ -3,9 +3,9 @@
 
 #include <mvreduce/detail/numeric/reducers.hpp>
 
-#include <cstdint>
-
+#ifndef __CUDACC_RTC__
 #pragma GCC visibility push(hidden)
+#endif
 namespace mvr::functors {
 
 struct dotc_s {
@@ -13,7 +13,7 @@ struct dotc_s {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
       [[maybe_unused]] float x,
       [[maybe_unused]] float y,
@@ -23,11 +23,11 @@ struct dotc_s {
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<double, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -39,9 +39,9 @@ struct dotc_s {
     double result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const double _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const double _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
@@ -51,7 +51,7 @@ struct dotc_d {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
       [[maybe_unused]] double x,
       [[maybe_unused]] double y,
@@ -61,11 +61,11 @@ struct dotc_d {
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<double, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -77,9 +77,9 @@ struct dotc_d {
     double result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const double _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const double _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
@@ -89,21 +89,21 @@ struct dotc_c {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static math::Z element(
-      [[maybe_unused]] math::C x,
-      [[maybe_unused]] math::C y,
+      [[maybe_unused]] mvr::math::C x,
+      [[maybe_unused]] mvr::math::C y,
       [[maybe_unused]] const struct At &_at = {}) {
     const math::Z _t0 = math::conjugate(math::widened(x)) * math::widened(y);
     return _t0;
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<math::Z, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -115,9 +115,9 @@ struct dotc_c {
     math::Z result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const math::Z _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const math::Z _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
@@ -127,21 +127,21 @@ struct dotc_z {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static math::Z element(
-      [[maybe_unused]] math::Z x,
-      [[maybe_unused]] math::Z y,
+      [[maybe_unused]] mvr::math::Z x,
+      [[maybe_unused]] mvr::math::Z y,
       [[maybe_unused]] const struct At &_at = {}) {
     const math::Z _t0 = math::conjugate(math::widened(x)) * math::widened(y);
     return _t0;
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<math::Z, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -153,12 +153,14 @@ struct dotc_z {
     math::Z result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const math::Z _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const math::Z _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
 
 }  // namespace mvr::functors
+#ifndef __CUDACC_RTC__
 #pragma GCC visibility pop
+#endif

@@ -3,9 +3,9 @@
 
 #include <mvreduce/detail/numeric/reducers.hpp>
 
-#include <cstdint>
-
+#ifndef __CUDACC_RTC__
 #pragma GCC visibility push(hidden)
+#endif
 namespace mvr::functors {
 
 struct norm2_s {
@@ -13,7 +13,7 @@ struct norm2_s {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
       [[maybe_unused]] float x,
       [[maybe_unused]] const struct At &_at = {}) {
@@ -22,11 +22,11 @@ struct norm2_s {
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<double, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -38,9 +38,9 @@ struct norm2_s {
     double result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const double _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const double _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
@@ -50,7 +50,7 @@ struct norm2_d {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
       [[maybe_unused]] double x,
       [[maybe_unused]] const struct At &_at = {}) {
@@ -59,11 +59,11 @@ struct norm2_d {
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<double, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -75,9 +75,9 @@ struct norm2_d {
     double result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const double _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const double _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
@@ -87,20 +87,20 @@ struct norm2_c {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
-      [[maybe_unused]] math::C x,
+      [[maybe_unused]] mvr::math::C x,
       [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::abs2(math::widened(x));
     return _t0;
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<double, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -112,9 +112,9 @@ struct norm2_c {
     double result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const double _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const double _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
@@ -124,20 +124,20 @@ struct norm2_z {
     std::int64_t index;
   };
 
-  // The work on one element.
+  // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
-      [[maybe_unused]] math::Z x,
+      [[maybe_unused]] mvr::math::Z x,
       [[maybe_unused]] const struct At &_at = {}) {
     const double _t0 = math::abs2(math::widened(x));
     return _t0;
   }
 
   template <class Summation>
-  struct alignas(8) Totals {
+  struct alignas(8) Accumulator {
     reducers::Sum<double, Summation> sum0;
 
     template <class Later>
-    MVR_INLINE void merge([[maybe_unused]] const Totals<Later> &later) {
+    MVR_INLINE void merge([[maybe_unused]] const Accumulator<Later> &later) {
       sum0.merge(later.sum0);
     }
     static constexpr bool is_bins = std::is_same_v<Summation, reducers::Binned>;
@@ -149,12 +149,14 @@ struct norm2_z {
     double result_value;
   };
 
-  template <class mvr_Totals>
-  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Totals &_totals, [[maybe_unused]] std::int64_t _n) {
-    const double _t0 = _totals.sum0.value();
+  template <class mvr_Accumulator>
+  MVR_INLINE static Results finalise([[maybe_unused]] const mvr_Accumulator &_accumulator, [[maybe_unused]] std::int64_t _n) {
+    const double _t0 = _accumulator.sum0.value();
     return {_t0};
   }
 };
 
 }  // namespace mvr::functors
+#ifndef __CUDACC_RTC__
 #pragma GCC visibility pop
+#endif

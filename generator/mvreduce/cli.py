@@ -32,6 +32,14 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         help="also expand this template, for each functor and variant",
     )
+    add(
+        "--template-dir",
+        metavar="DIR",
+        action="append",
+        default=[],
+        type=Path,
+        help="a file here replaces the shipped template of the same relative path",
+    )
     add("--umbrella", metavar="NAME", help="also write NAME.h and NAME.hpp, which include all")
     add("--shipped", action="store_true", help="also take the library's own functor files")
     add(
@@ -71,9 +79,14 @@ def _output_names(arguments: argparse.Namespace) -> Iterator[str]:
 
 
 def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
+    for folder in arguments.template_dir:
+        if not folder.is_dir():
+            raise FunctorError(f"--template-dir: {folder} is not a folder")
     files = load_all(_functor_files(arguments))
     units = select(files, arguments.functors, arguments.variants)
-    renderer = Renderer(sources.TEMPLATES, _options(arguments))
+    renderer = Renderer(
+        sources.TEMPLATES, arguments.template_dir, _options(arguments), sources.version_number()
+    )
     written: dict[Path, str] = {}
 
     def add(texts: dict[str, str], source: object) -> None:
@@ -90,14 +103,15 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
             add(renderer.users(template, unit), template)
     if arguments.umbrella:
         for suffix, name in outputs.of_umbrella(arguments.umbrella).items():
-            add({name: renderer.shipped("umbrella.h.j2", units, suffix=suffix)}, "--umbrella")
+            add({name: renderer.whole_file("umbrella.h.j2", units, suffix=suffix)}, "--umbrella")
     if arguments.standalone:
         add(sources.library(cuda=not arguments.no_cuda), "--standalone")
     if arguments.reference:
-        add({arguments.reference: renderer.shipped("reference.md.j2", units)}, "--reference")
+        add({arguments.reference: renderer.whole_file("reference.md.j2", units)}, "--reference")
     if arguments.depfile:
         inputs = [path for file in files for path in (file.path, *file.imports)]
-        inputs += [*renderer.templates_read, *sources.generator_modules()]
+        # A folder changes when a template is added to it.
+        inputs += [*arguments.template_dir, *renderer.templates_read, *sources.generator_modules()]
         written[arguments.depfile] = depfile(next(iter(written)), inputs)
     return written
 

@@ -9,9 +9,14 @@ TEMPLATES = Path(__file__).parent / "templates"
 _LIBRARY = Path(__file__).parent / "src"
 
 
-def version() -> str:
+def version_number() -> int:
+    """MVR_VERSION."""
     header = (_LIBRARY / "mvreduce/context.h").read_text("utf-8")
-    number = int(re.findall(r"#define MVR_VERSION (\d+)", header)[0])
+    return int(re.findall(r"#define MVR_VERSION (\d+)", header)[0])
+
+
+def version() -> str:
+    number = version_number()
     return f"{number // 10000}.{number // 100 % 100}.{number % 100}"
 
 

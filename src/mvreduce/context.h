@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* Of these headers: 10000 * major + 100 * minor + patch. */
-#define MVR_VERSION 10000
+#define MVR_VERSION 10100
 
 #define MVR_API __attribute__((visibility("default")))
 
@@ -41,7 +41,7 @@ MVR_API int mvr_version(void);
 /* A back end and its scratch memory. One thread at a time may use a context. */
 typedef struct mvr_context mvr_context;
 
-/* Calls run on the calling thread's OpenMP team, and have ended when they return. */
+/* Calls run on the calling thread's OpenMP node, and have ended when they return. */
 MVR_API mvr_status mvr_create_cpu(mvr_context **context);
 
 /* Calls run on `stream`, a cudaStream_t of the current device. Null is the default stream. */

@@ -1,11 +1,10 @@
 // What a back end provides.
 #pragma once
 
-#include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
 
 #include <cstdint>
 #include <cstring>
-#include <memory>
 
 namespace mvr::detail {
 
@@ -31,20 +30,21 @@ class Backend {
   Backend &operator=(const Backend &) = delete;
   virtual ~Backend() = default;
 
-  // Each call has passed validate(), and has something to do. All but run() leave it to their
-  // callers to check the vectors.
+  // Each call has passed validate(), and has something to do. run() checks where its vectors lie,
+  // and the callers of the others do that for them. The mode is one that the functor has.
   virtual void run(const Functor &functor, const Call &call) = 0;
   virtual void all_pairs(const Functor &functor, const BlockCall &call) = 0;
   // If `in_order`, it adds unfused products to y one by one, as every back end can.
   virtual void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) = 0;
-  // Forward, with the flags' other choices.
+  // Always forward, since the caller has turned the vectors of a backward scan round.
   virtual void scan(const Scan &scan, const ScanCall &call) = 0;
 
   // Refuses `count` vectors that kernels cannot reach.
   virtual void check_vectors(const char *name, const VectorArgument &x,
                              std::int64_t count) const = 0;
-  // The same for vectors that are only read. True if run() would bring them from the host.
-  virtual bool streams(const char *name, const VectorArgument &x, std::int64_t count) const = 0;
+  // The same for vectors that are only read. True if run() would copy them from the host.
+  virtual bool needs_staging(const char *name, const VectorArgument &x,
+                             std::int64_t count) const = 0;
   // Refuses coefficients or results that copy() cannot reach.
   virtual void check_numbers(const char *name, const void *numbers) const = 0;
   // One side is in pageable host memory, and is done with when this returns.
@@ -54,11 +54,5 @@ class Backend {
   virtual void set_stream(void *stream) = 0;
   virtual void allow_host_vectors(bool allowed) = 0;
 };
-
-std::unique_ptr<Backend> make_cpu_backend();
-std::unique_ptr<Backend> make_cuda_backend(void *stream);
-
-// Whether the host would fault on `pointer`. This never initialises CUDA.
-bool is_device_memory(const void *pointer);
 
 }  // namespace mvr::detail

@@ -1,7 +1,7 @@
 // What both back ends need to know of calls on two sets of vectors.
 #pragma once
 
-#include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
 #include <mvreduce/detail/numeric/complex.hpp>
 
 #include <algorithm>

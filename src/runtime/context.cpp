@@ -1,31 +1,10 @@
-// The entry points that make, set and end a context.
+// The entry points that set and end a context. Each back end has its own for making one.
 #include <runtime/context.hpp>
 #include <runtime/validate.hpp>
 
 using namespace mvr::detail;
 
-namespace {
-
-template <class Make>
-mvr_status create(const char *function, mvr_context **context, const Make &make) {
-  return guarded(function, [&] {
-    if (context == nullptr) refuse("context is null");
-    *context = nullptr;
-    *context = new mvr_context{make(), nullptr, false};
-  });
-}
-
-}  // namespace
-
 int mvr_version() { return MVR_VERSION; }
-
-mvr_status mvr_create_cpu(mvr_context **context) {
-  return create(__func__, context, make_cpu_backend);
-}
-
-mvr_status mvr_create_cuda(mvr_context **context, void *stream) {
-  return create(__func__, context, [&] { return make_cuda_backend(stream); });
-}
 
 void mvr_destroy(mvr_context *context) { delete context; }
 

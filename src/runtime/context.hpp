@@ -20,4 +20,14 @@ inline mvr_context &checked(mvr_context *context) {
   return *context;
 }
 
+// The body of an entry point that makes a context. `make` gives its back end.
+template <class Make>
+mvr_status create_context(const char *function, mvr_context **context, const Make &make) {
+  return guarded(function, [&] {
+    if (context == nullptr) refuse("context is null");
+    *context = nullptr;
+    *context = new mvr_context{make(), nullptr, false};
+  });
+}
+
 }  // namespace mvr::detail

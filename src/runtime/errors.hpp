@@ -2,7 +2,8 @@
 #pragma once
 
 #include <mvreduce/context.hpp>
-#include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
+#include <runtime/platform.hpp>
 
 #include <string>
 
@@ -15,11 +16,6 @@ std::string name_of(const char *name, const VectorArgument &x, std::int64_t i);
 
 // Call only inside a catch block.
 mvr_status status_of_exception(const char *function) noexcept;
-
-// Shows a call in profilers, as an NVTX range in the domain "mvreduce". The CUDA back end defines
-// it.
-void push_range(const char *name) noexcept;
-void pop_range() noexcept;
 
 // The body of each entry point.
 template <class Body>

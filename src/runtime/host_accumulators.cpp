@@ -1,5 +1,4 @@
 #include <runtime/host_accumulators.hpp>
-#include <mvreduce/detail/abi/cpu.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,24 +10,26 @@ namespace {
 using std::int64_t;
 using std::uint64_t;
 
-int64_t words_of_totals(const Functor &functor, int64_t rows, int64_t columns) {
-  const auto each = static_cast<int64_t>(functor.cpu->totals_bytes / sizeof(uint64_t));
+int64_t words_of(const AccumulatorInfo &info, int64_t rows, int64_t columns) {
+  const int64_t each = info.bytes / 8;
   if (rows > (int64_t{1} << 48) / each / columns) throw std::bad_alloc();
   return rows * columns * each;
 }
 
 }  // namespace
 
-HostTotals::HostTotals(const Functor &functor, int64_t rows, int64_t columns, int64_t ld)
+HostAccumulators::HostAccumulators(const Functor &functor, Mode mode, int64_t rows, int64_t columns,
+                                   int64_t ld)
     : functor_(functor),
+      info_(functor.accumulator(mode)),
       rows_(rows),
       columns_(columns),
       ld_(std::max(ld, rows)),
-      words_(1 + words_of_totals(functor, rows, columns)) {}
+      words_(1 + words_of(info_, rows, columns)) {}
 
-void *HostTotals::at(int64_t vector) { return &words_[1 + words_of_totals(functor_, vector, 1)]; }
+void *HostAccumulators::at(int64_t vector) { return &words_[1 + words_of(info_, vector, 1)]; }
 
-void HostTotals::merge(const uint64_t *earlier, uint64_t *later, uint64_t *spare) const {
+void HostAccumulators::merge(const uint64_t *earlier, uint64_t *later, uint64_t *spare) const {
   const auto before = static_cast<int64_t>(earlier[0]), after = static_cast<int64_t>(later[0]);
   if (before == failed || after == failed) {
     later[0] = failed;
@@ -37,10 +38,10 @@ void HostTotals::merge(const uint64_t *earlier, uint64_t *later, uint64_t *spare
   std::copy_n(later, words_.size(), spare);
   std::copy_n(earlier, words_.size(), later);
   later[0] = before + after;
-  functor_.cpu->merge(later + 1, spare + 1, rows_ * columns_, before);
+  info_.merge(later + 1, spare + 1, rows_ * columns_, before);
 }
 
-void HostTotals::remember(Backend &backend, const Call &call) {
+void HostAccumulators::remember(Backend &backend, const Call &call) {
   words_[0] = call.n;
   results_.assign(call.results, call.results + functor_.results.size);
   if (!functor_.finalises_with_coefficients) return;
@@ -56,13 +57,12 @@ void HostTotals::remember(Backend &backend, const Call &call) {
   }
 }
 
-void HostTotals::finish(Backend &backend) const {
+void HostAccumulators::finish(Backend &backend) const {
   const int64_t count = rows_ * columns_;
   std::vector<uint64_t> values(2 * count * functor_.results.size);
   void *arrays[max_operands];
   for (int i = 0; i < functor_.results.size; ++i) arrays[i] = &values[2 * count * i];
-  functor_.cpu->finish({length(), count, nullptr, coefficients_.data(), arrays}, 0, count,
-                       &words_[1]);
+  info_.finalise({length(), count, nullptr, coefficients_.data(), arrays}, 0, count, &words_[1]);
   for (int i = 0; i < functor_.results.size; ++i) {
     const int64_t bytes = int64_t{8} * functor_.results[i].words;
     backend.copy({results_[i], ld_ * bytes, arrays[i], rows_ * bytes, rows_ * bytes, columns_});

@@ -9,20 +9,20 @@
 
 namespace mvr::detail {
 
-class HostTotals {
+class HostAccumulators {
  public:
   // For results that are `columns` runs of `rows`, `ld` apart.
-  HostTotals(const Functor &functor, std::int64_t rows, std::int64_t columns = 1,
-             std::int64_t ld = 0);
+  HostAccumulators(const Functor &functor, Mode mode, std::int64_t rows, std::int64_t columns = 1,
+                   std::int64_t ld = 0);
 
-  // Where the accumulators lie, from those of this vector on.
+  // This vector's accumulator, which those of the later vectors follow.
   [[nodiscard]] void *at(std::int64_t vector);
-  // The elements that they stand for, and then they. A length of `failed` spoils any merge.
+  // Layout: the element count, followed by the accumulators. A count of `failed` spoils any merge.
   [[nodiscard]] std::vector<std::uint64_t> &words() { return words_; }
   [[nodiscard]] std::int64_t length() const { return static_cast<std::int64_t>(words_[0]); }
   void fail() { words_[0] = failed; }
 
-  // All three are laid out as words() is.
+  // Replaces `later` by both together. All three arrays are laid out as words() is.
   void merge(const std::uint64_t *earlier, std::uint64_t *later, std::uint64_t *spare) const;
 
   // Keeps the call's length, and what else finish() needs, since the call's arrays may be gone by
@@ -33,7 +33,8 @@ class HostTotals {
   static constexpr std::int64_t failed = -1;
 
  private:
-  Functor functor_;
+  const Functor &functor_;
+  const AccumulatorInfo &info_;
   std::int64_t rows_, columns_, ld_;
   std::vector<std::uint64_t> words_, coefficient_words_;
   std::vector<CoefficientArgument> coefficients_;

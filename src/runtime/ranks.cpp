@@ -21,22 +21,23 @@ void attempt(std::exception_ptr &failure, const Body &body) noexcept {
 
 }  // namespace
 
-Ranks::Reduction::Reduction(Backend &backend, const char *function, HostTotals totals)
+Ranks::Reduction::Reduction(Backend &backend, const char *function, HostAccumulators accumulators)
     : backend(backend),
       function(function),
-      totals(std::move(totals)),
-      spare(this->totals.words().size()),
-      message{this->totals.words().data(), static_cast<std::int64_t>(this->totals.words().size()),
+      accumulators(std::move(accumulators)),
+      spare(this->accumulators.words().size()),
+      message{this->accumulators.words().data(),
+              static_cast<std::int64_t>(this->accumulators.words().size()),
               [this](auto *earlier, auto *later) {
-                this->totals.merge(earlier, later, spare.data());
+                this->accumulators.merge(earlier, later, spare.data());
               }} {}
 
 void Ranks::Reduction::finish() const {
-  if (totals.length() == HostTotals::failed) {
+  if (accumulators.length() == HostAccumulators::failed) {
     throw Error(MVR_RUNTIME_ERROR,
                 std::string("a rank's call of ") + function + " failed, and its message says why");
   }
-  totals.finish(backend);
+  accumulators.finish(backend);
 }
 
 Ranks::Ranks(std::unique_ptr<Communicator> communicator) : communicator_(std::move(communicator)) {}
@@ -51,14 +52,14 @@ std::int64_t Ranks::first_index(std::int64_t n) {
   return communicator_->sum_before(std::max<std::int64_t>(n, 0));
 }
 
-void Ranks::reduce(Backend &backend, const char *function, HostTotals totals,
-                   const std::function<void(HostTotals &)> &fill) {
+void Ranks::reduce(Backend &backend, const char *function, HostAccumulators accumulators,
+                   const std::function<void(HostAccumulators &)> &fill) {
   const bool defers = std::exchange(defers_next_, false);
   std::list<Reduction> node;  // which can join the deferred ones without moving
-  Reduction &reduction = node.emplace_back(backend, function, std::move(totals));
+  Reduction &reduction = node.emplace_back(backend, function, std::move(accumulators));
   std::exception_ptr failure;
-  attempt(failure, [&] { fill(reduction.totals); });
-  if (failure) reduction.totals.fail();
+  attempt(failure, [&] { fill(reduction.accumulators); });
+  if (failure) reduction.accumulators.fail();
 
   if (defers) {
     reduction.wait = communicator_->start_merge(reduction.message);

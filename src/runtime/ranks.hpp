@@ -22,10 +22,10 @@ class Ranks {
   // The global index of this rank's first element, of `n`.
   std::int64_t first_index(std::int64_t n);
 
-  // `fill` makes this rank's totals. If it throws, the rank still joins the collective, so that the
-  // call fails on all ranks and hangs on none.
-  void reduce(Backend &backend, const char *function, HostTotals totals,
-              const std::function<void(HostTotals &)> &fill);
+  // `fill` makes this rank's accumulators. If it throws, the rank still joins the collective, so
+  // that the call fails on all ranks and hangs on none.
+  void reduce(Backend &backend, const char *function, HostAccumulators accumulators,
+              const std::function<void(HostAccumulators &)> &fill);
 
   void defer_next() { defers_next_ = true; }
   // Ends all that was deferred, and then throws if any of it failed.
@@ -35,12 +35,12 @@ class Ranks {
 
  private:
   struct Reduction {
-    Reduction(Backend &backend, const char *function, HostTotals totals);
+    Reduction(Backend &backend, const char *function, HostAccumulators accumulators);
     void finish() const;
 
     Backend &backend;
     const char *function;
-    HostTotals totals;
+    HostAccumulators accumulators;
     std::vector<std::uint64_t> spare;  // merging runs inside MPI, where nothing may throw
     Communicator::Message message;
     Communicator::Wait wait;

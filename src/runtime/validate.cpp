@@ -1,4 +1,3 @@
-#include <runtime/backend.hpp>
 #include <runtime/errors.hpp>
 #include <runtime/validate.hpp>
 

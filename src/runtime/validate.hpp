@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
 
 namespace mvr::detail {
 

@@ -20,7 +20,7 @@ TEST_P(Retirement, PartialResultsOfZeroArrive) {
 }
 
 TEST_P(Retirement, PartialResultsThatEqualTheKeyArrive) {
-  const std::int32_t key = mvr::cuda::first_parcel_key;
+  const std::int32_t key = mvr::cuda::first_partial_key;
   std::vector<std::int32_t> values(n, key);
   EXPECT_EQ(mvr::max(context(), array(values).batch())[0], key);
   for (int64_t i = 0; i < n; i += 2) values[i] = key + 1;  // the second key that is tried
@@ -29,8 +29,8 @@ TEST_P(Retirement, PartialResultsThatEqualTheKeyArrive) {
   EXPECT_EQ(most[0], key + 1);
 }
 
-// Interleaved vectors have few lanes and many shares, so they retire in two levels. Each call uses
-// slots that the one before it has used otherwise.
+// Interleaved vectors have few threads each and many blocks, so they retire in two levels. Each
+// call uses slots that the one before it has used otherwise.
 TEST_P(Retirement, LargeCallsKeepTheirOrderInTwoLevels) {
   for (const int64_t count : {12, 3, 16, 7, 31}) {
     const int64_t length = n + random_between(0, n);

@@ -11,7 +11,7 @@ from ..ir.ranges import safe_to_square, still_floats
 from ..ir.variants import Kind, Variant
 from .expressions import Body, write
 
-_MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits cuda/launch.hpp
+_MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits abi/cuda.hpp
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Vector:
     read: bool
     written: bool
     is_vector: bool = True
+    own_type: str | None = None  # the C++ type of its elements, if that is not Tgpu
 
     @property
     def const(self) -> str:
@@ -38,9 +39,13 @@ class Number:
     argument: str
     is_vector: bool = False
 
+    @property
+    def type(self) -> str:
+        return self.kind.cxx.replace("math::", "mvr::math::")
+
 
 @dataclass(frozen=True)
-class Fold:
+class CombinerCode:
     """A user's combiner."""
 
     name: str
@@ -49,7 +54,7 @@ class Fold:
     combine: Body
 
     @classmethod
-    def of(cls, name: str, variant: Variant, value: Node, identity: Body) -> Fold:
+    def of(cls, name: str, variant: Variant, value: Node, identity: Body) -> CombinerCode:
         operands = {node: node.detail[0] for node in reachable([value]) if node.op == "operand"}
         return cls(name, value.kinds[variant], identity, write([value], variant, operands))
 
@@ -69,14 +74,26 @@ class Reduction:
         return self.node.detail.name in ("ArgMax", "ArgMin")
 
     @property
-    def recorded(self) -> int:
+    def binned_terms(self) -> int:
         """The doubles that a binned sum keeps for each term; 0 if it is no floating sum."""
         return (2 if self.kind is Kind.COMPLEX else 1) if self.is_floating_sum else 0
 
 
+@dataclass(frozen=True)
+class Mode:
+    name: str  # in C++'s Mode
+    summation: str
+
+
+PLAIN = Mode("plain", "reducers::Plain")
+REPRODUCIBLE = Mode("reproducible", "reducers::Binned")
+
+
 class Instance:
+    """docs/templates.md lists the attributes that users' templates can rely on."""
+
     def __init__(self, functor: Functor, variant: Variant) -> None:
-        self.functor = functor
+        self.definition = functor
         self.variant = variant
         self.name = f"{functor.name}_{variant.suffix}"
         self.site = functor.site
@@ -98,21 +115,24 @@ class Instance:
         floats = [v.name for v in self.vectors if v.storage.is_single]
         self._safe_to_square = safe_to_square(functor.nodes, floats)
         self._still_floats = still_floats(functor.nodes, floats, variant)
-        self.folds: list[Fold] = []
+        self.combiners: list[CombinerCode] = []
         reductions = [self._reduction(i, node) for i, node in enumerate(functor.reductions)]
-        self.totals = [r for r in reductions if r.node.level is Level.RESULT]
-        self.site_totals = [r for r in reductions if r.node.level is Level.SITE]
+        self.vector_reductions = [r for r in reductions if r.node.level is Level.RESULT]
+        self.site_reductions = [r for r in reductions if r.node.level is Level.SITE]
         self.element_terms = [r for r in reductions if r.node.args[0].level is Level.ELEMENT]
         self.site_terms = [r for r in reductions if r.node.args[0].level is Level.SITE]
         self.has_sums = any(r.is_floating_sum for r in reductions)
-        self.has_only_sums = self.has_sums and all(r.is_only_bins for r in self.totals)
-        self.recorded = sum(r.recorded for r in self.totals if r in self.element_terms)
+        self.modes = [PLAIN, REPRODUCIBLE] if self.has_sums else [PLAIN]
+        self.has_only_sums = self.has_sums and all(r.is_only_bins for r in self.vector_reductions)
+        self.binned_terms = sum(
+            r.binned_terms for r in self.vector_reductions if r in self.element_terms
+        )
         self.ordered = any(
             r.node.detail.combiner and not r.node.detail.combiner.commutes for r in reductions
         )
 
         self._leaves = {node: text for node in functor.nodes if (text := self._leaf(node))}
-        self._leaves |= {r.node: f"_totals.{r.name}.value()" for r in reductions}
+        self._leaves |= {r.node: f"_accumulator.{r.name}.value()" for r in reductions}
         stored = [vector.stored for vector in functor.vectors if vector.stored]
         self.element = self._write([*stored, *(r.node.args[0] for r in self.element_terms)])
         self.per_site = self._write([r.node.args[0] for r in self.site_terms])
@@ -137,28 +157,29 @@ class Instance:
         return max((vector.storage.size for vector in self.written), default=smallest)
 
     @property
-    def demands(self) -> dict[str, int | bool]:
-        """The fields of cuda::Demands that both kinds of sum have alike."""
+    def traits(self) -> dict[str, int | bool]:
+        """The fields of cuda::KernelTraits."""
         return {
             "site": self.site,
             "packed_bytes": self.packed_bytes,
             "bytes_read": self.bytes_read or self.packed_bytes,
             "bytes_moved": self.bytes_read + self.bytes_written or self.packed_bytes,
-            "operations": len(self.functor.nodes),
+            "operations": len(self.definition.nodes),
             "only_reduces": self._only_reduces,
+            "binned_terms": self.binned_terms,
         }
 
     @property
-    def forms(self) -> tuple[str, ...]:
-        """What serves as the wide, the narrow and the solo kernel.
+    def cuda_kernels(self) -> list[tuple[Mode, str]]:
+        """The mode and form of each batched kernel.
 
-        Each takes its time to compile, so only plain reductions, which gain most, get all three.
+        Each takes its time to compile, so only plain reductions, which gain most, get every form.
         """
-        return "wide", "narrow", "solo" if self._only_reduces else "narrow"
-
-    @property
-    def binned_forms(self) -> tuple[str, ...]:
-        return "wide" if self._only_reduces else "narrow", "narrow", "narrow"
+        kernels = [(mode, "strided") for mode in self.modes]
+        kernels += [
+            (mode, "vectorised") for mode in self.modes if mode is PLAIN or self._only_reduces
+        ]
+        return [*kernels, (PLAIN, "thread_per_vector")] if self._only_reduces else kernels
 
     @property
     def _only_reduces(self) -> bool:
@@ -166,12 +187,19 @@ class Instance:
 
     @property
     def table_words(self) -> int:
-        """Room in the launch for what a batch of 12 may have in host memory.
+        """The words that a launch carries, enough for the lists and coefficients of 12 vectors.
 
         More would slow every launch: 0.3 us for 600 bytes.
         """
         words = sum(2 if c.kind is Kind.COMPLEX else 1 for c in self.coefficients)
         return min(12 * (len(self.vectors) + words), _MOST_TABLE_WORDS)
+
+    def arguments(self, element: str) -> str:
+        """The arguments of INFUNC. `element` spells a vector's element, with {} for its name."""
+        spelled = [
+            element.format(p.name) if p.is_vector else f"{p.name}_value" for p in self.parameters
+        ]
+        return ", ".join([*spelled, "_at"])
 
     def term(self, reduction: Reduction) -> str:
         """How to take a reduction's term from `_terms`, the value of INFUNC."""
@@ -184,21 +212,23 @@ class Instance:
             self.coefficients.append(Number(name, len(self.coefficients), kind, name))
             return self.coefficients[-1]
         storage = self.variant.widened if parameter.double else self.variant
-        read = any(node.op == "vector" and node.detail == name for node in self.functor.nodes)
+        read = any(node.op == "vector" and node.detail == name for node in self.definition.nodes)
         written = parameter.stored is not None
-        self.vectors.append(Vector(name, len(self.vectors), storage, read, written))
+        own_type = None if storage is self.variant else storage.cxx.replace("math::", "mvr::math::")
+        self.vectors.append(Vector(name, len(self.vectors), storage, read, written, True, own_type))
         return self.vectors[-1]
 
     def _reduction(self, position: int, node: Node) -> Reduction:
         reducer, term = node.detail, node.args[0]
-        name = f"{reducer.name.lower()}{position}"
+        # Users' templates know the terms by these names.
+        name = f"{'fold' if reducer.combiner else reducer.name.lower()}{position}"
         kind = term.kinds[self.variant]
         if combiner := reducer.combiner:
             identity = write([combiner.identity], self.variant, {})
-            self.folds.append(
-                Fold.of(f"Combiner{position}", self.variant, combiner.value, identity)
+            self.combiners.append(
+                CombinerCode.of(f"Combiner{position}", self.variant, combiner.value, identity)
             )
-            return Reduction(name, kind, f"reducers::Fold<Combiner{position}>", node)
+            return Reduction(name, kind, f"reducers::Combined<Combiner{position}>", node)
         if reducer.name in ("Max", "Min", "ArgMax", "ArgMin"):
             kept = "float" if term in self._still_floats else kind.cxx
             return Reduction(name, kind, f"reducers::{reducer.name}<{kept}>", node)

@@ -15,6 +15,7 @@ _OF_A_FUNCTOR_FILE = (
     ("test.py.j2", "test_mvr_{}.py", "tests"),
     ("bench.cpp.j2", "mvr_{}_bench.cpp", "bench"),
 )
+OPTIONS = frozenset(option for _, _, option in _OF_A_FUNCTOR_FILE if option)
 
 
 def of_functor_file(stem: str, options: Collection[str]) -> dict[str, str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,94 +10,100 @@ from pathlib import Path
 import jinja2
 
 from ..ir.errors import FunctorError, Location
-from . import outputs, vocabulary
+from . import outputs, text, vocabulary
+from .instance import Instance
 from .units import Unit
 
 
-def _printable(text: str) -> list[str]:
-    lines = text.expandtabs(4).splitlines()
-    return ["".join(c if c.isprintable() else " " for c in line).rstrip() for line in lines]
-
-
-def _comment(text: str) -> str:
-    """A C comment that `text` cannot end, nest or continue."""
-    lines = [re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?\?)(?=/)", " ", s) for s in _printable(text)]
-    if len(lines) == 1:
-        return f"/* {lines[0]} */"
-    return "\n".join(["/*", *(f" * {line}".rstrip() for line in lines), " */"])
-
-
-def _markdown(text: str) -> str:
-    """One paragraph that shows as `text` reads."""
-    return re.sub(r"([\\`*_\[\]<>|#&~])", r"\\\1", " ".join(" ".join(_printable(text)).split()))
-
-
 class Renderer:
-    def __init__(self, templates: Path, options: frozenset[str]) -> None:
-        """`options` names those of cuda, tests and bench that are wanted."""
-        self._templates = templates
+    def __init__(
+        self, shipped: Path, replacing: Sequence[Path], options: frozenset[str], version: int
+    ) -> None:
+        """A template is taken from the first of the folders `replacing` that has it, or `shipped`.
+
+        `options` names those of cuda, tests and bench that are wanted.
+        """
+        self._folders = (*replacing, shipped)
         self._options = options
-        self._environments: dict[Path, jinja2.Environment] = {}
+        self._version = version
+        self._environments: dict[tuple[Path, ...], jinja2.Environment] = {}
         self.templates_read: set[Path] = set()
 
     def unit(self, unit: Unit, folder: Path) -> dict[str, str]:
         """The files for one functor file, which are to be written in `folder`."""
         source = os.path.relpath(unit.file.path.resolve(), folder.resolve())
+        names = outputs.of_functor_file(unit.stem, self._options)
         return {
-            name: self.shipped(template, [unit], unit=unit, source=source)
-            for template, name in outputs.of_functor_file(unit.stem, self._options).items()
+            name: self.whole_file(template, [unit], unit=unit, source=source)
+            for template, name in names.items()
         }
 
-    def shipped(self, template: str, units: Sequence[Unit], **values: object) -> str:
-        values |= {"banner": _banner(units, template), "cuda": "cuda" in self._options}
-        return self._render(self._templates / template, units=units, **values)
+    def whole_file(self, template: str, units: Sequence[Unit], **values: object) -> str:
+        banner = _banner(units, template)
+        return self._render(self._folders, template, units=units, banner=banner, **values)
 
     def users(self, template: Path, unit: Unit) -> dict[str, str]:
-        """A user's template, expanded once for each functor and variant."""
-        head = (
-            f'{_comment(_banner([unit], template.name))}\n#include "mvr_{unit.stem}_functors.hpp"\n'
-        )
-        parts = [head]
-        for instance in unit.instances:
-            words = vocabulary.expansions(instance)
-            code = self._render(
-                template, name=instance.functor.name, variant=instance.variant.suffix, **words
-            )
-            parts.append(vocabulary.with_macros(code.rstrip("\n") + "\n", instance))
-        return {outputs.of_users_template(unit.stem, template): "\n".join(parts)}
+        """The file that a user's --template gives: its expansion for each functor and variant."""
+        banner = _banner([unit], template.name)
+        head = self._render(self._folders, "users_head.j2", banner=banner, unit=unit)
+        folders = (template.parent, *self._folders)
+        if not template.is_file():
+            raise FunctorError(f"{template}: no such file")
+        parts = [self._expand(folders, template.name, functor) for functor in unit.instances]
+        return {outputs.of_users_template(unit.stem, template): "\n".join([head, *parts])}
 
-    def _render(self, path: Path, **values: object) -> str:
-        environment = self._environment(path.parent)
+    def _expand(self, folders: tuple[Path, ...], template: str, functor: Instance) -> str:
+        """A template of one functor in one variant. Ours and the user's see the same names."""
+        names = {"name": functor.definition.name, "variant": functor.variant.suffix}
+        words = vocabulary.expansions(functor)
+        code = self._render(folders, template, functor=functor, **names, **words)
+        code = code.rstrip("\n") + "\n"
+        # Ours put every word in braces, since a macro would also replace a parameter of its name.
+        is_ours = not any((folder / template).is_file() for folder in folders[:-1])
+        return code if is_ours else vocabulary.with_macros(code, functor)
+
+    def _render(self, folders: tuple[Path, ...], template: str, /, **values: object) -> str:
         try:
-            return environment.get_template(path.name).render(**values)
+            return self._environment(folders).get_template(template).render(**values)
+        except FunctorError:  # from a template that this one expands
+            raise
         except jinja2.TemplateSyntaxError as error:
-            location = Location(error.filename or str(path), error.lineno)
+            location = Location(error.filename or template, error.lineno)
             raise FunctorError(str(error.message), location) from error
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
             inside = [f for f in frames if Path(f.filename) in self.templates_read]
             at = Location(inside[-1].filename, inside[-1].lineno or 1) if inside else None
             cause = f"{type(error).__name__}: {error}"
-            raise FunctorError(cause if at else f"{path}: {cause}", at) from error
+            raise FunctorError(cause if at else f"{template}: {cause}", at) from error
 
-    def _environment(self, folder: Path) -> jinja2.Environment:
-        if folder not in self._environments:
+    def _environment(self, folders: tuple[Path, ...]) -> jinja2.Environment:
+        if folders not in self._environments:
             environment = jinja2.Environment(
-                loader=_RecordingLoader(folder, self.templates_read),
+                loader=_RecordingLoader(folders, self.templates_read),
                 undefined=jinja2.StrictUndefined,
                 trim_blocks=True,
                 lstrip_blocks=True,
                 keep_trailing_newline=True,
             )
-            environment.filters |= {"comment": _comment, "markdown": _markdown, "repr": repr}
-            environment.globals["vocabulary"] = vocabulary.expansions
-            self._environments[folder] = environment
-        return self._environments[folder]
+            environment.filters |= {
+                "comment": text.comment,
+                "markdown": text.markdown,
+                "repr": repr,
+            }
+            environment.globals |= {
+                "version": self._version,
+                "cuda": "cuda" in self._options,
+                "expand": lambda template, functor: self._expand(folders, template, functor)[:-1],
+                "vocabulary": vocabulary.expansions,
+            }
+            self._environments[folders] = environment
+        return self._environments[folders]
 
 
 class _RecordingLoader(jinja2.FileSystemLoader):
-    def __init__(self, folder: Path, read: set[Path]) -> None:
-        super().__init__(folder, encoding="utf-8-sig")
+    def __init__(self, folders: Sequence[Path], read: set[Path]) -> None:
+        super().__init__(folders, encoding="utf-8-sig")
         self._read = read
 
     def get_source(

@@ -6,7 +6,7 @@ from ..ir.graph import reachable
 from ..ir.model import Scan
 from ..ir.variants import Kind, Variant
 from .expressions import Body, literal
-from .instance import Fold
+from .instance import CombinerCode
 
 # These choose among their operands, or change a sign, and so never round.
 _EXACT = frozenset(
@@ -21,7 +21,7 @@ class ScanInstance:
         self.variant = variant
         self.name = f"{defined.name}_{variant.suffix}"
         identity = Body([], [literal(defined.identity_in(variant), variant.kind)])
-        self.fold = Fold.of(self.name, variant, defined.value, identity)
+        self.combiner = CombinerCode.of(self.name, variant, defined.value, identity)
         # Whether its bits are the same however the elements are grouped.
         self.is_exact = all(
             node.op in _EXACT

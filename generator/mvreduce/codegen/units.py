@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..ir.errors import FunctorError
 from ..ir.model import Functor, FunctorFile, Scan
 from ..ir.variants import VARIANTS, Variant, parse_variants
+from . import outputs
 from .instance import Instance
 from .scan_instance import ScanInstance
 
@@ -16,7 +17,7 @@ from .scan_instance import ScanInstance
 class Entry:
     """A selected functor, in its selected variants."""
 
-    functor: Functor
+    definition: Functor
     instances: list[Instance]
 
 
@@ -49,6 +50,11 @@ class Unit:
     @property
     def stem(self) -> str:
         return self.file.path.stem
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The file that each template gives."""
+        return outputs.of_functor_file(self.stem, outputs.OPTIONS)
 
     @property
     def instances(self) -> list[Instance]:

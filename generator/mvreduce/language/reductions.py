@@ -151,7 +151,7 @@ def Reduce(
     value = trace_combiner(graph, combine, kinds)
     commutes = commutative or trace_combiner(graph, lambda a, b: combine(b, a), kinds) is value
     combiner = Combiner(graph.convert(value, kinds), graph.convert(unit, kinds), commutes)
-    return _record("Reduce", x, Reducer("Fold", combiner=combiner), kinds)
+    return _record("Reduce", x, Reducer("Reduce", combiner=combiner), kinds)
 
 
 def trace_combiner(

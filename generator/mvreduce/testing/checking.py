@@ -77,7 +77,7 @@ def _check_functor(compiled: Library, instance: Instance, random: np.random.Gene
         layouts = [Layout(1, n), Layout(1, n + 3, offset=1), Layout(count, 1), Layout(-2, 2 * n)]
         layouts += [Layout(1, n, listed=True), Layout(-1, n, listed=True)]
         compare(compiled, instance, _arguments(random, instance, count, n), layouts)
-    if instance.functor.all_pairs:
+    if instance.definition.all_pairs:
         _compare_all_pairs(compiled, instance, random)
     n = 40 * instance.site
     for i, j in itertools.islice(_pairs(instance), _MOST_PAIRS):

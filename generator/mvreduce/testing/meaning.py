@@ -50,7 +50,7 @@ def evaluate(instance: Instance, arguments: Sequence[Array]) -> dict[str, Array]
     for v in range(len(arguments[0])):
         wide = {key: _widened(array[v]) for key, array in vectors.items()}
         with np.errstate(all="ignore"):
-            returned = instance.functor(*(wide.get(id(array), array[v]) for array in arguments))
+            returned = instance.definition(*(wide.get(id(array), array[v]) for array in arguments))
         for key, array in vectors.items():
             array[v] = wide[key]
         for name, values in results.items():

@@ -1,7 +1,8 @@
 #include <mvreduce/detail/numeric/contraction.hpp>
 // What follows is compiled under it.
-#include <mvreduce/detail/cpu/accumulate.hpp>
 #include <mvreduce/detail/abi/cpu.hpp>
+#include <mvreduce/detail/cpu/accumulate.hpp>
+#include <mvreduce/detail/cpu/vectorised.hpp>
 
 #include <cstring>
 
@@ -11,12 +12,12 @@ namespace {
 constexpr int lanes = 4;
 using Lanes = double __attribute__((vector_size(lanes * sizeof(double))));
 
-// Folds into `result` lane by lane: lane l gets the terms whose index is l modulo 4. Four chains
+// Reduces into `result` lane by lane: lane l gets the terms whose index is l modulo 4. Four chains
 // hide the latency of an addition. `take` adds terms to a chain, and `join` another chain. A
 // term of `padding` changes nothing.
 template <class Take, class Join>
-MVR_INLINE void fold_lanes(Lanes &result, double identity, double padding, const double *terms,
-                           int length, Take take, Join join) {
+MVR_INLINE void reduce_in_lanes(Lanes &result, double identity, double padding, const double *terms,
+                                int length, Take take, Join join) {
   const Lanes empty = {identity, identity, identity, identity};
   Lanes a = empty, b = empty, c = empty, d = empty;
   const auto take_at = [&](Lanes &chain, int i) __attribute__((always_inline)) {
@@ -56,29 +57,29 @@ MVR_INLINE double total(const Lanes &sums) { return (sums[0] + sums[2]) + (sums[
 
 MVR_VECTORISED double sum_squares(const double *terms, int length) {
   Lanes sums;
-  fold_lanes(sums, 0, 0, terms, length, add_squares, add);
+  reduce_in_lanes(sums, 0, 0, terms, length, add_squares, add);
   return total(sums);
 }
 
 MVR_VECTORISED double largest(const double *terms, int length) {
   Lanes best;
-  fold_lanes(best, -math::infinity, -math::infinity, terms, length, keep_larger, keep_larger);
+  reduce_in_lanes(best, -math::infinity, -math::infinity, terms, length, keep_larger, keep_larger);
   return math::maximum(math::maximum(best[0], best[1]), math::maximum(best[2], best[3]));
 }
 
 MVR_VECTORISED double smallest(const double *terms, int length) {
   Lanes best;
-  fold_lanes(best, math::infinity, math::infinity, terms, length, keep_smaller, keep_smaller);
+  reduce_in_lanes(best, math::infinity, math::infinity, terms, length, keep_smaller, keep_smaller);
   return math::minimum(math::minimum(best[0], best[1]), math::minimum(best[2], best[3]));
 }
 
 MVR_VECTORISED reducers::PlainVariance about_first(const double *terms, int length) {
   const double pivot = terms[0];
   Lanes sums, squares;
-  fold_lanes(
+  reduce_in_lanes(
       sums, 0, pivot, terms, length, [pivot](Lanes &sum, const Lanes &x) { sum += x - pivot; },
       add);
-  fold_lanes(
+  reduce_in_lanes(
       squares, 0, pivot, terms, length,
       [pivot](Lanes &sum, const Lanes &x) { add_squares(sum, x - pivot); }, add);
   return {pivot, total(sums), total(squares), length};
@@ -103,31 +104,33 @@ double extreme_of(bool wants_largest, const double *terms, int length) {
   return wants_largest ? largest(terms, length) : smallest(terms, length);
 }
 
-void fold(reducers::PlainNorm &norm, double *terms, int length) {
+void accumulate(reducers::PlainNorm &norm, double *terms, int length) {
   // In this range no square has overflowed, and any that underflowed were too small to count.
   if (const double squares = sum_squares(terms, length); squares > 0x1p-600 && squares < 0x1p900) {
     norm.merge({squares * norm.down * norm.down, squares, squares * norm.up * norm.up});
   } else {
-    fold_in_order(norm, terms, length);
+    accumulate_in_order(norm, terms, length);
   }
 }
 
-void fold(reducers::PlainVariance &variance, double *terms, int length) {
+void accumulate(reducers::PlainVariance &variance, double *terms, int length) {
   variance.merge(about_first(terms, length));
 }
 
-void fold(reducers::BinnedSum &sum, double *terms, int length) { add_run<1>(sum, terms, length); }
+void accumulate(reducers::BinnedSum &sum, double *terms, int length) {
+  add_run<1>(sum, terms, length);
+}
 
-void fold(reducers::ComplexSum<reducers::BinnedSum> &sum, math::Z *terms, int length) {
+void accumulate(reducers::ComplexSum<reducers::BinnedSum> &sum, math::Z *terms, int length) {
   add_run<2>(sum.re, &terms->re, length);
   add_run<2>(sum.im, &terms->im, length);
 }
 
-void fold(reducers::BinnedNorm &norm, double *terms, int length) {
+void accumulate(reducers::BinnedNorm &norm, double *terms, int length) {
   add_to_norm(norm, terms, length);
 }
 
-void fold(reducers::BinnedVariance &variance, double *terms, int length) {
+void accumulate(reducers::BinnedVariance &variance, double *terms, int length) {
   add_to_variance(variance, terms, length);
 }
 

@@ -1,11 +1,10 @@
 // The CPU back end: cuts a call into tasks, and runs them on OpenMP threads.
-#include <mvreduce/detail/numeric/integers.hpp>
-#include <runtime/backend.hpp>
-#include <runtime/errors.hpp>
 #include <backends/cpu/blocks.hpp>
 #include <backends/cpu/scans.hpp>
-#include <mvreduce/detail/abi/cpu.hpp>
 #include <backends/cpu/threads.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+#include <mvreduce/detail/numeric/integers.hpp>
+#include <runtime/context.hpp>
 
 #include <algorithm>
 #include <string>
@@ -16,92 +15,92 @@ namespace {
 
 using namespace detail;
 using std::int64_t;
+namespace tuned = tuning::cpu;
 
 constexpr int64_t scratch_bytes = 1 << 20;
-constexpr int64_t task_totals_bytes = 16 << 10;  // on the stack, for a task that has no partners
-constexpr int64_t enough_tasks = 512;            // to balance any likely number of threads
-constexpr int64_t least_task_elements = 1024;
-constexpr int interleaved_vectors = 16;  // a cache line of floats
+constexpr int64_t task_accumulator_bytes = 16 << 10;  // on the stack, for a group of one part
 
-// The cut depends on the shape alone, so the number of threads does not change the bits.
+// Cuts a batch into groups of vectors, and each group into parts along their length. The cut
+// depends on the shape alone, so the number of threads does not change the bits.
 class Cut {
  public:
   Cut(const Functor &functor, const Call &call) : n_(call.n), count_(call.count) {
-    const auto totals_bytes = static_cast<int64_t>(functor.cpu->totals_bytes);
+    const int64_t accumulator_bytes = functor.accumulator(call.mode).bytes;
     const bool interleaved =
         std::any_of(call.vectors, call.vectors + functor.vectors.size, is_interleaved);
     const int64_t wanted =
-        interleaved ? interleaved_vectors : window_elements / std::max<int64_t>(n_, 1);
-    const int64_t most =
-        std::min<int64_t>({count_, max_task_vectors, window_elements / functor.site,
-                           task_totals_bytes / totals_bytes});
+        interleaved ? tuned::interleaved_vectors : chunk_elements / std::max<int64_t>(n_, 1);
+    const int64_t most = std::min<int64_t>({count_, max_task_vectors, chunk_elements / functor.site,
+                                            task_accumulator_bytes / accumulator_bytes});
     vectors_ = static_cast<int>(std::clamp<int64_t>(wanted, 1, most));
-    chunk_ = window_elements / vectors_ / functor.site * functor.site;
+    chunk_ = chunk_elements / vectors_ / functor.site * functor.site;
     groups = ceil_div(count_, vectors_);
 
-    const int64_t most_shares =
-        std::min({ceil_div(enough_tasks, groups), n_ / ceil_div(least_task_elements, vectors_),
-                  scratch_bytes / totals_bytes / (groups * vectors_)});
-    share_length_ = round_up(ceil_div(n_, std::max<int64_t>(most_shares, 1)), chunk_);
-    shares = n_ == 0 ? 1 : static_cast<int>(ceil_div(n_, share_length_));
+    const int64_t most_parts = std::min({ceil_div(tuned::enough_tasks, groups),
+                                         n_ / ceil_div(tuned::least_task_elements, vectors_),
+                                         scratch_bytes / accumulator_bytes / (groups * vectors_)});
+    part_length_ = round_up(ceil_div(n_, std::max<int64_t>(most_parts, 1)), chunk_);
+    parts = n_ == 0 ? 1 : static_cast<int>(ceil_div(n_, part_length_));
   }
 
-  [[nodiscard]] Task task(int64_t group, int64_t share) const {
+  [[nodiscard]] Task task(int64_t group, int64_t part) const {
     const int64_t first = group * vectors_;
     return {first,
             static_cast<int>(std::min<int64_t>(vectors_, count_ - first)),
             chunk_,
-            share * share_length_,
-            std::min(n_, (share + 1) * share_length_),
+            part * part_length_,
+            std::min(n_, (part + 1) * part_length_),
             false};
   }
 
   int64_t groups;
-  int shares;
+  int parts;
 
  private:
-  int64_t n_, count_, share_length_;
+  int64_t n_, count_, part_length_;
   int vectors_, chunk_;
 };
 
-void finish(const Kernels &kernels, const Call &call, const Task &task, const char *totals) {
-  if (call.totals == nullptr) return kernels.finish(call, task.first_vector, task.vectors, totals);
-  std::copy_n(totals, task.vectors * kernels.totals_bytes,
-              static_cast<char *>(call.totals) + task.first_vector * kernels.totals_bytes);
+void finish(const AccumulatorInfo &info, const Call &call, const Task &task,
+            const char *accumulators) {
+  if (call.accumulators == nullptr)
+    return info.finalise(call, task.first_vector, task.vectors, accumulators);
+  std::copy_n(accumulators, task.vectors * info.bytes,
+              static_cast<char *>(call.accumulators) + task.first_vector * info.bytes);
 }
 
 class CpuBackend final : public Backend {
  public:
   void run(const Functor &functor, const Call &call) override {
     check_memory(functor, call);
-    const Kernels &kernels = *functor.cpu;
+    const Kernel &kernel = *find(functor.cpu_kernels, {call.mode, Form::strided});
+    const AccumulatorInfo &info = functor.accumulator(call.mode);
     const Cut cut(functor, call);
     const double bytes = static_cast<double>(call.n + 1) * static_cast<double>(call.count) *
                          functor.vectors.size * functor.vectors[0].element_bytes;
 
-    if (cut.shares == 1) {
+    if (cut.parts == 1) {
       for_each_task(cut.groups, bytes, [&](int64_t group) {
-        alignas(double) char totals[task_totals_bytes];
+        alignas(double) char accumulators[task_accumulator_bytes];
         const Task task = cut.task(group, 0);
-        kernels.reduce(call, task, totals);
-        finish(kernels, call, task, totals);
+        kernel.run(call, task, accumulators);
+        finish(info, call, task, accumulators);
       });
       return;
     }
-    const auto totals_of = [&](const Task &task, int64_t share) {
-      return &scratch_[(task.first_vector * cut.shares + share * task.vectors) *
-                       kernels.totals_bytes];
+    const auto accumulators_of = [&](const Task &task, int64_t part) {
+      return &scratch_[(task.first_vector * cut.parts + part * task.vectors) * info.bytes];
     };
-    for_each_task(cut.groups * cut.shares, bytes, [&](int64_t i) {
-      const Task task = cut.task(i / cut.shares, i % cut.shares);
-      kernels.reduce(call, task, totals_of(task, i % cut.shares));
+    for_each_task(cut.groups * cut.parts, bytes, [&](int64_t i) {
+      const Task task = cut.task(i / cut.parts, i % cut.parts);
+      kernel.run(call, task, accumulators_of(task, i % cut.parts));
     });
     for (int64_t group = 0; group < cut.groups; ++group) {
       const Task task = cut.task(group, 0);
-      for (int share = 1; share < cut.shares; ++share) {
-        kernels.merge(totals_of(task, 0), totals_of(task, share), task.vectors, 0);
+      for (int part = 1; part < cut.parts; ++part) {
+        info.merge(accumulators_of(task, 0), accumulators_of(task, part), task.vectors, 0);
       }
-      finish(kernels, call, task, totals_of(task, 0));
+      finish(info, call, task, accumulators_of(task, 0));
     }
   }
 
@@ -124,7 +123,7 @@ class CpuBackend final : public Backend {
     }
   }
 
-  bool streams(const char *name, const VectorArgument &x, int64_t count) const override {
+  bool needs_staging(const char *name, const VectorArgument &x, int64_t count) const override {
     check_vectors(name, x, count);
     return false;
   }
@@ -159,6 +158,6 @@ class CpuBackend final : public Backend {
 }  // namespace
 }  // namespace mvr::cpu
 
-std::unique_ptr<mvr::detail::Backend> mvr::detail::make_cpu_backend() {
-  return std::make_unique<cpu::CpuBackend>();
+mvr_status mvr_create_cpu(mvr_context **context) {
+  return mvr::detail::create_context(__func__, context, std::make_unique<mvr::cpu::CpuBackend>);
 }

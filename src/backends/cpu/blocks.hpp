@@ -1,7 +1,7 @@
 // The block forms on the CPU. Both work through rows in stretches that stay in cache.
 #pragma once
 
-#include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
 
 #include <vector>
 

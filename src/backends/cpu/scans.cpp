@@ -1,7 +1,7 @@
-#include <mvreduce/detail/numeric/integers.hpp>
 #include <backends/cpu/scans.hpp>
-#include <mvreduce/detail/abi/cpu.hpp>
 #include <backends/cpu/threads.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+#include <mvreduce/detail/numeric/integers.hpp>
 
 #include <algorithm>
 
@@ -13,10 +13,11 @@ using std::int64_t;
 // Many rows are a task each. A few long ones are cut into stretches, by their shape alone, which
 // are first totalled and then scanned.
 void scan(const Scan &scan, const ScanCall &call) {
-  constexpr int64_t most_tasks = 128, least_stretch = 1 << 15;
-  const ScanKernels &kernels = *scan.cpu;
+  constexpr int64_t most_tasks = tuning::cpu::most_scan_tasks;
+  const ScanKernels &kernels = *scan.cpu_kernels;
   const int64_t size = scan.element_bytes;
-  const int64_t wanted = std::min(most_tasks / call.count, call.n / least_stretch);
+  const int64_t wanted =
+      std::min(most_tasks / call.count, call.n / tuning::cpu::least_scan_stretch);
   const int64_t parts = wanted < 4 ? 1 : wanted, length = ceil_div(call.n, parts);
   const int64_t tasks = call.count * parts;
   const double bytes = static_cast<double>(2 * size * call.n) * static_cast<double>(call.count);
@@ -30,7 +31,7 @@ void scan(const Scan &scan, const ScanCall &call) {
             (call.flags & MVR_SCAN_EXCLUSIVE) != 0};
   };
 
-  Carry through[most_tasks];  // each stretch's row, to the end of the stretch
+  Carry through[most_tasks];  // the running value at the end of each stretch
   if (parts > 1) {
     for_each_task(tasks, bytes,
                   [&](int64_t task) { through[task] = kernels.total(stretch(task)); });

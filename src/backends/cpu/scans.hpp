@@ -1,7 +1,7 @@
 // Scans on the CPU.
 #pragma once
 
-#include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
 
 namespace mvr::cpu {
 

@@ -1,4 +1,4 @@
-#include <mvreduce/detail/cpu/kernel.hpp>
+#include <mvreduce/detail/cpu/staging_buffer.hpp>
 
 #include <cstring>
 

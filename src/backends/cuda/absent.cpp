@@ -1,12 +1,14 @@
 // Stands in for the CUDA back end in a build without nvcc.
-#include <runtime/backend.hpp>
-#include <runtime/errors.hpp>
+#include <runtime/context.hpp>
+
+mvr_status mvr_create_cuda(mvr_context **context, void * /*stream*/) {
+  using namespace mvr::detail;
+  return create_context(__func__, context, []() -> std::unique_ptr<Backend> {
+    throw mvr::Error(MVR_UNAVAILABLE, "this build of mvreduce has the CPU back end only");
+  });
+}
 
 namespace mvr::detail {
-
-std::unique_ptr<Backend> make_cuda_backend(void * /*stream*/) {
-  throw Error(MVR_UNAVAILABLE, "this build of mvreduce has the CPU back end only");
-}
 
 bool is_device_memory(const void * /*pointer*/) { return false; }
 

@@ -1,11 +1,10 @@
 // The CUDA back end: makes its device current, and finds where a call's arguments lie.
-#include <runtime/backend.hpp>
-#include <runtime/errors.hpp>
-#include <runtime/host_accumulators.hpp>
-#include <backends/cuda/dispatch/batches.hpp>
 #include <backends/cuda/blas/blocks.hpp>
+#include <backends/cuda/dispatch/batches.hpp>
 #include <backends/cuda/dispatch/host_vectors.hpp>
 #include <backends/cuda/dispatch/scans.hpp>
+#include <runtime/context.hpp>
+#include <runtime/host_accumulators.hpp>
 
 #include <memory>
 #include <string>
@@ -31,24 +30,25 @@ class CudaBackend final : public Backend {
   }
 
   void run(const Functor &functor, const Call &call) override {
-    require_kernels(functor.cuda);
+    require_kernels(functor.cuda_kernels);
     const CurrentContext current(device_.context);
-    const Streamed streamed = locate(functor, call);
-    if (streamed.none() && call.totals == nullptr) return run_batch(*workspace_, functor, call);
+    const Staged staged = locate(functor, call);
+    if (staged.none() && call.accumulators == nullptr) return run_batch(*workspace_, functor, call);
 
     device_.refuse_capture("a reduction across ranks or of host vectors waits on the host");
     for (int i = 0; i < functor.results.size; ++i)
       check_numbers(functor.results[i].name, call.results[i]);
-    if (streamed.none()) return run_batch(*workspace_, functor, call);
-    if (call.totals != nullptr) return host_vectors_->reduce(functor, call, streamed, call.totals);
-    HostTotals totals(functor, call.count);
-    host_vectors_->reduce(functor, call, streamed, totals.at(0));
-    totals.remember(*this, call);
-    totals.finish(*this);
+    if (staged.none()) return run_batch(*workspace_, functor, call);
+    if (call.accumulators != nullptr)
+      return host_vectors_->reduce(functor, call, staged, call.accumulators);
+    HostAccumulators accumulators(functor, call.mode, call.count);
+    host_vectors_->reduce(functor, call, staged, accumulators.at(0));
+    accumulators.remember(*this, call);
+    accumulators.finish(*this);
   }
 
   void all_pairs(const Functor &functor, const BlockCall &call) override {
-    if (!functor.is_inner_product) require_kernels(functor.cuda_pairs);
+    if (!functor.is_inner_product) require_kernels(functor.cuda_kernels);
     const CurrentContext current(device_.context);
     cuda::all_pairs(*workspace_, functor, call);
   }
@@ -59,7 +59,7 @@ class CudaBackend final : public Backend {
   }
 
   void scan(const Scan &scan, const ScanCall &call) override {
-    require_kernels(scan.cuda);
+    require_kernels(scan.cuda_kernels);
     const CurrentContext current(device_.context);
     cuda::scan(*workspace_, scan, call);
   }
@@ -73,7 +73,7 @@ class CudaBackend final : public Backend {
     }
   }
 
-  bool streams(const char *name, const VectorArgument &x, int64_t count) const override {
+  bool needs_staging(const char *name, const VectorArgument &x, int64_t count) const override {
     if (!host_vectors_) {
       check_vectors(name, x, count);
       return false;
@@ -123,17 +123,17 @@ class CudaBackend final : public Backend {
   }
 
  private:
-  [[nodiscard]] Streamed locate(const Functor &functor, const Call &call) const {
-    Streamed streamed;
-    const bool may_stream = host_vectors_ && !writes(functor);
+  [[nodiscard]] Staged locate(const Functor &functor, const Call &call) const {
+    Staged staged;
+    const bool may_stage = host_vectors_ && !functor.writes();
     for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-      if (may_stream) {
-        streamed[i] = streams(functor.vectors[i].name, call.vectors[i], call.count);
+      if (may_stage) {
+        staged[i] = needs_staging(functor.vectors[i].name, call.vectors[i], call.count);
       } else {
         check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
       }
     }
-    return streamed;
+    return staged;
   }
 
   std::unique_ptr<Workspace> workspace_;  // so that it can be freed while its device is current
@@ -144,6 +144,8 @@ class CudaBackend final : public Backend {
 }  // namespace
 }  // namespace mvr::cuda
 
-std::unique_ptr<mvr::detail::Backend> mvr::detail::make_cuda_backend(void *stream) {
-  return std::make_unique<cuda::CudaBackend>(static_cast<cudaStream_t>(stream));
+mvr_status mvr_create_cuda(mvr_context **context, void *stream) {
+  return mvr::detail::create_context(__func__, context, [&] {
+    return std::make_unique<mvr::cuda::CudaBackend>(static_cast<cudaStream_t>(stream));
+  });
 }

@@ -1,9 +1,9 @@
 // Y += X A: on the ordinary units for a few vectors of Y, and on the matrix units for more.
 // These do not let the next kernel start early: with few blocks it would land unevenly, which costs
 // 20% at 49,152 rows.
-#include <runtime/blocks.hpp>
 #include <backends/cuda/blas/blocks.hpp>
-#include <mvreduce/detail/cuda/arch/matrix.cuh>
+#include <backends/cuda/blas/packing.cuh>
+#include <runtime/blocks.hpp>
 
 namespace mvr::cuda {
 namespace {
@@ -31,11 +31,11 @@ __device__ __forceinline__ T from_lane(T value, int lane) {
 }
 
 // A thread has one pack of each of Columns vectors of Y, and loads Steps vectors of X at once.
-template <class T, bool Wide, int Columns, int Steps>
+template <class T, bool Vectorised, int Columns, int Steps>
 __global__ void __launch_bounds__(block_threads)
     update_few(const __grid_constant__ BlockLaunch launch, const CoefficientOperand a,
                const __grid_constant__ BlockTable table) {
-  using P = Packing<T, Wide>;
+  using P = Packing<T, Vectorised>;
   using Number = typename P::Number;
   wait_for_earlier_kernels();
   const std::int64_t pack = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -132,19 +132,19 @@ struct Panel {
 
 // A warp has 8 packs of 8 * Across vectors of Y at a time, and loads 4 * Steps vectors of X at
 // once.
-template <class T, bool Wide, int Across, int Steps>
+template <class T, bool Vectorised, int Across, int Steps>
 __global__ void __launch_bounds__(block_threads, 2)
     update_many(const __grid_constant__ BlockLaunch launch, const CoefficientOperand a,
                 const __grid_constant__ BlockTable table) {
-  using P = Packing<T, Wide>;
+  using P = Packing<T, Vectorised>;
   using Number = typename P::Number;
   __shared__ Panel<Number, Across> panel;
   wait_for_earlier_kernels();
   const int first_j = panel.columns * static_cast<int>(blockIdx.y);
   const std::int64_t packs = launch.n / P::width, block_packs = std::int64_t{8} * block_warps;
-  // Over many chunks the warps drift apart, and DRAM does 5% better when they ask together.
-  const bool in_step = packs > block_packs * gridDim.x * 4;
-  const auto column_of = [](int c) { return c / 2 * 8 + 2 * lane_place() + c % 2; };
+  const bool in_step =
+      packs > block_packs * gridDim.x * tuning::blocks::most_chunks_without_barrier;
+  const auto column_of = [](int c) { return c / 2 * 8 + 2 * lane_in_quad() + c % 2; };
   panel.stage(launch, factors_of<Number>(a, table), table, 0, first_j);
 
 #pragma unroll 1
@@ -159,7 +159,7 @@ __global__ void __launch_bounds__(block_threads, 2)
     const auto load_x = [&](int first_i) {
 #pragma unroll
       for (int step = 0; step < Steps; ++step) {
-        const int i = first_i + 4 * step + lane_place();
+        const int i = first_i + 4 * step + lane_in_quad();
         x[step] = P::load(panel.x[i % panel.rows] + x_offset, launch.x.inc, 0,
                           pack < packs && i < launch.m);
       }
@@ -209,31 +209,31 @@ __global__ void __launch_bounds__(block_threads, 2)
   }
 }
 
-template <class T, bool Wide>
+template <class T, bool Vectorised>
 MatrixKernel choose(std::int64_t m, std::int64_t k) {
-  constexpr int width = Packing<T, Wide>::width;
+  constexpr int width = Packing<T, Vectorised>::width;
   constexpr int few = few_threads * width, many = 8 * block_warps * width;
-  if (k == 1 && m <= 4) return {resolve<update_few<T, Wide, 1, 4>>, 0, 1, few};
-  if (k == 1) return {resolve<update_few<T, Wide, 1, 16>>, 0, 1, few};
-  if (k <= most_few_columns)
-    return {resolve<update_few<T, Wide, most_few_columns, 4>>, 0, most_few_columns, few};
-  if (k <= 8) return {resolve<update_many<T, Wide, 1, 4>>, 0, 8, many};
-  if (k <= 16) return {resolve<update_many<T, Wide, 2, 4>>, 0, 16, many};
-  return {resolve<update_many<T, Wide, 4, 8>>, 0, 32, many};
+  if (k == 1 && m <= 4) return {code_of<update_few<T, Vectorised, 1, 4>>(), 0, 1, few};
+  if (k == 1) return {code_of<update_few<T, Vectorised, 1, 16>>(), 0, 1, few};
+  if (k <= few_columns)
+    return {code_of<update_few<T, Vectorised, few_columns, 4>>(), 0, few_columns, few};
+  if (k <= 8) return {code_of<update_many<T, Vectorised, 1, 4>>(), 0, 8, many};
+  if (k <= 16) return {code_of<update_many<T, Vectorised, 2, 4>>(), 0, 16, many};
+  return {code_of<update_many<T, Vectorised, 4, 8>>(), 0, 32, many};
 }
 
 }  // namespace
 
-MatrixKernel block_axpy_kernel(const detail::VectorInfo &info, bool wide, std::int64_t m,
+MatrixKernel block_axpy_kernel(const detail::VectorInfo &info, bool vectorised, std::int64_t m,
                                std::int64_t k) {
   return detail::with_element_type(info, [&](auto zero) {
-    return wide ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
+    return vectorised ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
   });
 }
 
 MatrixKernel ordered_block_axpy_kernel(const detail::VectorInfo &info) {
   return detail::with_element_type(info, [](auto zero) {
-    return MatrixKernel{resolve<update_in_order<decltype(zero)>>, 0, 1, few_threads};
+    return MatrixKernel{code_of<update_in_order<decltype(zero)>>(), 0, 1, few_threads};
   });
 }
 

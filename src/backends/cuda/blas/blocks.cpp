@@ -1,6 +1,7 @@
+#include <backends/cuda/blas/blocks.hpp>
+#include <backends/cuda/dispatch/batches.hpp>
 #include <mvreduce/detail/numeric/integers.hpp>
 #include <runtime/blocks.hpp>
-#include <backends/cuda/blas/blocks.hpp>
 
 #include <cmath>
 #include <utility>
@@ -17,21 +18,16 @@ constexpr int64_t host_panel_side = 512;
 static_assert(2 * panel_side <= HostTable::capacity);
 static_assert(2 * host_panel_side * host_panel_side <= HostResults::capacity);
 
-// Each level of merging costs 1 us, which is what one block takes to collect this many entries.
-constexpr int64_t most_merged_entries = 3072;
-constexpr int most_levels = 3;
-// A call of up to so many steps for each multiprocessor gets one block on each. block_dotc_z, 16 x
-// 1 at 49,152 rows on an H100: 8.5 us, and 9.2 with a full wave.
-constexpr int64_t most_steps_of_small_call = 3;
+using tuning::blocks::most_levels, tuning::blocks::most_merged_entries;
 
-int64_t fan_in_for(int64_t shares, int64_t entries) {
-  int64_t fan_in = shares;
+int64_t fan_in_for(int64_t blocks, int64_t entries) {
+  int64_t fan_in = blocks;
   for (int levels = 2; levels <= most_levels && fan_in * entries > most_merged_entries; ++levels)
-    fan_in = static_cast<int64_t>(std::ceil(std::pow(shares, 1.0 / levels)));
+    fan_in = static_cast<int64_t>(std::ceil(std::pow(blocks, 1.0 / levels)));
   return fan_in;
 }
 
-bool can_load_wide(const VectorInfo &info, const BlockCall &call) {
+bool can_vectorise(const VectorInfo &info, const BlockCall &call) {
   const int width = 16 / info.element_bytes;
   return call.n % width == 0 && has_whole_packs(call.x, call.m, width, info.element_bytes) &&
          has_whole_packs(call.y, call.k, width, info.element_bytes);
@@ -51,7 +47,7 @@ BlockLaunch start_launch(Workspace &workspace, const VectorInfo &info, const Blo
   return launch;
 }
 
-void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool wide,
+void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool vectorised,
                            BlockLaunch &launch) {
   if (launch.k > launch.m) {  // the kernels' tiles are tall, and <x, y> is conj <y, x>
     std::swap(launch.x, launch.y);
@@ -59,34 +55,33 @@ void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool wi
     std::swap(launch.row_step, launch.column_step);
     launch.swapped = true;
   }
-  const MatrixKernel kernel = inner_products_kernel(info, wide, launch.m, launch.k);
-  const LoadedKernel &loaded = workspace.device.load(kernel.resolve);
+  const MatrixKernel kernel = inner_products_kernel(info, vectorised, launch.m, launch.k);
+  const LoadedKernel &loaded = workspace.device.load(kernel.code);
   const int64_t down = ceil_div(launch.m, kernel.xs), across = ceil_div(launch.k, kernel.ys);
   const int64_t tiles = down * across,
                 words = int64_t{kernel.xs} * kernel.ys * words_of_number(info);
   const int64_t working = launch.upper ? down * (down + 1) / 2 : tiles;
   const int64_t steps = ceil_div(launch.n, kernel.elements);
   const int64_t multiprocessors = workspace.device.multiprocessors;
-  const bool is_small = steps <= most_steps_of_small_call * multiprocessors / working;
+  const bool is_small =
+      steps <= tuning::blocks::most_steps_of_small_call * multiprocessors / working;
   const int64_t wave = multiprocessors * (is_small ? 1 : loaded.blocks_per_multiprocessor);
-  const int64_t shares = std::min(wave / working, steps);
+  const int64_t blocks = std::min(wave / working, steps);
   const int entries = std::min(launch.m, kernel.xs) * std::min(launch.k, kernel.ys);
-  const Split split = split_into(shares, fan_in_for(shares, entries), tiles * words * 8);
-  launch.tree = workspace.tree(split);
+  const Split split = split_into(blocks, fan_in_for(blocks, entries), tiles * words * 8);
+  launch.tree = workspace.tree(split.blocks, split.fan_in);
   void *parameters[] = {&launch, &workspace.table.send(workspace.device, block_table_words)};
-  workspace.device.launch(loaded, dim3(split.shares, down, across), block_threads, parameters);
+  workspace.device.launch(loaded, dim3(split.blocks, down, across), block_threads, parameters);
 }
 
 // The generated kernel takes a tile of pairs for one vector of its batch.
 void launch_generated(Workspace &workspace, const Functor &functor, BlockLaunch &launch) {
-  const Kernels &kernels = *functor.cuda_pairs;
+  const Kernel &kernel = *find(*functor.cuda_kernels, {Mode::plain, Form::all_pairs});
   const int64_t tiles = ceil_div(launch.m, pair_tile_side) * ceil_div(launch.k, pair_tile_side);
-  const LoadedKernel &loaded = workspace.device.load(kernels.narrow.resolve);
-  Plan plan =
-      workspace.plan_for({functor, launch.n, tiles, false}, kernels, kernels.narrow, loaded);
-  void *parameters[] = {&plan.launch, &launch,
-                        &workspace.table.send(workspace.device, block_table_words)};
-  workspace.launch(loaded, plan, parameters);
+  PlannedKernel planned(workspace, {functor, launch.n, tiles, false}, kernel);
+  void *parameters[] = {&planned.plan.launch, &launch,
+                        &workspace.table.send(workspace.device, kernel.table_words)};
+  planned.launch(parameters);
 }
 
 }  // namespace
@@ -96,7 +91,7 @@ void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &ca
   const bool to_host = !workspace.device.holds(functor.results[0].name, call.matrix);
   if (to_host) workspace.check_can_wait_for(functor.results[0].name);
   const bool hermitian = functor.is_inner_product && is_one_set(call);
-  const bool wide = call.n > 0 && can_load_wide(info, call);
+  const bool vectorised = call.n > 0 && can_vectorise(info, call);
   const int words = functor.results[0].words;
   const int64_t side = to_host ? host_panel_side : panel_side;
   for (int64_t j = 0; j < call.k; j += side) {
@@ -116,7 +111,7 @@ void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &ca
         launch.mirror = {static_cast<uint64_t *>(panel(call, info, words, j, i, 1, 1).matrix),
                          false};
       }
-      functor.is_inner_product ? launch_inner_products(workspace, info, wide, launch)
+      functor.is_inner_product ? launch_inner_products(workspace, info, vectorised, launch)
                                : launch_generated(workspace, functor, launch);
       if (to_host) workspace.results.collect(workspace.device);
     }
@@ -127,7 +122,7 @@ void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &ca
 void block_axpy(Workspace &workspace, const VectorInfo &info, const BlockCall &call,
                 bool in_order) {
   const bool from_host = !workspace.device.holds("a", call.matrix);
-  const bool wide = can_load_wide(info, call);
+  const bool vectorised = can_vectorise(info, call);
   const int words = words_of_number(info);
   const int64_t columns =
       from_host ? std::min((HostTable::capacity - call.m) / (call.m * words + 1), panel_side)
@@ -143,12 +138,12 @@ void block_axpy(Workspace &workspace, const VectorInfo &info, const BlockCall &c
     }
     auto &table = workspace.table.send(workspace.device, block_table_words);
     if (from_host) a.data = table.uploaded;
-    const MatrixKernel kernel =
-        in_order ? ordered_block_axpy_kernel(info) : block_axpy_kernel(info, wide, part.m, part.k);
-    const LoadedKernel &loaded = workspace.device.load(kernel.resolve);
+    const MatrixKernel kernel = in_order ? ordered_block_axpy_kernel(info)
+                                         : block_axpy_kernel(info, vectorised, part.m, part.k);
+    const LoadedKernel &loaded = workspace.device.load(kernel.code);
     const int64_t across = ceil_div(part.k, kernel.ys), chunks = ceil_div(call.n, kernel.elements);
     // A block on the matrix units stages its part of A first, so it stays for many chunks.
-    const bool few = kernel.ys <= most_few_columns;
+    const bool few = kernel.ys <= few_columns;
     const int64_t wave =
         int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
     const dim3 grid(few ? chunks : std::clamp<int64_t>(wave / across, 1, chunks), across);

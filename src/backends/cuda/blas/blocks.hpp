@@ -11,17 +11,15 @@ void block_axpy(Workspace &workspace, const detail::VectorInfo &info, const deta
 
 // A kernel of a block form. A block has a tile of this many x and y, and `elements` at a time.
 struct MatrixKernel {
-  Resolve resolve;
+  KernelCode code;
   int xs, ys, elements;
 };
 
-// block_axpy on up to this many y uses no matrix units. Its blocks are small, so that short vectors
-// still reach every multiprocessor.
-inline constexpr int most_few_columns = 4, few_threads = 128;
+using tuning::blocks::few_columns, tuning::blocks::few_threads;
 
-MatrixKernel inner_products_kernel(const detail::VectorInfo &info, bool wide, std::int64_t m,
+MatrixKernel inner_products_kernel(const detail::VectorInfo &info, bool vectorised, std::int64_t m,
                                    std::int64_t k);
-MatrixKernel block_axpy_kernel(const detail::VectorInfo &info, bool wide, std::int64_t m,
+MatrixKernel block_axpy_kernel(const detail::VectorInfo &info, bool vectorised, std::int64_t m,
                                std::int64_t k);
 
 MatrixKernel ordered_block_axpy_kernel(const detail::VectorInfo &info);

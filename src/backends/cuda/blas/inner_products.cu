@@ -1,20 +1,20 @@
 // X^H Y on the matrix units. Each warp holds a whole tile of the result and takes its own elements,
 // straight from global memory into the instruction's operands.
-#include <runtime/blocks.hpp>
 #include <backends/cuda/blas/blocks.hpp>
-#include <mvreduce/detail/cuda/arch/matrix.cuh>
+#include <backends/cuda/blas/packing.cuh>
+#include <runtime/blocks.hpp>
 
 namespace mvr::cuda {
 namespace {
 
 // The tile is Down x Across squares of 8 x 8, and a lane has Depth packs of each of its vectors in
-// flight. A Folded square takes 4 x 4 vectors twice, on different elements, so that no lane idles.
-template <int Down, int Across, int Depth, bool Folded = false>
+// flight. A Doubled square takes 4 x 4 vectors twice, on different elements, so that no lane idles.
+template <int Down, int Across, int Depth, bool Doubled = false>
 struct TileShape {
   static constexpr int down = Down, across = Across, depth = Depth, squares = Down * Across;
-  static constexpr bool folded = Folded;
-  static constexpr int side = Folded ? 4 : 8;
-  static constexpr int warp_packs = (Folded ? 8 : 4) * Depth;
+  static constexpr bool doubled = Doubled;
+  static constexpr int side = Doubled ? 4 : 8;
+  static constexpr int warp_packs = (Doubled ? 8 : 4) * Depth;
 };
 
 // Neighbouring entries, which one thread merges. With a thread for each bundle, a large tile takes
@@ -29,13 +29,14 @@ struct Bundle {
   }
 };
 
-// The block's part of the matrix, column-major in shared memory, and room to merge into it.
+// The block's part of the matrix, column-major in shared memory, and the space in which it is
+// merged.
 template <class Number, class Shape>
 struct BlockSums {
   static constexpr int bundled = (64 * Shape::squares + block_threads - 1) / block_threads;
   static constexpr int most_bundles = 64 * Shape::squares / bundled;
   using Terms = Bundle<Number, bundled>;
-  using Partials = Slots<TermParcel<Terms>>;
+  using Partials = PartialSlots<EncodedSum<Terms>>;
   static constexpr int squares_at_once = Shape::squares < 2 ? 1 : 2;
 
   Terms bundles[most_bundles];
@@ -68,7 +69,7 @@ struct BlockSums {
 #pragma unroll
         for (int warp = 0; warp < block_warps; ++warp) {
           sum += spare[warp * each_warp + t];
-          if constexpr (Shape::folded) sum += spare[warp * each_warp + t + 4 * 8 + 4];
+          if constexpr (Shape::doubled) sum += spare[warp * each_warp + t + 4 * 8 + 4];
         }
         entry(i + j * rows) = sum;
       }
@@ -76,15 +77,15 @@ struct BlockSums {
     }
   }
 
-  // Adds up a team's partial tiles, of `count` bundles. Few bundles get several threads each.
+  // Adds up a node's partial tiles, of `count` bundles. Few bundles get several threads each.
   __device__ __forceinline__ void merge_partials(const Partials &partials, int count,
-                                                 const Team &team) {
-    constexpr int batch = terms_in_flight, most_slices = 32;
-    const int t = static_cast<int>(threadIdx.x), members = static_cast<int>(team.members);
-    const int slices = min(min(block_threads / count, most_slices), (members + batch - 1) / batch);
-    const unsigned first = team.first * count, step = slices * count;
+                                                 const TreeNode &node) {
+    constexpr int batch = tuning::blocks::slots_in_flight, most_slices = 32;
+    const int t = static_cast<int>(threadIdx.x), children = static_cast<int>(node.children);
+    const int slices = min(min(block_threads / count, most_slices), (children + batch - 1) / batch);
+    const unsigned first = node.first_slot * count, step = slices * count;
     Terms sum{};
-    partials.collect(first + t, threadIdx.x < step ? first + members * count : 0, step,
+    partials.collect(first + t, threadIdx.x < step ? first + children * count : 0, step,
                      [&](const Terms &terms) { sum += terms; });
     if (slices > 1) {
       slice_sums[t] = sum;
@@ -97,15 +98,16 @@ struct BlockSums {
   }
 
   // True in the block that ends with the total.
-  __device__ __forceinline__ bool merge_shares(const Tree &tree, Team team, int entries) {
+  __device__ __forceinline__ bool merge_blocks(const RetirementTree &tree, TreeNode node,
+                                               int entries) {
     const int t = static_cast<int>(threadIdx.x), count = (entries + bundled - 1) / bundled;
-    const Partials partials(tree, group_index(), most_bundles);
+    const Partials partials(tree, block_index().group, most_bundles);
 #pragma unroll 1
     for (bool whole = gridDim.x == 1; !whole;) {
-      if (t < count) partials.post(team.own * count + t, TermParcel<Terms>::of(bundles[t]));
-      if (!team.is_last()) return false;
-      whole = team.is_top();
-      merge_partials(partials, count, team.move_up(tree));
+      if (t < count) partials.post(node.own_slot * count + t, EncodedSum<Terms>::of(bundles[t]));
+      if (!node.is_last()) return false;
+      whole = node.is_root();
+      merge_partials(partials, count, node.move_up(tree));
     }
     if (bundled > 1) __syncthreads();  // other threads write a bundle's entries out
     return true;
@@ -124,11 +126,11 @@ __device__ __forceinline__ void write_entry(const BlockLaunch &launch, int i, in
   }
 }
 
-template <class T, bool Wide, class Shape>
+template <class T, bool Vectorised, class Shape>
 __global__ void __launch_bounds__(block_threads)
     inner_products(const __grid_constant__ BlockLaunch launch,
                    const __grid_constant__ Table<block_table_words> table) {
-  using P = Packing<T, Wide>;
+  using P = Packing<T, Vectorised>;
   constexpr int down = Shape::down, sides = Shape::down + Shape::across;
   let_next_kernel_start();
   if (launch.upper && blockIdx.y > blockIdx.z) return;
@@ -138,7 +140,7 @@ __global__ void __launch_bounds__(block_threads)
                      step = std::int64_t{gridDim.x} * block_warps * Shape::warp_packs;
   const std::int64_t start =
       (std::int64_t{blockIdx.x} * block_warps + threadIdx.x / warp_threads) * Shape::warp_packs;
-  const int offset = lane_place() + lane_line() / Shape::side * 4 * Shape::depth;
+  const int offset = lane_in_quad() + quad() / Shape::side * 4 * Shape::depth;
   const auto inc = [&](int v) {
     return P::width > 1 ? std::int64_t{sizeof(T)} : v < down ? launch.x.inc : launch.y.inc;
   };
@@ -147,7 +149,7 @@ __global__ void __launch_bounds__(block_threads)
 #pragma unroll
   for (int v = 0; v < sides; ++v) {
     const int index =
-        (v < down ? first_i + 8 * v : first_j + 8 * (v - down)) + lane_line() % Shape::side;
+        (v < down ? first_i + 8 * v : first_j + 8 * (v - down)) + quad() % Shape::side;
     exists[v] = index < (v < down ? launch.m : launch.k);
     vectors[v] = first_of(v < down ? launch.x : launch.y, table, exists[v] ? index : 0) +
                  offset * P::width * inc(v);
@@ -158,9 +160,9 @@ __global__ void __launch_bounds__(block_threads)
     }
   }
   wait_for_earlier_kernels();
-  // The shares are one wave and end together, so the ticket may as well travel with the data.
-  Team team(launch.tree);
-  team.take_ticket(launch.tree);
+  // The blocks are one wave and end together, so the ticket may as well travel with the data.
+  TreeNode node(launch.tree, block_index());
+  node.take_ticket(launch.tree);
 
   typename P::Number sums[Shape::squares][2] = {};
 #pragma unroll 1
@@ -193,34 +195,35 @@ __global__ void __launch_bounds__(block_threads)
   const int rows = min(launch.m - first_i, 8 * down),
             columns = min(launch.k - first_j, 8 * Shape::across);
   block.merge_warps(sums, rows, columns);
-  if (!block.merge_shares(launch.tree, team, rows * columns)) return;
+  if (!block.merge_blocks(launch.tree, node, rows * columns)) return;
   for (int at = static_cast<int>(threadIdx.x); at < rows * columns; at += block_threads) {
     write_entry(launch, first_i + at % rows, first_j + at / rows, block.entry(at));
   }
 }
 
-template <class T, bool Wide, class Shape>
+template <class T, bool Vectorised, class Shape>
 MatrixKernel shaped() {
-  return {resolve<inner_products<T, Wide, Shape>>, 8 * Shape::down, 8 * Shape::across,
-          block_warps * Shape::warp_packs * Packing<T, Wide>::width};
+  return {code_of<inner_products<T, Vectorised, Shape>>(), 8 * Shape::down, 8 * Shape::across,
+          block_warps * Shape::warp_packs * Packing<T, Vectorised>::width};
 }
 
-// k is at most m. Each depth is the better of two on an H100, by 2 to 12% at 786,432 rows.
-template <class T, bool Wide>
+// k is at most m.
+template <class T, bool Vectorised>
 MatrixKernel choose(std::int64_t m, std::int64_t k) {
-  if (m <= 4) return shaped<T, Wide, TileShape<1, 1, 8, true>>();
-  if (m <= 8) return shaped<T, Wide, TileShape<1, 1, 8>>();
-  if (k <= 8) return shaped<T, Wide, TileShape<2, 1, 4>>();
-  if (m <= 16) return shaped<T, Wide, TileShape<2, 2, 2>>();
-  return shaped<T, Wide, TileShape<4, 4, 2>>();
+  using namespace tuning::blocks;
+  if (m <= 4) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8, true>>();
+  if (m <= 8) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8>>();
+  if (k <= 8) return shaped<T, Vectorised, TileShape<2, 1, depth_of_16_by_8>>();
+  if (m <= 16) return shaped<T, Vectorised, TileShape<2, 2, depth_of_more>>();
+  return shaped<T, Vectorised, TileShape<4, 4, depth_of_more>>();
 }
 
 }  // namespace
 
-MatrixKernel inner_products_kernel(const detail::VectorInfo &info, bool wide, std::int64_t m,
+MatrixKernel inner_products_kernel(const detail::VectorInfo &info, bool vectorised, std::int64_t m,
                                    std::int64_t k) {
   return detail::with_element_type(info, [&](auto zero) {
-    return wide ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
+    return vectorised ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
   });
 }
 

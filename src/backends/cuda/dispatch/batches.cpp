@@ -35,8 +35,8 @@ OnHost locate(const Workspace &workspace, const Functor &functor, const Call &ca
     on_host.coefficients.set(i);
     if (call.coefficients[i].stride != 0) on_host.table_words += functor.coefficients[i].words;
   }
-  if (call.totals != nullptr) on_host.result_words = functor.cuda->totals_bytes / 8;
-  for (int i = 0; call.totals == nullptr && i < functor.results.size; ++i) {
+  if (call.accumulators != nullptr) on_host.result_words = functor.accumulator(call.mode).bytes / 8;
+  for (int i = 0; call.accumulators == nullptr && i < functor.results.size; ++i) {
     if (workspace.device.holds(functor.results[i].name, call.results[i])) continue;
     if (on_host.results.none()) workspace.check_can_wait_for(functor.results[i].name);
     on_host.results.set(i);
@@ -45,10 +45,10 @@ OnHost locate(const Workspace &workspace, const Functor &functor, const Call &ca
   return on_host;
 }
 
-// Runs plan.launch.count vectors of the batch, from `first`.
+// Runs as many vectors of the batch as the kernel's plan has, from `first` on.
 void launch(Workspace &workspace, const Functor &functor, const Call &call, const OnHost &on_host,
-            const LoadedKernel &kernel, Plan &plan, int64_t first) {
-  const int64_t count = plan.launch.count;
+            int table_words, PlannedKernel &kernel, int64_t first) {
+  const int64_t count = kernel.plan.launch.count;
   workspace.table.clear();
   VectorOperand vectors[max_operands];
   for (int i = 0; i < functor.vectors.size; ++i) {
@@ -69,7 +69,7 @@ void launch(Workspace &workspace, const Functor &functor, const Call &call, cons
       coefficients[i] = {nullptr, stride == 0 ? 0 : words, offset};
     }
   }
-  auto &table = workspace.table.send(workspace.device, functor.cuda->table_words);
+  auto &table = workspace.table.send(workspace.device, table_words);
   for (int i = 0; i < functor.coefficients.size; ++i) {
     if (on_host.coefficients[i]) coefficients[i].data = table.uploaded;
   }
@@ -77,39 +77,51 @@ void launch(Workspace &workspace, const Functor &functor, const Call &call, cons
   ResultOperand results[max_operands];
   results[0] = {};
   workspace.results.expect(on_host.result_words * count);
-  if (call.totals != nullptr) {
-    results[0] =
-        workspace.results.route(static_cast<uint64_t *>(call.totals) + first * on_host.result_words,
-                                on_host.result_words * count);
+  if (call.accumulators != nullptr) {
+    results[0] = workspace.results.route(
+        static_cast<uint64_t *>(call.accumulators) + first * on_host.result_words,
+        on_host.result_words * count);
   }
-  for (int i = 0; call.totals == nullptr && i < functor.results.size; ++i) {
+  for (int i = 0; call.accumulators == nullptr && i < functor.results.size; ++i) {
     const int words = functor.results[i].words;
     uint64_t *data = static_cast<uint64_t *>(call.results[i]) + first * words;
     results[i] = on_host.results[i] ? workspace.results.route(data, words * count)
                                     : ResultOperand{data, false};
   }
 
-  void *parameters[] = {&plan.launch, vectors, coefficients, results, &table};
-  workspace.launch(kernel, plan, parameters);
+  void *parameters[] = {&kernel.plan.launch, vectors, coefficients, results, &table};
+  kernel.launch(parameters);
   workspace.results.collect(workspace.device);
 }
 
 }  // namespace
 
+PlannedKernel::PlannedKernel(Workspace &workspace, const Work &work, const Kernel &kernel)
+    : device_(workspace.device),
+      loaded_(workspace.device.load(kernel.code)),
+      plan(cuda::plan(work, kernel, {device_.multiprocessors, loaded_.blocks_per_multiprocessor})) {
+  plan.launch.tree = workspace.tree(plan.split.blocks, plan.split.fan_in);
+}
+
+void PlannedKernel::launch(void **parameters) const {
+  const int64_t groups = ceil_div(plan.launch.count, plan.launch.vectors_per_block);
+  const int64_t layers = ceil_div(groups, grid_y_limit);
+  const dim3 grid(plan.split.blocks, ceil_div(groups, layers), layers);
+  device_.launch(loaded_, grid, plan.threads, parameters);
+}
+
 void run_batch(Workspace &workspace, const Functor &functor, const Call &call) {
   const OnHost on_host = locate(workspace, functor, call);
-  const Kernels &kernels = *functor.cuda;
-  const auto [kernel, has_heads] = choose_kernel(functor, call);
-  const LoadedKernel &loaded = workspace.device.load(kernel.resolve);
+  const auto [kernel, peels] = choose_kernel(functor, call);
   const Work work{functor, call.n, call.count, mostly_interleaved(functor, call)};
-  Plan plan = workspace.plan_for(work, kernels, kernel, loaded);
-  plan.launch.first_index = call.first_index;
-  plan.launch.has_heads = has_heads;
-  plan.launch.keeps_totals = call.totals != nullptr;
+  PlannedKernel planned(workspace, work, kernel);
+  planned.plan.launch.first_index = call.first_index;
+  planned.plan.launch.peels = peels;
+  planned.plan.launch.keeps_accumulators = call.accumulators != nullptr;
   const int64_t most = on_host.most_vectors();
   for (int64_t first = 0; first < call.count; first += most) {
-    plan.launch.count = std::min(most, call.count - first);
-    launch(workspace, functor, call, on_host, loaded, plan, first);
+    planned.plan.launch.count = std::min(most, call.count - first);
+    launch(workspace, functor, call, on_host, kernel.table_words, planned, first);
   }
 }
 

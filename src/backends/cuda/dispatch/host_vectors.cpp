@@ -1,8 +1,7 @@
-#include <mvreduce/detail/numeric/integers.hpp>
-#include <mvreduce/detail/abi/cpu.hpp>
 #include <backends/cpu/threads.hpp>
 #include <backends/cuda/dispatch/batches.hpp>
 #include <backends/cuda/dispatch/host_vectors.hpp>
+#include <mvreduce/detail/numeric/integers.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -45,8 +44,8 @@ class Lines {
     cudaError_t error{};
     if (is_direct && line_bytes == bytes()) {
       error = cudaMemcpyAsync(to, line(0), bytes(), cudaMemcpyHostToDevice, stream);
-    } else if (is_direct && line_bytes >= least_direct_line && pitch > line_bytes &&
-               pitch <= INT32_MAX) {
+    } else if (is_direct && line_bytes >= tuning::transfer::least_direct_row_bytes &&
+               pitch > line_bytes && pitch <= INT32_MAX) {
       error = cudaMemcpy2DAsync(to, line_bytes, line(0), pitch, line_bytes, bytes() / line_bytes,
                                 cudaMemcpyHostToDevice, stream);
     } else {
@@ -57,7 +56,7 @@ class Lines {
   }
 
  private:
-  static constexpr int64_t least_direct_line = 1024, task_bytes = 64 << 10;
+  static constexpr int64_t task_bytes = 64 << 10;
 
   [[nodiscard]] const char *line(int64_t i) const {
     return across_ ? first_element(x_, 0, n_, size_) + i * line_step_ * size_
@@ -88,73 +87,76 @@ class Lines {
 }  // namespace
 
 HostVectors::Chunk HostVectors::largest_chunk(const Functor &functor, const Call &call,
-                                              Streamed streamed) {
+                                              Staged staged) {
   constexpr int64_t most_across = 1024;
   int64_t element_bytes = 0;
   bool interleaved = false;
   for (int i = 0; i < functor.vectors.size; ++i) {
-    element_bytes += streamed[i] ? functor.vectors[i].element_bytes : 0;
-    interleaved |= streamed[i] && is_interleaved(call.vectors[i]);
+    element_bytes += staged[i] ? functor.vectors[i].element_bytes : 0;
+    interleaved |= staged[i] && is_interleaved(call.vectors[i]);
   }
-  const int64_t elements = (slot_bytes - max_operands * operand_alignment) / element_bytes;
+  const int64_t elements = (chunk_bytes - max_operands * operand_alignment) / element_bytes;
   const int64_t whole = std::lcm(functor.site, 4);  // sites and packs
   const int64_t across = interleaved ? std::min(call.count, most_across) : 1;
   const int64_t length = std::min(call.n, std::max(elements / across / whole, int64_t{1}) * whole);
   return {0, length, 0, std::min(call.count, elements / length)};
 }
 
-void HostVectors::fill(Slot &slot, const Functor &functor, const Call &call, Streamed streamed) {
-  const Chunk &chunk = slot.chunk;
+void HostVectors::fill(Buffer &buffer, const Functor &functor, const Call &call, Staged staged) {
+  const Chunk &chunk = buffer.chunk;
   int64_t used = 0;
   for (int i = 0; i < functor.vectors.size; ++i) {
     const int64_t size = functor.vectors[i].element_bytes;
-    VectorArgument &x = slot.vectors[i] = call.vectors[i].from(chunk.first_vector, size);
+    VectorArgument &x = buffer.vectors[i] = call.vectors[i].from(chunk.first_vector, size);
     const int64_t lowest = x.inc < 0 ? chunk.first + chunk.length - call.n : chunk.first;
-    slot.lists[i].resize(x.pointers(chunk.count));
+    buffer.lists[i].resize(x.pointers(chunk.count));
     for (int64_t v = 0; v < x.pointers(chunk.count); ++v) {
-      slot.lists[i][v] = static_cast<const char *>(x.pointer(v)) + lowest * x.inc * size;
+      buffer.lists[i][v] = static_cast<const char *>(x.pointer(v)) + lowest * x.inc * size;
     }
-    x.data = x.listed ? static_cast<const void *>(slot.lists[i].data()) : slot.lists[i][0];
-    if (!streamed[i]) continue;
+    x.data = x.listed ? static_cast<const void *>(buffer.lists[i].data()) : buffer.lists[i][0];
+    if (!staged[i]) continue;
     const Lines lines(x, chunk.length, chunk.count, size);
-    lines.send(&slot.on_device[used], &slot.pinned[used], copier_.get());
-    x = lines.on_device(&slot.on_device[used]);
+    lines.send(&buffer.on_device[used], &buffer.pinned[used], copier_.get());
+    x = lines.on_device(&buffer.on_device[used]);
     used += round_up(lines.bytes(), operand_alignment);
   }
-  check(cudaEventRecord(slot.copied.get(), copier_.get()), "copying from host memory");
+  check(cudaEventRecord(buffer.copied.get(), copier_.get()), "copying from host memory");
 }
 
-// This waits for the chunk's totals, after which the slot is free.
-void HostVectors::drain(const Slot &slot, const Functor &functor, const Call &call, void *totals) {
-  const Chunk &chunk = slot.chunk;
+// This waits for the chunk's accumulators, after which the buffer is free.
+void HostVectors::drain(const Buffer &buffer, const Functor &functor, const Call &call,
+                        void *accumulators) {
+  const Chunk &chunk = buffer.chunk;
   CoefficientArgument coefficients[max_operands];
   for (int i = 0; i < functor.coefficients.size; ++i) {
     coefficients[i] = call.coefficients[i].from(chunk.first_vector, functor.coefficients[i].words);
   }
-  const int64_t words = functor.cuda->totals_bytes / 8;
-  void *so_far = static_cast<std::uint64_t *>(totals) + chunk.first_vector * words;
-  if (chunk.first > 0) later_totals_.resize(chunk.count * words);
-  check(cudaStreamWaitEvent(workspace_.device.stream, slot.copied.get()), "waiting for a copy");
-  run_batch(workspace_, functor,
-            {chunk.length, chunk.count, slot.vectors, coefficients, nullptr,
-             call.first_index + chunk.first, chunk.first > 0 ? later_totals_.data() : so_far});
-  if (chunk.first > 0) functor.cpu->merge(so_far, later_totals_.data(), chunk.count, chunk.first);
+  const AccumulatorInfo &info = functor.accumulator(call.mode);
+  const int64_t words = info.bytes / 8;
+  void *so_far = static_cast<std::uint64_t *>(accumulators) + chunk.first_vector * words;
+  if (chunk.first > 0) later_accumulators_.resize(chunk.count * words);
+  check(cudaStreamWaitEvent(workspace_.device.stream, buffer.copied.get()), "waiting for a copy");
+  run_batch(
+      workspace_, functor,
+      {chunk.length, chunk.count, buffer.vectors, coefficients, nullptr, call.mode,
+       call.first_index + chunk.first, chunk.first > 0 ? later_accumulators_.data() : so_far});
+  if (chunk.first > 0) info.merge(so_far, later_accumulators_.data(), chunk.count, chunk.first);
 }
 
-void HostVectors::reduce(const Functor &functor, const Call &call, Streamed streamed,
-                         void *totals) try {
+void HostVectors::reduce(const Functor &functor, const Call &call, Staged staged,
+                         void *accumulators) try {
   workspace_.device.synchronize();  // the stream may still be writing the vectors
-  const Chunk most = largest_chunk(functor, call, streamed);
+  const Chunk most = largest_chunk(functor, call, staged);
   const int64_t along = ceil_div(call.n, most.length),
                 chunks = along * ceil_div(call.count, most.count);
   for (int64_t i = 0; i <= chunks; ++i) {
     if (i < chunks) {
       const int64_t first = i % along * most.length, vector = i / along * most.count;
-      slots_[i % 2].chunk = {first, std::min(most.length, call.n - first), vector,
-                             std::min(most.count, call.count - vector)};
-      fill(slots_[i % 2], functor, call, streamed);
+      buffers_[i % 2].chunk = {first, std::min(most.length, call.n - first), vector,
+                               std::min(most.count, call.count - vector)};
+      fill(buffers_[i % 2], functor, call, staged);
     }
-    if (i > 0) drain(slots_[(i - 1) % 2], functor, call, totals);
+    if (i > 0) drain(buffers_[(i - 1) % 2], functor, call, accumulators);
   }
 } catch (...) {
   cudaStreamSynchronize(copier_.get());  // which may be reading the caller's memory

@@ -11,28 +11,27 @@
 namespace mvr::cuda {
 
 // Which of a call's vectors are on the host.
-using Streamed = std::bitset<detail::max_operands>;
+using Staged = std::bitset<detail::max_operands>;
 
 class HostVectors {
  public:
   explicit HostVectors(Workspace &workspace) : workspace_(workspace) {}
 
-  // Writes the totals of each vector to host memory.
-  void reduce(const detail::Functor &functor, const detail::Call &call, Streamed streamed,
-              void *totals);
+  // Writes the accumulator of each vector to host memory.
+  void reduce(const detail::Functor &functor, const detail::Call &call, Staged staged,
+              void *accumulators);
 
  private:
-  // Long enough that the 20 us between copies do not count, and short enough to stay in cache.
-  static constexpr std::int64_t slot_bytes = 16 << 20;
+  static constexpr std::int64_t chunk_bytes = tuning::transfer::chunk_bytes;
 
   // Some elements of some vectors.
   struct Chunk {
     std::int64_t first, length, first_vector, count;
   };
 
-  struct Slot {
-    DeviceArray<char> on_device = allocate<char>(slot_bytes);
-    PinnedArray<char> pinned = allocate_pinned<char>(slot_bytes);
+  struct Buffer {
+    DeviceArray<char> on_device = allocate<char>(chunk_bytes);
+    PinnedArray<char> pinned = allocate_pinned<char>(chunk_bytes);
     Event copied = new_event();
     Chunk chunk{};
     detail::VectorArgument vectors[detail::max_operands]{};
@@ -40,16 +39,16 @@ class HostVectors {
   };
 
   static Chunk largest_chunk(const detail::Functor &functor, const detail::Call &call,
-                             Streamed streamed);
-  void fill(Slot &slot, const detail::Functor &functor, const detail::Call &call,
-            Streamed streamed);
-  void drain(const Slot &slot, const detail::Functor &functor, const detail::Call &call,
-             void *totals);
+                             Staged staged);
+  void fill(Buffer &buffer, const detail::Functor &functor, const detail::Call &call,
+            Staged staged);
+  void drain(const Buffer &buffer, const detail::Functor &functor, const detail::Call &call,
+             void *accumulators);
 
   Workspace &workspace_;
   Stream copier_ = new_stream();
-  Slot slots_[2];
-  std::vector<std::uint64_t> later_totals_;
+  Buffer buffers_[2];
+  std::vector<std::uint64_t> later_accumulators_;
 };
 
 }  // namespace mvr::cuda

@@ -1,39 +1,36 @@
-// Launch policy: which kernel a call gets, and how its work is laid over the grid.
+// The launch policy: which kernel a call gets, and how its work is laid over the grid. It is a pure
+// function of the call, the card's size and abi/tuning.hpp.
 #pragma once
 
-#include <mvreduce/detail/abi/call.hpp>
-#include <mvreduce/detail/abi/cuda.hpp>
+#include <backends/cuda/runtime/limits.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
 
 #include <cstdint>
 
 namespace mvr::cuda {
 
-// The scratch memory of a context, which bounds how far vectors are split among blocks.
-inline constexpr std::int64_t partials_bytes = 4 << 20;
-inline constexpr std::int64_t ticket_count = partials_bytes / parcel_bytes(0);
-
-inline constexpr std::int64_t grid_y_limit = 65535;
-
-// The blocks among which each vector is split, and the shape of their Tree.
+// The blocks among which each vector is split, and the fan-in of the tree in which they retire.
 struct Split {
-  unsigned shares, fan_in, slots;
+  std::int64_t blocks, fan_in;
 };
 
-// As many of `shares` as fit the scratch memory, if a slot for every vector takes `bytes`.
-Split split_into(std::int64_t shares, std::int64_t fan_in, std::int64_t bytes);
+// As many of `blocks` as the scratch memory holds, if one slot for every vector takes `bytes`.
+Split split_into(std::int64_t blocks, std::int64_t fan_in, std::int64_t bytes);
 
 struct Plan {
-  Launch launch;  // all but the tree
+  Launch launch;  // without its tree, which the scratch memory gives
   Split split;
-  unsigned threads;
+  unsigned threads;  // in a block
 };
 
 // How many full blocks of a kernel the card holds at once.
-struct Room {
+struct Occupancy {
   std::int64_t multiprocessors, blocks_on_each;
+
+  [[nodiscard]] std::int64_t blocks() const { return multiprocessors * blocks_on_each; }
 };
 
-// What of a call decides its layout.
+// The part of a call that decides its plan.
 struct Work {
   const detail::Functor &functor;
   std::int64_t n, count;
@@ -41,17 +38,17 @@ struct Work {
 };
 
 bool mostly_interleaved(const detail::Functor &functor, const detail::Call &call);
-// Whether `count` vectors can be read in wide packs of `width` elements.
+// Whether `count` vectors can be read in vectorised packs of `width` elements.
 bool has_whole_packs(const detail::VectorArgument &x, std::int64_t count, std::int64_t width,
                      std::int64_t element_bytes);
 
 struct Choice {
   const Kernel &kernel;
-  bool has_heads;
+  bool peels;
 };
 
 Choice choose_kernel(const detail::Functor &functor, const detail::Call &call);
 
-Plan plan(const Work &work, const Kernels &kernels, const Kernel &kernel, const Room &room);
+Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy);
 
 }  // namespace mvr::cuda

@@ -1,5 +1,5 @@
-#include <mvreduce/detail/numeric/integers.hpp>
 #include <backends/cuda/dispatch/scans.hpp>
+#include <mvreduce/detail/numeric/integers.hpp>
 
 #include <algorithm>
 
@@ -8,6 +8,7 @@ namespace {
 
 using namespace detail;
 using std::int64_t;
+namespace tuned = tuning::scan;
 
 constexpr int64_t most_tiles = int64_t{1} << (floor_log2(warp_threads) * scan_levels);
 constexpr int64_t most_blocks = 1 << 30;
@@ -15,7 +16,9 @@ constexpr int64_t most_blocks = 1 << 30;
 // A thread takes a whole row if a tile would be mostly empty, or if neighbouring rows are what lies
 // side by side, and there are enough of them to keep the card busy or they are short.
 bool goes_by_threads(const ScanCall &call) {
-  return call.n <= 8 || (is_interleaved(call.x) && (call.count >= 8192 || call.n <= 64));
+  return call.n <= tuned::short_row ||
+         (is_interleaved(call.x) &&
+          (call.count >= tuned::many_interleaved_rows || call.n <= tuned::short_interleaved_row));
 }
 
 }  // namespace
@@ -23,15 +26,15 @@ bool goes_by_threads(const ScanCall &call) {
 void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
   const int64_t size = scan.element_bytes, items = scan_thread_bytes / size;
   const bool by_threads = goes_by_threads(call);
-  const LoadedKernel &kernel =
-      workspace.device.load(by_threads ? scan.cuda->by_threads : scan.cuda->by_tiles);
+  const LoadedKernel &kernel = workspace.device.load(by_threads ? scan.cuda_kernels->by_threads
+                                                                : scan.cuda_kernels->by_tiles);
   // One step of a warp's loads must stay within a row.
-  const int least_lanes_log2 = floor_log2(warp_threads * scan.alignment / scan_thread_bytes);
-  const int lanes_log2 = by_threads ? 0
-                                    : std::clamp(ceil_log2(ceil_div(call.n, items)),
-                                                 least_lanes_log2, floor_log2(block_threads));
-  const int64_t tile = by_threads ? call.n : items << lanes_log2;
-  const int64_t rows_in_block = block_threads >> lanes_log2;
+  const int least_threads_log2 = floor_log2(warp_threads * scan.alignment / scan_thread_bytes);
+  const int threads_log2 = by_threads ? 0
+                                      : std::clamp(ceil_log2(ceil_div(call.n, items)),
+                                                   least_threads_log2, floor_log2(block_threads));
+  const int64_t tile = by_threads ? call.n : items << threads_log2;
+  const int64_t rows_in_block = block_threads >> threads_log2;
 
   // A launch takes as many rows as the scratch memory holds, or a piece of a very long one.
   const int64_t tiles = std::min(ceil_div(call.n, tile), most_tiles), piece = tiles * tile;
@@ -56,7 +59,7 @@ void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
                         first + n < call.n ? scratch->carries[turn] : nullptr,
                         static_cast<unsigned>(ceil_div(n, tile)),
                         static_cast<unsigned>(entries),
-                        static_cast<unsigned>(lanes_log2),
+                        static_cast<unsigned>(threads_log2),
                         (call.flags & MVR_SCAN_EXCLUSIVE) != 0};
       void *parameters[] = {&launch};
       workspace.device.launch(kernel, dim3(ceil_div(launch.count, rows_in_block) * launch.tiles),

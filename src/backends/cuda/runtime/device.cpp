@@ -1,5 +1,5 @@
-#include <runtime/errors.hpp>
 #include <backends/cuda/runtime/device.hpp>
+#include <runtime/errors.hpp>
 
 #include <algorithm>
 #include <optional>
@@ -69,11 +69,12 @@ void Device::report_missing_code(cudaError_t error) const {
                                    " (" + cudaGetErrorString(error) + ")");
 }
 
-const LoadedKernel &Device::load(Resolve resolve) {
-  if (const auto found = kernels_.find(resolve); found != kernels_.end()) return found->second;
+const LoadedKernel &Device::load(const KernelCode &code) {
+  const std::pair key{reinterpret_cast<std::uintptr_t>(code.resolve), code.source};
+  if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   const char *doing = "loading the kernel for this card";
   void *function = nullptr;
-  const auto error = static_cast<cudaError_t>(resolve(&function));
+  const auto error = static_cast<cudaError_t>(code.resolve(code.source, &function));
   if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
       error == cudaErrorUnsupportedPtxVersion) {
     report_missing_code(error);
@@ -87,7 +88,7 @@ const LoadedKernel &Device::load(Resolve resolve) {
   check(driver().function_attribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel.function),
         doing);
   kernel.may_start_early = compiled_for >= 90;
-  return kernels_[resolve] = kernel;
+  return kernels_[key] = kernel;
 }
 
 void Device::launch(const LoadedKernel &kernel, dim3 grid, unsigned threads,

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <backends/cuda/runtime/driver.hpp>
-#include <mvreduce/detail/abi/cuda.hpp>
 #include <backends/cuda/runtime/resources.hpp>
+#include <mvreduce/detail/abi/cuda.hpp>
 
-#include <unordered_map>
+#include <map>
+#include <utility>
 
 namespace mvr::cuda {
 
@@ -23,7 +24,7 @@ class Device {
   void set_stream(cudaStream_t next);
 
   // Loads a kernel at its first use.
-  const LoadedKernel &load(Resolve resolve);
+  const LoadedKernel &load(const KernelCode &code);
   void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters) const;
 
   // Whether a kernel can reach `pointer`. Memory of another device is refused.
@@ -42,7 +43,7 @@ class Device {
 
   int ordinal_ = 0;
   Event handover_;
-  std::unordered_map<Resolve, LoadedKernel> kernels_;
+  std::map<std::pair<std::uintptr_t, const void *>, LoadedKernel> kernels_;
 };
 
 }  // namespace mvr::cuda

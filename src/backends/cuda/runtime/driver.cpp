@@ -1,6 +1,5 @@
-#include <runtime/backend.hpp>
-#include <runtime/errors.hpp>
 #include <backends/cuda/runtime/driver.hpp>
+#include <runtime/errors.hpp>
 
 #include <dlfcn.h>
 

@@ -1,6 +1,6 @@
-#include <mvreduce/detail/abi/call.hpp>
-#include <runtime/errors.hpp>
 #include <backends/cuda/runtime/host_results.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
+#include <runtime/errors.hpp>
 
 #include <algorithm>
 #include <cstring>

@@ -27,7 +27,7 @@ class HostResults {
   void collect(const Device &device);
 
  private:
-  static constexpr std::int64_t most_tagged = 512;
+  static constexpr std::int64_t most_tagged = tuning::transfer::most_mapped_words;
 
   struct Route {
     void *destination;

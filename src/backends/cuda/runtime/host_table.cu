@@ -7,23 +7,22 @@
 namespace mvr::cuda {
 namespace {
 
-// A launch takes longer the more it carries, and carries at most 32 KB.
-constexpr int small_parcel = 500, large_parcel = 4000;
+using tuning::transfer::large_upload_words, tuning::transfer::small_upload_words;
 
 template <int Size>
-__global__ void unpack(const __grid_constant__ Operands<std::uint64_t, Size> parcel, int count,
+__global__ void unpack(const __grid_constant__ Operands<std::uint64_t, Size> chunk, int count,
                        std::uint64_t *to) {
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (static_cast<int>(i) < count) to[i] = parcel.at[i];
+  if (static_cast<int>(i) < count) to[i] = chunk.at[i];
 }
 
 template <int Size>
 std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t *to,
                     cudaStream_t stream) {
-  Operands<std::uint64_t, Size> parcel{};
+  Operands<std::uint64_t, Size> chunk{};
   int count = static_cast<int>(std::min<std::int64_t>(left, Size));
-  std::copy_n(from, count, parcel.at);
-  void *parameters[] = {&parcel, &count, static_cast<void *>(&to)};
+  std::copy_n(from, count, chunk.at);
+  void *parameters[] = {&chunk, &count, static_cast<void *>(&to)};
   check(cudaLaunchKernel(unpack<Size>, (count + block_threads - 1) / block_threads, block_threads,
                          parameters, 0, stream),
         "uploading from host memory");
@@ -32,7 +31,7 @@ std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t 
 
 }  // namespace
 
-Resolve HostTable::any_kernel() { return resolve<unpack<small_parcel>>; }
+KernelCode HostTable::any_kernel() { return code_of<unpack<small_upload_words>>(); }
 
 std::int64_t HostTable::append(const std::uint64_t *values, int words, std::int64_t stride,
                                std::int64_t count) {
@@ -56,15 +55,16 @@ VectorOperand HostTable::operand(const detail::VectorArgument &x, std::int64_t n
   return {nullptr, x.inc * element_bytes, start};
 }
 
-Table<most_table_words> &HostTable::send(const Device &device, int room) {
+Table<most_table_words> &HostTable::send(const Device &device, int launch_words) {
   const auto size = static_cast<std::int64_t>(words_.size());
-  table_.uploaded = size > room ? uploaded_.get() : nullptr;
+  table_.uploaded = size > launch_words ? uploaded_.get() : nullptr;
   if (table_.uploaded == nullptr) {
     std::copy(words_.begin(), words_.end(), table_.words);
     return table_;
   }
   for (std::int64_t sent = 0; sent < size;) {
-    const auto next = size - sent > small_parcel ? upload<large_parcel> : upload<small_parcel>;
+    const auto next =
+        size - sent > small_upload_words ? upload<large_upload_words> : upload<small_upload_words>;
     sent += next(&words_[sent], size - sent, &uploaded_[sent], device.stream);
   }
   return table_;

@@ -2,9 +2,9 @@
 // CUDA copies at once: the caller may reuse its arrays, nothing waits, and graphs capture it.
 #pragma once
 
-#include <mvreduce/detail/abi/call.hpp>
 #include <backends/cuda/runtime/device.hpp>
 #include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/abi/descriptor.hpp>
 
 #include <cstdint>
 #include <vector>
@@ -17,7 +17,7 @@ class HostTable {
 
   HostTable() { words_.reserve(capacity); }
 
-  static Resolve any_kernel();
+  static KernelCode any_kernel();
 
   void clear() { words_.clear(); }
 
@@ -29,9 +29,9 @@ class HostTable {
   VectorOperand operand(const detail::VectorArgument &x, std::int64_t n, std::int64_t count,
                         std::int64_t element_bytes);
 
-  // The launch parameter, of which the kernel takes `room` words. If that is too few, the words are
-  // uploaded first, in the stream's order.
-  Table<most_table_words> &send(const Device &device, int room);
+  // The launch parameter, of which the kernel takes `launch_words` words. If that is too few, the
+  // words are uploaded first, in the stream's order.
+  Table<most_table_words> &send(const Device &device, int launch_words);
 
  private:
   std::vector<std::uint64_t> words_;

@@ -1,5 +1,5 @@
 // NVTX ranges, which cost a test of a pointer unless a profiler is attached.
-#include <runtime/errors.hpp>
+#include <runtime/platform.hpp>
 
 #include <nvtx3/nvToolsExt.h>
 

@@ -1,70 +1,14 @@
-// The seam between generated code and the library: a functor describes itself as data, and run()
-// does the rest. Users' generated code links against this too.
+// The arguments of a call, as generated entry points hand them to the runtime.
 #pragma once
 
-#include <mvreduce/context.h>
+#include <mvreduce/detail/abi/key.hpp>
 
-#include <cstddef>
 #include <cstdint>
-
-namespace mvr::cpu {
-struct Kernels;
-struct ScanKernels;
-}  // namespace mvr::cpu
-
-namespace mvr::cuda {
-struct Kernels;
-struct ScanKernels;
-}  // namespace mvr::cuda
 
 namespace mvr::detail {
 
 // The generator's limit on a functor's parameters, and on its results.
 inline constexpr int max_operands = 32;
-
-template <class T>
-struct Span {
-  const T *data;
-  int size;
-
-  const T &operator[](int i) const { return data[i]; }
-};
-
-struct VectorInfo {
-  const char *name;
-  int element_bytes;
-  int alignment;
-  bool written;
-};
-
-// A coefficient or a result: one 8-byte word, or two if it is complex.
-struct NumberInfo {
-  const char *name;
-  int words;
-};
-
-struct Functor {
-  const char *name;
-  Span<VectorInfo> vectors;
-  Span<NumberInfo> coefficients;
-  Span<NumberInfo> results;
-  int site;
-  bool is_inner_product;  // for all pairs: it is Sum(conj(x) * y), a product of matrices
-  bool uses_index;        // a term or a written value depends on an element's index
-  bool finalises_with_coefficients;
-  // Each points to the kernels with plain sums, which those with binned sums follow.
-  const cpu::Kernels *cpu;
-  const cuda::Kernels *cuda;        // null if generated without CUDA
-  const cuda::Kernels *cuda_pairs;  // of the all-pairs form, with plain sums only
-};
-
-struct Scan {
-  const char *name;
-  int element_bytes, alignment;
-  bool is_exact;  // how the elements are grouped cannot change a bit
-  const cpu::ScanKernels *cpu;
-  const cuda::ScanKernels *cuda;  // null if generated without CUDA
-};
 
 // A batch of vectors `stride` apart; or, if `listed`, an array of pointers to them.
 struct VectorArgument {
@@ -106,9 +50,10 @@ struct Call {
   const VectorArgument *vectors;
   const CoefficientArgument *coefficients;
   void *const *results;
-  // For a call that is part of a longer one.
-  std::int64_t first_index = 0;
-  void *totals = nullptr;  // host memory that takes each vector's accumulators, in place of results
+  // The runtime fills in the rest.
+  Mode mode = Mode::plain;
+  std::int64_t first_index = 0;  // of element 0, if the vectors are part of longer ones
+  void *accumulators = nullptr;  // host memory that takes each vector's, in place of the results
 };
 
 struct ScanCall {
@@ -142,22 +87,10 @@ inline bool start_together(const VectorArgument &x, const VectorArgument &y, std
   return false;
 }
 
-inline bool writes(const Functor &functor) {
-  for (int i = 0; i < functor.vectors.size; ++i) {
-    if (functor.vectors[i].written) return true;
-  }
-  return false;
-}
-
 // Whether a step to the next vector is shorter than a step to the next element.
 inline bool is_interleaved(const VectorArgument &x) {
   const auto size = [](std::int64_t step) { return step < 0 ? -step : step; };
   return x.stride != 0 && size(x.stride) < size(x.inc);
 }
-
-MVR_API mvr_status run(mvr_context *context, const Functor &functor, const Call &call) noexcept;
-MVR_API mvr_status run_all_pairs(mvr_context *context, const Functor &functor,
-                                 const BlockCall &call) noexcept;
-MVR_API mvr_status run_scan(mvr_context *context, const Scan &scan, const ScanCall &call) noexcept;
 
 }  // namespace mvr::detail

@@ -1,25 +1,14 @@
-// What the back end hands to a generated CPU kernel, and what it knows of one.
+// What the CPU back end hands to a generated kernel, and what it knows of one.
 #pragma once
 
 #include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/tuning.hpp>
 
-#include <cstddef>
 #include <cstdint>
-
-// A loop is compiled for the baseline and for AVX2, and the loader picks one. Neither has fused
-// multiply-adds, so both give the same bits. ThreadSanitizer cannot run the loader's choice, and
-// a build that is told of a newer processor needs none.
-#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && \
-    !defined(__SANITIZE_THREAD__) && !defined(__FP_FAST_FMA)
-#define MVR_VECTORISED __attribute__((target_clones("default", "avx2")))
-#else
-#define MVR_VECTORISED
-#endif
 
 namespace mvr::cpu {
 
-// The elements in hand at once, over all the vectors of a task: they and their terms stay in L1.
-inline constexpr int window_elements = 512;
+inline constexpr int chunk_elements = detail::tuning::cpu::chunk_elements;
 inline constexpr int max_task_vectors = 32;
 
 // The elements [begin, end) of a few neighbouring vectors, to be taken `chunk` at a time.
@@ -28,26 +17,20 @@ struct Task {
   int vectors;
   int chunk;
   std::int64_t begin, end;
-  bool resumes;  // the totals are those of earlier elements, and not to be started afresh
+  bool resumes;  // the accumulators already hold earlier elements, and are not to be reset
 
   [[nodiscard]] int length_at(std::int64_t first) const {
     return end - first < chunk ? static_cast<int>(end - first) : chunk;
   }
 };
 
-struct Kernels {
-  std::size_t totals_bytes;
-  // Writes the totals of each of the task's vectors.
-  void (*reduce)(const detail::Call &call, const Task &task, void *totals);
-  // Merges `later` into `totals`, for `count` vectors. The indices in `later` start from 0 where
-  // `shift` elements have gone before.
-  void (*merge)(void *totals, const void *later, std::int64_t count, std::int64_t shift);
-  // Writes the results of `count` vectors, from the totals of whole vectors.
-  void (*finish)(const detail::Call &call, std::int64_t first_vector, std::int64_t count,
-                 const void *totals);
+struct Kernel {
+  detail::KernelKey key;
+  // Does the task, and leaves an accumulator for each of its vectors.
+  void (*run)(const detail::Call &call, const Task &task, void *accumulators);
 };
 
-// Room for the value of any scan.
+// Large enough for the value of any scan.
 struct Carry {
   std::uint64_t words[2];
 };

@@ -1,58 +1,83 @@
-// What the host hands to a generated kernel, and what it knows of one.
+// What the CUDA back end hands to a generated kernel, and what it knows of one.
 #pragma once
 
-#include <cstdint>
+#include <mvreduce/detail/abi/key.hpp>
+#include <mvreduce/detail/abi/tuning.hpp>
+#include <mvreduce/detail/numeric/integers.hpp>
 
 namespace mvr::cuda {
 
+using detail::Form, detail::KernelKey, detail::Mode;
+namespace tuning = detail::tuning;
+
 inline constexpr int block_threads = 256;
 inline constexpr int warp_threads = 32;
+inline constexpr int block_warps = block_threads / warp_threads;
 
-// How the partial results of a vector's shares are merged: in teams of `fan_in`, whose results are
-// merged in the same way. All levels together have `slots` slots for each vector, and as many
-// counters for each group of vectors. Both are all zeros between launches.
-struct Tree {
+// The scratch memory and the shape of the tree in which a vector's blocks merge their partial
+// results. Each node of the tree merges up to `fan_in` of them. Over all levels there are `slots`
+// slots for each vector, and as many counters for each group of vectors that share their blocks.
+// Slots and counters are all zeros between launches.
+struct RetirementTree {
   std::uint64_t *partials;
-  unsigned *tickets;
+  unsigned *counters;
   unsigned fan_in, slots;
   unsigned per_fan_in;  // 2^32 / fan_in, rounded up, which spares kernels a division
+
+  RetirementTree() = default;
+  MVR_INLINE RetirementTree(std::uint64_t *partials, unsigned *counters, unsigned blocks,
+                            unsigned fan_in)
+      : partials(partials),
+        counters(counters),
+        fan_in(fan_in),
+        slots(slots_for(blocks, fan_in)),
+        per_fan_in(~0U / fan_in + 1) {}
+
+  MVR_INLINE static constexpr unsigned slots_for(unsigned blocks, unsigned fan_in) {
+    unsigned slots = 0;
+    for (unsigned width = blocks; width > 1; width = (width - 1) / fan_in + 1) slots += width;
+    return slots;
+  }
 };
 
-// A slot holds the totals and a key, in whole 16-byte words: see parcels.cuh.
-constexpr int parcel_bytes(int totals_bytes) { return totals_bytes / 16 * 16 + 16; }
-// It is seldom in any totals, so a second key is seldom tried.
-inline constexpr std::uint32_t first_parcel_key = 0x7ff5a5a5;
-
-// The slots that a thread loads at once. Twice as many cost dotc_z at 49,152 x 1 another 0.3 us.
-constexpr int parcels_in_flight(int totals_bytes) {
-  return parcel_bytes(totals_bytes) <= 32 ? 64 / parcel_bytes(totals_bytes) : 1;
+// A slot holds an accumulator and a key, in whole 16-byte words: see grid/partials.cuh.
+MVR_INLINE constexpr int slot_bytes(int accumulator_bytes) {
+  return accumulator_bytes / 16 * 16 + 16;
 }
-inline constexpr int terms_in_flight = 6;  // the same, in the block forms
+// Few accumulators contain this value, so a second key is seldom needed.
+inline constexpr std::uint32_t first_partial_key = 0x7ff5a5a5;
 
-// A thread works on packs: runs of consecutive elements that it loads together. It starts at pack
-// share * share_step + lane * lane_step, and takes every row_step-th until it has gone `reach`.
+// The slots that a merging thread loads at once.
+MVR_INLINE constexpr int slots_in_flight(int accumulator_bytes) {
+  const int slots = tuning::kernel::slot_bytes_in_flight / slot_bytes(accumulator_bytes);
+  return slots > 0 ? slots : 1;
+}
+
+// A thread works on packs, which are runs of consecutive elements that it loads together. Its first
+// is pack `block * block_step + thread_rank * thread_step`. From there it takes every `row_step`-th
+// pack, until it has gone `reach` packs.
 struct Launch {
   std::int64_t n, count, first_index;
-  std::int64_t share_step, lane_step, reach;
-  Tree tree;
+  std::int64_t block_step, thread_step, reach;
+  RetirementTree tree;
   unsigned row_step;
-  unsigned stub;  // if not 0, the packs from a thread's first to a last tile that is mostly empty
+  unsigned tail_tile;  // if not 0, the packs from a thread's first to a mostly empty last tile
   unsigned vectors_per_block;
-  unsigned lanes_log2;          // of the threads that a block gives to each of its vectors
+  unsigned threads_log2;        // of the threads that a block gives to each of its vectors
   unsigned prefetching_groups;  // those whose blocks may start before the last kernel has ended
-  bool interleaved;             // whether neighbouring threads take neighbouring vectors
-  bool has_heads;               // the wide packs of a vector start at its first 16-byte boundary
-  bool is_brief;                // a block has only a few tiles
-  bool keeps_totals;            // the first result takes them, and nothing is finalised
+  bool interleaved;             // neighbouring threads take neighbouring vectors
+  bool peels;                   // the elements before a 16-byte boundary are taken one by one
+  bool early_ticket;            // a block asks for its retirement ticket before it reads
+  bool keeps_accumulators;      // they are written to the first result, and nothing is finalised
 };
 
-// In bytes. A null `first` means that the Table lists the vectors, from word `stride`.
+// The steps are in bytes. If `first` is null, the Table lists the vectors from word `stride` on.
 struct VectorOperand {
   char *first;
   std::int64_t inc, stride;
 };
 
-// In words. Null data means that the values are in the Table, from word `offset`.
+// The stride is in words. If `data` is null, the values are in the Table from word `offset` on.
 struct CoefficientOperand {
   const std::uint64_t *data;
   std::int64_t stride;
@@ -92,7 +117,7 @@ struct BlockLaunch {
   std::int64_t n, row_step, column_step;
   ResultOperand matrix;
   ResultOperand mirror;  // if not null, the conjugate transpose goes here
-  Tree tree;
+  RetirementTree tree;
   int m, k;
   bool upper;    // x and y are one set, and only the upper triangle is computed
   bool swapped;  // x and y have changed places, so entries are to be conjugated
@@ -101,31 +126,22 @@ struct BlockLaunch {
 inline constexpr int block_table_words = 32;
 inline constexpr int pair_tile_side = 4;
 
-// Gives a kernel's CUfunction, through the CUDA runtime that its code was linked with.
-using Resolve = int (*)(void **function);
-
-// A functor has up to three kernels. Where it lacks one, the narrow one stands in.
-enum class Form {
-  // Needs contiguous vectors whose packs are aligned to their size or to 16 bytes, if need be after
-  // a few first elements. It also needs written vectors to be passed once only, which spares it the
-  // registers for keeping twins in step.
-  wide,
-  narrow,  // takes anything
-  solo,    // gives each vector one thread, and has so few registers that many more are at work
+// Where a kernel's code is. resolve(source, &function) gives its CUfunction in the current CUDA
+// context, and returns a cudaError_t. A kernel that nvcc compiled needs no `source`: see
+// kernel/resolve.cuh. For one that was compiled at run time, `source` leads to its image, and must
+// outlive every mvr_context that has called it.
+struct KernelCode {
+  int (*resolve)(const void *source, void **function);
+  const void *source;
 };
 
 struct Kernel {
-  Resolve resolve;
-  int width;  // elements in a pack
-  int rows;   // packs that a thread has in flight
-  Form form;
-};
-
-struct Kernels {
-  Kernel wide, narrow, solo;
-  int totals_bytes;
-  int table_words;
-  bool ordered;  // has a combiner that does not commute
+  KernelKey key;
+  KernelCode code;
+  int width;  // the elements in a pack
+  int rows;   // the packs that a thread has in flight
+  int accumulator_bytes;
+  int table_words;  // the size of its Table parameter
 };
 
 // A thread of a scan takes this many bytes of a row. A launch takes up to 32^3 tiles of a row.
@@ -148,12 +164,12 @@ struct ScanLaunch {
   const std::uint64_t *carry_in;  // null at the start of a row
   std::uint64_t *carry_out;       // null at its end
   unsigned tiles, entries;        // of each row
-  unsigned lanes_log2;            // of the threads that a block gives to each row
+  unsigned threads_log2;          // of the threads that a block gives to each row
   bool exclusive;
 };
 
 struct ScanKernels {
-  Resolve by_tiles, by_threads;
+  KernelCode by_tiles, by_threads;
 };
 
 }  // namespace mvr::cuda

@@ -1,8 +1,10 @@
 // What a generated CPU kernel is made of.
 #pragma once
 
-#include <mvreduce/detail/cpu/sinks.hpp>
 #include <mvreduce/detail/abi/cpu.hpp>
+#include <mvreduce/detail/cpu/sinks.hpp>
+#include <mvreduce/detail/cpu/staging_buffer.hpp>
+#include <mvreduce/detail/cpu/vectorised.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -18,42 +20,7 @@
 
 namespace mvr::cpu {
 
-// Copies between a task's strided vectors and a buffer that holds `task.chunk` elements of each.
-MVR_API void gather(const detail::VectorArgument &x, std::int64_t n, int element_bytes,
-                    const Task &task, std::int64_t first, void *buffer) noexcept;
-MVR_API void scatter(const detail::VectorArgument &x, std::int64_t n, int element_bytes,
-                     const Task &task, std::int64_t first, const void *buffer) noexcept;
-
-// A contiguous view of the current chunk of each of a task's vectors.
-template <class T>
-class Window {
- public:
-  Window(const detail::Call &call, int position, const Task &task)
-      : x_(call.vectors[position]), n_(call.n), task_(task) {}
-
-  void load(std::int64_t first) {
-    if (x_.inc != 1) gather(x_, n_, sizeof(T), task_, first, buffer_);
-  }
-  void store(std::int64_t first) const {
-    if (x_.inc != 1) scatter(x_, n_, sizeof(T), task_, first, buffer_);
-  }
-
-  [[nodiscard]] MVR_INLINE char *origin(int v) const {
-    return detail::first_element(x_, task_.first_vector + v, n_, sizeof(T));
-  }
-  [[nodiscard]] MVR_INLINE T *at(int v, std::int64_t first) {
-    return x_.inc == 1 ? reinterpret_cast<T *>(origin(v)) + first
-                       : buffer_ + std::ptrdiff_t{v} * task_.chunk;
-  }
-
- private:
-  const detail::VectorArgument x_;
-  const std::int64_t n_;
-  const Task &task_;
-  alignas(64) T buffer_[window_elements];
-};
-
-// Asks for as much memory, a little further on, as `length` elements take.
+// Prefetches a stretch as long as these elements, from a little further on in the vector.
 template <class T>
 MVR_INLINE void prefetch_beyond(const T *elements, int length) {
   constexpr std::uintptr_t line = 64, ahead = 2048;
@@ -88,19 +55,21 @@ void write_result(const detail::Call &call, int position, std::int64_t vector, T
   static_cast<T *>(call.results[position])[vector] = math::canonical(value);
 }
 
-template <class Totals>
-Totals *start(void *memory, const Task &task) {
-  auto *totals = static_cast<Totals *>(memory);
-  for (int v = 0; !task.resumes && v < task.vectors; ++v) new (totals + v) Totals();
-  return totals;
+// The task's accumulators, one for each of its vectors.
+template <class Accumulator>
+Accumulator *start(void *memory, const Task &task) {
+  auto *accumulators = static_cast<Accumulator *>(memory);
+  for (int v = 0; !task.resumes && v < task.vectors; ++v) new (accumulators + v) Accumulator();
+  return accumulators;
 }
 
-template <class Totals>
-void merge(void *totals, const void *later, std::int64_t count, std::int64_t shift) {
+// AccumulatorInfo::merge.
+template <class Accumulator>
+void merge(void *earlier, const void *later, std::int64_t count, std::int64_t shift) {
   for (std::int64_t v = 0; v < count; ++v) {
-    Totals shifted = static_cast<const Totals *>(later)[v];
+    Accumulator shifted = static_cast<const Accumulator *>(later)[v];
     shifted.shift(shift);
-    static_cast<Totals *>(totals)[v].merge(shifted);
+    static_cast<Accumulator *>(earlier)[v].merge(shifted);
   }
 }
 

@@ -2,8 +2,8 @@
 // no dependence from one element to the next. The order of additions depends only on the length.
 #pragma once
 
-#include <mvreduce/detail/cpu/accumulate.hpp>
 #include <mvreduce/detail/abi/cpu.hpp>
+#include <mvreduce/detail/cpu/accumulate.hpp>
 
 #include <cstddef>
 #include <type_traits>
@@ -14,10 +14,10 @@ namespace mvr::cpu {
 inline constexpr int run_elements = 16;
 struct Leftover {};
 
-// Keeps the terms, to be folded afterwards.
+// Keeps the terms, for the reducer to take all at once.
 template <class T>
 struct Stored {
-  alignas(64) T terms[window_elements];
+  alignas(64) T terms[chunk_elements];
 
   template <class Lane>
   MVR_INLINE void put(std::ptrdiff_t i, Lane /*lane*/, T term) {
@@ -32,7 +32,7 @@ struct Stored {
   // An ArgExtreme is also told the index of the first term.
   template <class Reducer, class... Index>
   MVR_INLINE void flush(Reducer &reducer, int length, Index... first) {
-    fold(reducer, terms, length, first...);
+    accumulate(reducer, terms, length, first...);
   }
 };
 

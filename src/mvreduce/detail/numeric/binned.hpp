@@ -4,8 +4,6 @@
 
 #include <mvreduce/detail/numeric/bins.hpp>
 
-#include <cstdint>
-
 namespace mvr::reducers {
 
 // Stands in for a sum while a run of at most Size terms is made. The rest of the run is zeros.
@@ -14,14 +12,15 @@ struct Run {
   double terms[Size] = {};
   int length = 0;
 
-  // The place is given, and not counted here, so that the compiler can keep the terms in registers.
-  MVR_INLINE void put(int place, double term) {
-    terms[place] = term;
-    length = place + 1;
+  // The position is given, and not counted here, so that the compiler can keep the terms in
+  // registers.
+  MVR_INLINE void put(int position, double term) {
+    terms[position] = term;
+    length = position + 1;
   }
-  MVR_INLINE void put(int place, math::Z term) {
-    put(2 * place, term.re);
-    put(2 * place + 1, term.im);
+  MVR_INLINE void put(int position, math::Z term) {
+    put(2 * position, term.re);
+    put(2 * position + 1, term.im);
   }
 };
 
@@ -153,14 +152,14 @@ struct BinnedVariance {
     math::Int128 carry = 0;
     double spread = 0;
     MVR_ROLLED
-    for (int place = 0; place < 12; ++place) {
-      if (place >= 1 && place <= 7) carry += math::Int128{count} * b[place - 1];
+    for (int position = 0; position < 12; ++position) {
+      if (position >= 1 && position <= 7) carry += math::Int128{count} * b[position - 1];
       MVR_ROLLED
-      for (int i = 0, j = place - shift; i < 5 && j >= 0; ++i, --j) {
+      for (int i = 0, j = position - shift; i < 5 && j >= 0; ++i, --j) {
         if (j < 5) carry -= math::Int128{a[i]} * a[j];
       }
       const auto digit = static_cast<std::int64_t>(carry & ((std::int64_t{1} << bin_bits) - 1));
-      spread += static_cast<double>(digit) * math::power_of_two(bin_bits * place);
+      spread += static_cast<double>(digit) * math::power_of_two(bin_bits * position);
       carry >>= bin_bits;
     }
     const auto n = static_cast<double>(count);

@@ -6,8 +6,6 @@
 
 #include <mvreduce/detail/numeric/math.hpp>
 
-#include <cstdint>
-
 namespace mvr::reducers {
 
 inline constexpr int bin_bits = 40;

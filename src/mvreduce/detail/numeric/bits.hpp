@@ -3,9 +3,6 @@
 
 #include <mvreduce/detail/numeric/complex.hpp>
 
-#include <cstdint>
-#include <cstring>
-
 namespace mvr::math {
 
 __extension__ using Int128 = __int128;
@@ -13,13 +10,13 @@ __extension__ using Unsigned128 = unsigned __int128;
 
 MVR_INLINE std::uint64_t bits_of(double x) {
   std::uint64_t bits = 0;
-  std::memcpy(&bits, &x, sizeof bits);
+  memcpy(&bits, &x, sizeof bits);
   return bits;
 }
 
 MVR_INLINE double from_bits(std::uint64_t bits) {
   double x = 0;
-  std::memcpy(&x, &bits, sizeof x);
+  memcpy(&x, &bits, sizeof x);
   return x;
 }
 

@@ -2,22 +2,7 @@
 // device, the other is absent without CUDA, and their products check for NaN at every element.
 #pragma once
 
-#include <cmath>
-
-#ifdef __CUDACC__
-#define MVR_INLINE __host__ __device__ __forceinline__
-#else
-#define MVR_INLINE __attribute__((always_inline)) inline
-#endif
-
-// For loops in code that both compilers read. On the CPU the compiler chooses.
-#ifdef __CUDA_ARCH__
-#define MVR_UNROLLED _Pragma("unroll")
-#define MVR_ROLLED _Pragma("unroll 1")
-#else
-#define MVR_UNROLLED
-#define MVR_ROLLED
-#endif
+#include <mvreduce/detail/numeric/portability.hpp>
 
 namespace mvr::math {
 

@@ -6,9 +6,6 @@
 
 #include <mvreduce/detail/numeric/math.hpp>
 
-#include <cstdint>
-#include <type_traits>
-
 namespace mvr::reducers {
 
 template <class T, bool Largest>

@@ -4,11 +4,6 @@
 #include <mvreduce/detail/numeric/bits.hpp>
 #include <mvreduce/detail/numeric/complex.hpp>
 
-#include <cmath>
-#include <cstdint>
-#include <limits>
-#include <type_traits>
-
 namespace mvr::math {
 
 using Int = std::int64_t;
@@ -120,14 +115,9 @@ MVR_INLINE Int minimum(Int a, Int b) { return b < a ? b : a; }
 MVR_INLINE double maximum(double a, double b) { return b > a || b != b ? b : a; }
 MVR_INLINE double minimum(double a, double b) { return b < a || b != b ? b : a; }
 #if __CUDA_ARCH__ >= 800
-MVR_INLINE float maximum(float a, float b) {
-  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-  return a;
-}
-MVR_INLINE float minimum(float a, float b) {
-  asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-  return a;
-}
+// Each is one instruction, which cuda/arch/extremes.cuh supplies to the kernels that need it.
+MVR_INLINE float maximum(float a, float b);
+MVR_INLINE float minimum(float a, float b);
 #else
 MVR_INLINE float maximum(float a, float b) { return b > a || b != b ? b : a; }
 MVR_INLINE float minimum(float a, float b) { return b < a || b != b ? b : a; }

@@ -3,8 +3,6 @@
 
 #include <mvreduce/detail/numeric/math.hpp>
 
-#include <cstdint>
-
 namespace mvr::reducers {
 
 template <class T>

@@ -1,14 +1,12 @@
-// Accumulators. Each starts at its identity, and has add(term), merge(later) and value(). They are
-// plain data, laid out alike on both back ends, so shuffles, scratch memory and messages carry them
-// as words.
+// A reducer is the running state of one reduction. It starts at its identity, and has add(term),
+// merge(later) and value(). A functor's accumulator is a struct of its reducers. Both are plain
+// data, laid out alike on both back ends, so shuffles, scratch memory and messages carry them as
+// words.
 #pragma once
 
 #include <mvreduce/detail/numeric/binned.hpp>
 #include <mvreduce/detail/numeric/extremes.hpp>
 #include <mvreduce/detail/numeric/plain.hpp>
-
-#include <cstdint>
-#include <type_traits>
 
 namespace mvr::reducers {
 
@@ -27,7 +25,7 @@ struct Binned {
   using Variance = BinnedVariance;
 };
 
-// Only keeps the terms of `Size` elements, for Binned to merge.
+// A stand-in that records the terms of `Size` elements, so that Binned can take them all at once.
 template <int Size>
 struct Recorded {
   using Sum = Run<Size>;
@@ -36,20 +34,21 @@ struct Recorded {
   using Variance = Run<Size>;
 };
 
-// Calls body(totals), which puts at most `Size` terms to each.
-template <int Size, bool OutOfTurn = false, template <class> class Totals, class Summation,
+// Calls body(run), which gives at most `Size` terms to each of the run's reducers, and merges the
+// run into the accumulator. OutOfTurn says that the terms do not follow those taken so far.
+template <int Size, bool OutOfTurn = false, template <class> class Accumulator, class Summation,
           class Body>
-MVR_INLINE void in_one_run(Totals<Summation> &totals, const Body &body) {
+MVR_INLINE void in_one_run(Accumulator<Summation> &accumulator, const Body &body) {
   if constexpr (std::is_same_v<Summation, Binned>) {
-    Totals<Recorded<Size>> run;
+    Accumulator<Recorded<Size>> run;
     body(run);
-    totals.merge(run);
+    accumulator.merge(run);
   } else if constexpr (OutOfTurn) {  // add() takes terms in the order of their indices
-    Totals<Summation> alone;
+    Accumulator<Summation> alone;
     body(alone);
-    totals.merge(alone);
+    accumulator.merge(alone);
   } else {
-    body(totals);
+    body(accumulator);
   }
 }
 
@@ -101,33 +100,33 @@ struct WideSum {
 
 // A user's associative combiner.
 template <class Combiner>
-struct Fold {
+struct Combined {
   using T = decltype(Combiner::identity());
 
-  T folded = Combiner::identity();
+  T combined = Combiner::identity();
 
-  MVR_INLINE void add(T term) { folded = Combiner::combine(folded, term); }
-  MVR_INLINE void merge(const Fold &later) { add(later.folded); }
-  [[nodiscard]] MVR_INLINE T value() const { return folded; }
+  MVR_INLINE void add(T term) { combined = Combiner::combine(combined, term); }
+  MVR_INLINE void merge(const Combined &later) { add(later.combined); }
+  [[nodiscard]] MVR_INLINE T value() const { return combined; }
 };
 
-// Adds the term that has this place in its run.
+// Gives a reducer the term that has this position in its run.
 template <class Reducer, class... Term>
-MVR_INLINE void put(Reducer &reducer, int /*place*/, Term... term) {
+MVR_INLINE void put(Reducer &reducer, int /*position*/, Term... term) {
   reducer.add(term...);
 }
 template <int Size, class T>
-MVR_INLINE void put(Run<Size> &run, int place, T term) {
-  run.put(place, term);
+MVR_INLINE void put(Run<Size> &run, int position, T term) {
+  run.put(position, term);
 }
 template <int Size>
-MVR_INLINE void put(ComplexSum<Run<Size>> &sum, int place, math::Z term) {
-  sum.re.put(place, term.re);
-  sum.im.put(place, term.im);
+MVR_INLINE void put(ComplexSum<Run<Size>> &sum, int position, math::Z term) {
+  sum.re.put(position, term.re);
+  sum.im.put(position, term.im);
 }
 template <int Size, class T>
-MVR_INLINE void put(RootOfSquares<Run<Size>> &norm, int place, T term) {
-  norm.squares.put(place, math::abs2(term));
+MVR_INLINE void put(RootOfSquares<Run<Size>> &norm, int position, T term) {
+  norm.squares.put(position, math::abs2(term));
 }
 
 template <class T, class Summation, class Real = typename Summation::Sum>

@@ -1,20 +1,16 @@
 // The double-precision matrix instructions, as one step: C (8 x 8) += A (8 x 4) B (4 x 8).
 //
-// With line = lane / 4 and place = lane % 4, a thread holds A[line][place], B[place][line], and
-// C[line][2 * place] and the entry after it.
+// A warp is 8 quads of 4 lanes. Lane i of quad q holds A[q][i], B[i][q], C[q][2 i] and C[q][2 i +
+// 1].
 #pragma once
 
+#include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/detail/numeric/math.hpp>
-#include <mvreduce/detail/cuda/kernel/batch.cuh>
 
 namespace mvr::cuda {
 
-inline constexpr int block_warps = block_threads / warp_threads;
-
-__device__ __forceinline__ int lane_line() {
-  return static_cast<int>(threadIdx.x % warp_threads / 4);
-}
-__device__ __forceinline__ int lane_place() { return static_cast<int>(threadIdx.x % 4); }
+__device__ __forceinline__ int quad() { return static_cast<int>(threadIdx.x % warp_threads / 4); }
+__device__ __forceinline__ int lane_in_quad() { return static_cast<int>(threadIdx.x % 4); }
 
 __device__ __forceinline__ void multiply_add(double &c0, double &c1, double a, double b) {
 #if __CUDA_ARCH__ >= 800
@@ -23,9 +19,9 @@ __device__ __forceinline__ void multiply_add(double &c0, double &c1, double a, d
       : "d"(a), "d"(b));
 #else
   for (int i = 0; i < 4; ++i) {
-    const double factor = __shfl_sync(~0U, a, 4 * lane_line() + i);
-    c0 += factor * __shfl_sync(~0U, b, 8 * lane_place() + i);
-    c1 += factor * __shfl_sync(~0U, b, 8 * lane_place() + 4 + i);
+    const double factor = __shfl_sync(~0U, a, 4 * quad() + i);
+    c0 += factor * __shfl_sync(~0U, b, 8 * lane_in_quad() + i);
+    c1 += factor * __shfl_sync(~0U, b, 8 * lane_in_quad() + 4 + i);
   }
 #endif
 }
@@ -47,21 +43,5 @@ __device__ __forceinline__ void multiply_add(math::Z &c0, math::Z &c1, math::Z a
   multiply_add(c0, c1, a, b.re);
   multiply_add(c0, c1, math::times_i(a), b.im);
 }
-
-// How the kernels read vectors of T.
-template <class T, bool Wide>
-struct Packing {
-  static constexpr int width = Wide ? 16 / sizeof(T) : 1;
-  using Number = decltype(math::widened(T{}));
-  using Elements = Pack<T, width, Wide>;
-
-  // Zeros unless `wanted`, since every lane takes part in the product.
-  __device__ __forceinline__ static Elements load(const char *first, std::int64_t inc,
-                                                  std::int64_t pack, bool wanted) {
-    Elements elements{};
-    elements.template load<Load::or_keep>(first + pack * width * inc, inc, wanted);
-    return elements;
-  }
-};
 
 }  // namespace mvr::cuda

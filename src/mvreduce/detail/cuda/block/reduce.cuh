@@ -1,92 +1,80 @@
-// Merges the totals of the threads that share a vector. Their number is chosen at launch, which
-// CUB's warp and block reductions, sized at compile time, would need a kernel apiece for.
+// Merges the accumulators of the threads of a block that share a vector. How many threads do is
+// chosen at launch, whereas CUB's reductions would need a kernel for each choice.
 #pragma once
 
-#include <mvreduce/detail/cuda/kernel/thread_map.cuh>
+#include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/detail/cuda/block/warp_bins.cuh>
-
-#include <cstdint>
-#include <cstring>
+#include <mvreduce/detail/cuda/block/words.cuh>
 
 namespace mvr::cuda {
 
-template <class T>
-struct alignas(sizeof(T) % 16 == 0 ? 16 : 8) Words {
-  static constexpr int count = sizeof(T) / sizeof(std::uint64_t);
+// An Accumulator is plain data whose default value is the identity, and which has merge(later).
+template <class Accumulator>
+class BlockReduce {
+ public:
+  struct TempStorage {
+    Words<Accumulator> of_warp[block_warps];
+  };
 
-  std::uint64_t at[count];
+  __device__ __forceinline__ explicit BlockReduce(TempStorage &storage) : storage_(storage) {}
 
-  __device__ __forceinline__ static Words of(const T &value) {
-    Words words;
-    memcpy(words.at, static_cast<const void *>(&value), sizeof(T));
-    return words;
-  }
-
-  // Passes each word through a shuffle.
-  template <class Shuffle>
-  __device__ __forceinline__ static T shuffled(const T &value, const Shuffle &shuffle) {
-    Words words = of(value);
+  // For the whole block, in which each run of `threads` threads shares a vector. That is a power of
+  // two, and `thread_rank` counts within the run. The thread of rank 0 is left with the merged
+  // accumulator. Threads merge in the order of their ranks, so a combiner need not commute.
+  __device__ __forceinline__ void reduce(Accumulator &accumulator, unsigned threads,
+                                         unsigned thread_rank) const {
+    Words<Accumulator> *const of_warp = storage_.of_warp;
+    const unsigned warp = threadIdx.x / warp_threads;
+    constexpr bool can_add_up = is_only_bins<Accumulator> && has_warp_reductions;
+    const bool adds_up = can_add_up && threads >= warp_threads;
+#pragma unroll 1
+    for (;; threads /= warp_threads) {
+      if constexpr (can_add_up) {
+        if (adds_up) merge_bins_of_warp(accumulator);
+      }
+#pragma unroll 1
+      for (unsigned distance = 1; !adds_up && distance < min(threads, warp_threads);
+           distance *= 2) {
+        accumulator.merge(Words<Accumulator>::shuffled(accumulator, [&](std::uint64_t word) {
+          return __shfl_down_sync(~0U, word, distance);
+        }));
+      }
+      if (threads <= warp_threads) return;
+      if (threadIdx.x % warp_threads == 0) of_warp[warp] = Words<Accumulator>::of(accumulator);
+      __syncthreads();
+      if (sizeof(Accumulator) <= tuning::kernel::serial_merge_bytes) break;
+      // The vector's first warp takes one warp's accumulator in each lane, and goes round again.
+      if (thread_rank >= warp_threads) return;
+      accumulator = thread_rank < threads / warp_threads ? of_warp[warp + thread_rank].value()
+                                                         : Accumulator();
+    }
+    if (thread_rank != 0) return;
+    // A vector has 2, 4 or 8 warps. A test for each warp would make each load wait for the merge
+    // before it.
 #pragma unroll
-    for (std::uint64_t &word : words.at) word = shuffle(word);
-    return words.value();
+    for (unsigned first = 1; first < block_warps; first *= 2) {
+      if (first * warp_threads >= threads) return;
+#pragma unroll
+      for (unsigned i = first; i < 2 * first; ++i) accumulator.merge(of_warp[warp + i].value());
+    }
   }
 
-  [[nodiscard]] __device__ __forceinline__ T value() const {
-    T value;
-    memcpy(static_cast<void *>(&value), at, sizeof(T));
-    return value;
-  }
+ private:
+  TempStorage &storage_;
 };
 
-// Moves each thread's totals from its Place::by_address to its Place::by_lane.
-template <class Totals>
-__device__ __forceinline__ void transpose(Totals &totals, const Launch &launch, const Place &to) {
+// For the whole block: each thread takes the value that thread `from` had.
+template <class T>
+__device__ __forceinline__ void exchange_in_block(T &value, unsigned from) {
   __shared__ std::uint64_t exchange[2][block_threads];
-  const unsigned from = to.active ? to.lane * launch.vectors_per_block + to.slot : threadIdx.x;
-  auto words = Words<Totals>::of(totals);
+  auto words = Words<T>::of(value);
 #pragma unroll
   for (int i = 0; i < words.count; ++i) {
     exchange[i % 2][threadIdx.x] = words.at[i];
     __syncthreads();  // by the time a half is written again, the next barrier has covered its reads
     words.at[i] = exchange[i % 2][from];
   }
-  totals = words.value();
-}
-
-// Leaves the merged totals in lane 0. Lanes merge in their order, so a combiner need not commute.
-template <class Totals>
-__device__ __forceinline__ void merge_lanes(Totals &totals, unsigned lanes, const Place &place) {
-  constexpr unsigned warps = block_threads / warp_threads;
-  __shared__ Words<Totals> of_warp[warps];
-  const unsigned warp = threadIdx.x / warp_threads;
-  constexpr bool can_add_up = Totals::is_bins && has_warp_reductions;
-  const bool adds_up = can_add_up && lanes >= warp_threads;
-#pragma unroll 1
-  for (;; lanes /= warp_threads) {
-    if constexpr (can_add_up) {
-      if (adds_up) merge_bins_of_warp(totals);
-    }
-#pragma unroll 1
-    for (unsigned distance = 1; !adds_up && distance < min(lanes, warp_threads); distance *= 2) {
-      totals.merge(Words<Totals>::shuffled(
-          totals, [&](std::uint64_t word) { return __shfl_down_sync(~0U, word, distance); }));
-    }
-    if (lanes <= warp_threads) return;
-    if (threadIdx.x % warp_threads == 0) of_warp[warp] = Words<Totals>::of(totals);
-    __syncthreads();
-    // Small totals are quicker in one thread, and large ones in a second round.
-    if (sizeof(Totals) <= 32) break;
-    if (place.lane >= warp_threads) return;
-    totals = place.lane < lanes / warp_threads ? of_warp[warp + place.lane].value() : Totals();
-  }
-  if (place.lane != 0) return;
-  // A vector has 2, 4 or 8 warps. A test for each would have its load wait for the merge before.
-#pragma unroll
-  for (unsigned first = 1; first < warps; first *= 2) {
-    if (first * warp_threads >= lanes) return;
-#pragma unroll
-    for (unsigned i = first; i < 2 * first; ++i) totals.merge(of_warp[warp + i].value());
-  }
+  value = words.value();
 }
 
 }  // namespace mvr::cuda

@@ -3,11 +3,9 @@
 #pragma once
 
 #include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/cuda/arch/scheduling.cuh>
 
 #include <cuda_pipeline_primitives.h>
-
-#include <cstdint>
-#include <type_traits>
 
 namespace mvr::cuda {
 
@@ -26,7 +24,7 @@ class ScanTile {
                                       unsigned tile)
       : launch_(launch),
         storage_(storage),
-        first_row_(std::int64_t{group} * (block_threads >> launch.lanes_log2)),
+        first_row_(std::int64_t{group} * (block_threads >> launch.threads_log2)),
         first_(std::int64_t{tile} * block_threads * items) {}
 
   // Past the end of a row they hold anything, and nothing that is stored depends on them.
@@ -58,28 +56,29 @@ class ScanTile {
 
   template <class Body>
   __device__ __forceinline__ void each_part(const VectorOperand &x, const Body &body) const {
-    const int lane = static_cast<int>(threadIdx.x % warp_threads), lanes = 1 << launch_.lanes_log2;
+    const int lane = static_cast<int>(threadIdx.x % warp_threads),
+              row_threads = 1 << launch_.threads_log2;
     const int run = static_cast<int>(threadIdx.x) - lane + lane / run_parts;
-    const int part = lane % run_parts, along = (run & (lanes - 1)) * items + part / parts;
+    const int part = lane % run_parts, along = (run & (row_threads - 1)) * items + part / parts;
     const int elements_left =
         static_cast<int>(min(launch_.n - first_, std::int64_t{block_threads} * items)) - along;
     const int runs_left =
         (static_cast<int>(min(launch_.count - first_row_, std::int64_t{block_threads}))
-         << launch_.lanes_log2) -
+         << launch_.threads_log2) -
         run;
     const std::int64_t step = x.inc * runs_in_step * items;
-    const std::int64_t step_to_next_row = step + x.stride - x.inc * lanes * items;
-    char *there = x.first + (first_row_ + (run >> launch_.lanes_log2)) * x.stride +
+    const std::int64_t step_to_next_row = step + x.stride - x.inc * row_threads * items;
+    char *there = x.first + (first_row_ + (run >> launch_.threads_log2)) * x.stride +
                   (first_ + along) * x.inc + part % parts * sizeof(Part);
 #pragma unroll
     for (int ahead = 0; ahead < warp_threads; ahead += runs_in_step) {
-      asm volatile("" : "+l"(there));  // or each step's offset is kept in registers of its own
+      make_opaque(there);  // or each step's offset is kept in registers of its own
       __builtin_assume(__isGlobal(there));
-      if (ahead < runs_left && (ahead & (lanes - 1)) * items < elements_left) {
+      if (ahead < runs_left && (ahead & (row_threads - 1)) * items < elements_left) {
         body(reinterpret_cast<Part *>(there),
              reinterpret_cast<Part *>(storage_[run + ahead]) + part);
       }
-      there += ((ahead + runs_in_step) & (lanes - 1)) == 0 ? step_to_next_row : step;
+      there += ((ahead + runs_in_step) & (row_threads - 1)) == 0 ? step_to_next_row : step;
     }
   }
 

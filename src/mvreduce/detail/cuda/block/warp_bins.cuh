@@ -4,20 +4,22 @@
 
 #include <mvreduce/detail/numeric/bins.hpp>
 
-#include <cstdint>
-#include <cstring>
-
 namespace mvr::cuda {
+
+// Whether an accumulator says that it is nothing but Bins<3>.
+template <class Accumulator, class = void>
+inline constexpr bool is_only_bins = false;
+template <class Accumulator>
+inline constexpr bool is_only_bins<Accumulator, std::enable_if_t<Accumulator::is_bins>> = true;
 
 #if __CUDA_ARCH__ >= 800
 inline constexpr bool has_warp_reductions = true;
 
-// For totals that are nothing but Bins<3>.
-template <class Totals>
-__device__ __forceinline__ void merge_bins_of_warp(Totals &totals) {
-  reducers::Bins<3> all[sizeof(Totals) / sizeof(reducers::Bins<3>)];
-  static_assert(sizeof all == sizeof totals);
-  memcpy(static_cast<void *>(all), &totals, sizeof all);
+template <class Accumulator>
+__device__ __forceinline__ void merge_bins_of_warp(Accumulator &accumulator) {
+  reducers::Bins<3> all[sizeof(Accumulator) / sizeof(reducers::Bins<3>)];
+  static_assert(sizeof all == sizeof accumulator);
+  memcpy(static_cast<void *>(all), &accumulator, sizeof all);
 #pragma unroll
   for (auto &bins : all) bins.raise(__reduce_max_sync(~0U, bins.top));
 #pragma unroll
@@ -34,13 +36,13 @@ __device__ __forceinline__ void merge_bins_of_warp(Totals &totals) {
       bins.set(k, high * (math::Int128{1} << 2 * bits) + (low + (middle << bits)));
     }
   }
-  memcpy(static_cast<void *>(&totals), all, sizeof all);
+  memcpy(static_cast<void *>(&accumulator), all, sizeof all);
 }
 #else
 inline constexpr bool has_warp_reductions = false;
 
-template <class Totals>
-__device__ void merge_bins_of_warp(Totals &totals);
+template <class Accumulator>
+__device__ void merge_bins_of_warp(Accumulator &accumulator);
 #endif
 
 }  // namespace mvr::cuda

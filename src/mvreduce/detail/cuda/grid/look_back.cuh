@@ -1,10 +1,11 @@
 // How a tile of a scan learns the value of all before it, in the same launch and always in the same
-// grouping. Tiles publish their totals, the last of each 32 publishes theirs, and so on up. A
-// tile's index, in base 32, says how many totals of each level precede it, and no tile waits for a
-// chain.
+// grouping. Tiles publish their accumulator, the last of each 32 publishes theirs, and so on up. A
+// tile's index, in base 32, says how many accumulator of each level precede it, and no tile waits
+// for a chain.
 #pragma once
 
-#include <mvreduce/detail/cuda/block/reduce.cuh>
+#include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/cuda/block/words.cuh>
 
 #include <cub/warp/warp_scan.cuh>
 #include <cuda/atomic>
@@ -77,7 +78,7 @@ class LookBack {
       Word(words[i]).store(std::uint64_t{tag_} << 32 | parts[i], ::cuda::memory_order_relaxed);
   }
 
-  // For a whole warp: the totals of this level that precede the tile within its group of 32.
+  // For a whole warp: the accumulator of this level that precede the tile within its group of 32.
   [[nodiscard]] __device__ __forceinline__ Value earlier_in_group(unsigned level) const {
     const unsigned index = tile_ >> digit_bits * level, digit = index % warp_threads;
     const unsigned lane = threadIdx.x % warp_threads;

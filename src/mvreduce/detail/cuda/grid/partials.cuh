@@ -1,26 +1,27 @@
-// How blocks hand partial results to each other with no fence. Scratch memory is all zeros between
-// launches and no word of a parcel is zero, so each word shows by itself that it has come.
+// How blocks hand partial results to each other without a fence. The slots are all zeros between
+// launches, and a partial result is encoded so that none of its words is zero. Each word thus shows
+// by itself that it has arrived. docs/architecture.md gives the argument in full.
 #pragma once
 
-#include <mvreduce/detail/cuda/block/reduce.cuh>
+#include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/detail/cuda/arch/memory.cuh>
-
-#include <cstdint>
+#include <mvreduce/detail/cuda/arch/scheduling.cuh>
+#include <mvreduce/detail/cuda/block/words.cuh>
 
 namespace mvr::cuda {
 
-// Any totals. Each word is XORed with a key that differs from its low half, and the key goes with
-// them. A high half may be padding, whose value is not to be relied on.
-template <class Totals>
-struct Parcel {
-  static constexpr int count = parcel_bytes(sizeof(Totals)) / sizeof(std::uint64_t);
-  static constexpr int batch = parcels_in_flight(sizeof(Totals));
+// Any accumulator. Each word is XORed with a key that differs from its low half, and the key is
+// sent as the last word. Only the low halves count, since a high half may be padding.
+template <class Accumulator>
+struct EncodedAccumulator {
+  static constexpr int count = slot_bytes(sizeof(Accumulator)) / sizeof(std::uint64_t);
+  static constexpr int batch = slots_in_flight(sizeof(Accumulator));
 
   std::uint64_t at[count];
 
-  __device__ __forceinline__ static Parcel of(const Totals &totals) {
-    const auto words = Words<Totals>::of(totals);
-    std::uint32_t key = first_parcel_key;
+  __device__ __forceinline__ static EncodedAccumulator of(const Accumulator &accumulator) {
+    const auto words = Words<Accumulator>::of(accumulator);
+    std::uint32_t key = first_partial_key;
 #pragma unroll 1
     for (;; ++key) {
       bool is_taken = false;
@@ -28,18 +29,18 @@ struct Parcel {
       for (const std::uint64_t word : words.at) is_taken |= static_cast<std::uint32_t>(word) == key;
       if (!is_taken) break;
     }
-    Parcel parcel;
+    EncodedAccumulator encoded;
 #pragma unroll
-    for (int i = 0; i < count; ++i) parcel.at[i] = i < words.count ? words.at[i] ^ key : key;
-    return parcel;
+    for (int i = 0; i < count; ++i) encoded.at[i] = i < words.count ? words.at[i] ^ key : key;
+    return encoded;
   }
 
-  __device__ __forceinline__ static bool has_come(std::uint64_t word) {
+  __device__ __forceinline__ static bool has_arrived(std::uint64_t word) {
     return static_cast<std::uint32_t>(word) != 0;
   }
 
-  [[nodiscard]] __device__ __forceinline__ Totals value() const {
-    Words<Totals> words;
+  [[nodiscard]] __device__ __forceinline__ Accumulator value() const {
+    Words<Accumulator> words;
 #pragma unroll
     for (int i = 0; i < words.count; ++i)
       words.at[i] = at[i] ^ static_cast<std::uint32_t>(at[count - 1]);
@@ -47,23 +48,23 @@ struct Parcel {
   }
 };
 
-// Terms of sums of doubles need no key, since -0 adds as +0 does.
+// Sums of doubles need no key. A zero is sent as -0, which adds as +0 does.
 template <class Number>
-struct TermParcel {
+struct EncodedSum {
   static constexpr int count = Words<Number>::count;
-  static constexpr int batch = terms_in_flight;
+  static constexpr int batch = tuning::blocks::slots_in_flight;
 
   std::uint64_t at[count];
 
-  __device__ __forceinline__ static TermParcel of(const Number &term) {
+  __device__ __forceinline__ static EncodedSum of(const Number &term) {
     const auto words = Words<Number>::of(term);
-    TermParcel parcel;
+    EncodedSum encoded;
 #pragma unroll
-    for (int i = 0; i < count; ++i) parcel.at[i] = words.at[i] != 0 ? words.at[i] : 1ULL << 63;
-    return parcel;
+    for (int i = 0; i < count; ++i) encoded.at[i] = words.at[i] != 0 ? words.at[i] : 1ULL << 63;
+    return encoded;
   }
 
-  __device__ __forceinline__ static bool has_come(std::uint64_t word) { return word != 0; }
+  __device__ __forceinline__ static bool has_arrived(std::uint64_t word) { return word != 0; }
 
   [[nodiscard]] __device__ __forceinline__ Number value() const {
     Number term;
@@ -72,26 +73,20 @@ struct TermParcel {
   }
 };
 
-// One row of a Tree's slots. The first 16 bytes of them all lie together, and then the second, so
-// that a warp's loads coalesce. Loads and stores are relaxed atomics; CCCL's would take one word
-// at a time.
-template <class P>
-class Slots {
+// One vector's slots in a RetirementTree. The first 16 bytes of all its slots lie together, and
+// then the second 16, so that a warp's loads coalesce.
+template <class Encoded>
+class PartialSlots {
  public:
-  // A slot of the tree may stand for `each` of these.
-  __device__ __forceinline__ Slots(const Tree &tree, unsigned row, unsigned each = 1)
-      : length_(tree.slots * each), words_(tree.partials + std::size_t{row} * length_ * P::count) {}
+  // Each slot of the tree is `each` slots here, for a block that posts several partial results.
+  __device__ __forceinline__ PartialSlots(const RetirementTree &tree, unsigned vector,
+                                          unsigned each = 1)
+      : length_(tree.slots * each),
+        words_(tree.partials + std::size_t{vector} * length_ * Encoded::count) {}
 
-  __device__ __forceinline__ void post(unsigned slot, const P &parcel) const {
-    if constexpr (P::count == 1) {
-      asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(word(slot, 0)), "l"(parcel.at[0]));
-    } else {
+  __device__ __forceinline__ void post(unsigned slot, const Encoded &encoded) const {
 #pragma unroll
-      for (int i = 0; i < P::count; i += 2) {
-        asm volatile("st.relaxed.gpu.global.v2.b64 [%0], {%1, %2};" ::"l"(word(slot, i)),
-                     "l"(parcel.at[i]), "l"(parcel.at[i + 1]));
-      }
-    }
+    for (int i = 0; i < Encoded::count; i += run) store_relaxed<run>(word(slot, i), encoded.at + i);
   }
 
   // For a whole warp. Each thread waits for every `step`-th slot from `first` to `end`, empties it,
@@ -101,57 +96,47 @@ class Slots {
   __device__ __forceinline__ void collect(unsigned first, unsigned end, unsigned step,
                                           const Take &take) const {
 #pragma unroll 1
-    for (; __any_sync(~0U, first < end); first += P::batch * step) {
-      P loaded[P::batch];
+    for (; __any_sync(~0U, first < end); first += Encoded::batch * step) {
+      Encoded loaded[Encoded::batch];
 #pragma unroll 1
       for (bool whole = false; !__all_sync(~0U, whole);) {
 #pragma unroll
-        for (unsigned i = 0; i < P::batch; ++i)
+        for (unsigned i = 0; i < Encoded::batch; ++i)
           loaded[i] = peek(first + i * step, first + i * step < end);
         keep_loads_above();
         whole = true;
 #pragma unroll
-        for (unsigned i = 0; i < P::batch; ++i)
+        for (unsigned i = 0; i < Encoded::batch; ++i)
           whole &= first + i * step >= end || is_whole(loaded[i]);
       }
 #pragma unroll
-      for (unsigned i = 0; i < P::batch; ++i) {
+      for (unsigned i = 0; i < Encoded::batch; ++i) {
         if (first + i * step >= end) break;
-        post(first + i * step, P{});
+        post(first + i * step, Encoded{});
         take(loaded[i].value());
       }
     }
   }
 
  private:
+  static constexpr int run = Encoded::count == 1 ? 1 : 2;  // the words of one access
+
   [[nodiscard]] __device__ __forceinline__ std::uint64_t *word(unsigned slot, int i) const {
-    return words_ + (slot * min(P::count, 2) + i * length_);
+    return words_ + (slot * run + i * length_);
   }
 
-  // The condition is inside the PTX for the same reason as in load_word().
-  [[nodiscard]] __device__ __forceinline__ P peek(unsigned slot, bool wanted) const {
-    P parcel;
-    if constexpr (P::count == 1) {
-      asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.relaxed.gpu.global.b64 %0, [%1]; }"
-                   : "=l"(parcel.at[0])
-                   : "l"(word(slot, 0)), "r"(int{wanted}));
-    } else {
+  [[nodiscard]] __device__ __forceinline__ Encoded peek(unsigned slot, bool wanted) const {
+    Encoded encoded;
 #pragma unroll
-      for (int i = 0; i < P::count; i += 2) {
-        asm volatile(
-            "{ .reg .pred p; setp.ne.b32 p, %3, 0; @p ld.relaxed.gpu.global.v2.b64 {%0, %1}, [%2]; "
-            "}"
-            : "=l"(parcel.at[i]), "=l"(parcel.at[i + 1])
-            : "l"(word(slot, i)), "r"(int{wanted}));
-      }
-    }
-    return parcel;
+    for (int i = 0; i < Encoded::count; i += run)
+      load_relaxed<run>(encoded.at + i, word(slot, i), wanted);
+    return encoded;
   }
 
-  __device__ __forceinline__ static bool is_whole(const P &parcel) {
+  __device__ __forceinline__ static bool is_whole(const Encoded &encoded) {
     bool whole = true;
 #pragma unroll
-    for (const std::uint64_t word : parcel.at) whole &= P::has_come(word);
+    for (const std::uint64_t word : encoded.at) whole &= Encoded::has_arrived(word);
     return whole;
   }
 

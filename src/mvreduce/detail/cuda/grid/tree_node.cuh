@@ -1,57 +1,69 @@
-// The retirement counters. Each block of a team takes a ticket, and the last merges the team's
-// partial results. It waits only for blocks that hold a ticket, and so are running.
+// The retirement counters. Each block under a node of the tree takes a ticket from the node's
+// counter, and the one with the last ticket merges the node's partial results. It waits only for
+// blocks that hold a ticket, and so are running.
 #pragma once
 
-#include <mvreduce/detail/cuda/kernel/thread_map.cuh>
-
-#include <cstdint>
+#include <mvreduce/detail/abi/cuda.hpp>
 
 namespace mvr::cuda {
 
-// A block's team in one level of a Tree.
-class Team {
+// Which of a group's blocks this is. A group is the vectors that share their blocks: often one.
+struct BlockIndex {
+  unsigned group;
+  unsigned block, blocks;
+};
+
+// The node of a RetirementTree to which a block is about to hand its partial result.
+class TreeNode {
  public:
-  __device__ __forceinline__ explicit Team(const Tree &tree)
-      : Team(tree, 0, gridDim.x, blockIdx.x) {}
+  __device__ __forceinline__ TreeNode(const RetirementTree &tree, const BlockIndex &index)
+      : TreeNode(tree, index.group, 0, index.blocks, index.block) {}
 
-  // For all threads of the block, which can go on until they need the answer.
-  __device__ __forceinline__ void take_ticket(const Tree &tree) {
-    if (threadIdx.x != 0 || members == 1) return;
+  // For the whole block, which can go on until it needs the answer.
+  __device__ __forceinline__ void take_ticket(const RetirementTree &tree) {
+    if (threadIdx.x != 0 || children == 1) return;
     // The last ticket wraps the counter back to zero.
-    ticket = atomicInc(tree.tickets + (group_index() * tree.slots + first), members - 1);
+    ticket = atomicInc(tree.counters + (group_ * tree.slots + first_slot), children - 1);
   }
 
+  // For the whole block: whether it has the last ticket.
   [[nodiscard]] __device__ __forceinline__ bool is_last() const {
-    return __syncthreads_or(ticket == members - 1) != 0;
+    return __syncthreads_or(ticket == children - 1) != 0;
   }
 
-  [[nodiscard]] __device__ __forceinline__ bool is_top() const { return members == width_; }
+  [[nodiscard]] __device__ __forceinline__ bool is_root() const { return children == level_size_; }
 
-  // For the last block: joins the next level, if there is one. Returns the team that it left.
-  __device__ __forceinline__ Team move_up(const Tree &tree) {
-    const Team left = *this;
-    if (is_top()) return left;
-    *this = {tree, level_ + width_, team_of(tree, width_ - 1) + 1, team_of(tree, own - level_)};
+  // For the last block: becomes the parent node, if there is one, and takes a ticket there. Returns
+  // the node that it was, whose partial results the block must now merge.
+  __device__ __forceinline__ TreeNode move_up(const RetirementTree &tree) {
+    const TreeNode left = *this;
+    if (is_root()) return left;
+    *this = {tree, group_, level_start_ + level_size_, node_of(tree, level_size_ - 1) + 1,
+             node_of(tree, own_slot - level_start_)};
     take_ticket(tree);
     return left;
   }
 
-  unsigned own, first, members;  // slots: the block's, and the team's
-  unsigned ticket = 0;           // in thread 0
+  unsigned own_slot;              // for this block's partial result
+  unsigned first_slot, children;  // the slots that the node merges
+  unsigned ticket = 0;            // in thread 0
 
  private:
-  __device__ __forceinline__ Team(const Tree &tree, unsigned level, unsigned width, unsigned index)
-      : own(level + index),
-        first(level + team_of(tree, index) * tree.fan_in),
-        members(min(tree.fan_in, level + width - first)),
-        level_(level),
-        width_(width) {}
+  __device__ __forceinline__ TreeNode(const RetirementTree &tree, unsigned group,
+                                      unsigned level_start, unsigned level_size, unsigned child)
+      : own_slot(level_start + child),
+        first_slot(level_start + node_of(tree, child) * tree.fan_in),
+        children(min(tree.fan_in, level_start + level_size - first_slot)),
+        group_(group),
+        level_start_(level_start),
+        level_size_(level_size) {}
 
-  __device__ __forceinline__ static unsigned team_of(const Tree &tree, unsigned index) {
-    return static_cast<unsigned>(std::uint64_t{index} * tree.per_fan_in >> 32);
+  __device__ __forceinline__ static unsigned node_of(const RetirementTree &tree, unsigned child) {
+    return static_cast<unsigned>(std::uint64_t{child} * tree.per_fan_in >> 32);
   }
 
-  unsigned level_, width_;  // the level's first slot, and how many it has
+  unsigned group_;
+  unsigned level_start_, level_size_;  // the slots of all the nodes of this level
 };
 
 }  // namespace mvr::cuda

@@ -1,55 +1,42 @@
-// All that a generated kernel is made of, and how it is described to the host.
+// All that a generated batched kernel is made of.
 #pragma once
 
-#include <mvreduce/detail/cuda/kernel/operands.cuh>
-#include <mvreduce/detail/cuda/kernel/resolve.cuh>
+#include <mvreduce/detail/cuda/arch/extremes.cuh>
 #include <mvreduce/detail/cuda/grid/retirement.cuh>
+#include <mvreduce/detail/cuda/kernel/operands.cuh>
 #include <mvreduce/detail/cuda/kernel/tiles.cuh>
-
-#include <algorithm>
+#include <mvreduce/detail/cuda/kernel/traits.cuh>
 
 namespace mvr::cuda {
 
-// What a functor does for each element. Packs are 16 bytes of a vector with elements of
-// `packed_bytes`. Binned sums keep `recorded` doubles until the tile ends.
-struct Demands {
-  int site, packed_bytes, bytes_read, bytes_moved, operations;
-  bool only_reduces;  // it writes no vector, and has no sites
-  int recorded;
+// Retirement for the vectors of a Launch. Construct it before the block reads its vectors.
+template <class Accumulator, class Shape, bool Ordered>
+class BatchReduce {
+ public:
+  using TempStorage = typename Retirement<Accumulator, Ordered>::TempStorage;
 
-  [[nodiscard]] constexpr int width(Form form) const {
-    return site > 1 ? site : form == Form::wide ? 16 / packed_bytes : 1;
+  __device__ __forceinline__ BatchReduce(TempStorage &storage, const Launch &launch)
+      : launch_(launch), retirement_(storage, launch.tree, block_index()) {
+    if (!Shape::thread_per_vector && launch.early_ticket) retirement_.take_ticket();
   }
 
-  // Long arithmetic hides the latency of loads, and is not unrolled.
-  [[nodiscard]] constexpr int rows(Form form) const {
-    const int bytes_in_flight = form == Form::solo ? 32 : 128;
-    // stats_s, 12,582,912 x 1: 21.8 us with 32, and 22.3 with 16.
-    const bool is_quick = operations <= (form == Form::wide && recorded == 0 ? 8 : 3);
-    const int most_elements = form == Form::solo ? 4 : only_reduces && is_quick ? 32 : 16;
-    const int elements = std::min({bytes_in_flight / bytes_read, 256 / bytes_moved, most_elements,
-                                   400 / operations, 32 / std::max(recorded, 1)});
-    return std::max(elements / width(form), 1);
+  // True in the one thread that then holds the accumulator of the whole of `thread.vector`. That
+  // need not be the vector that the thread read.
+  __device__ __forceinline__ bool reduce(Accumulator &accumulator, ThreadMap &thread) {
+    if (Shape::thread_per_vector) return thread.active;
+    if (!launch_.early_ticket) retirement_.take_ticket();
+    if (launch_.interleaved && launch_.threads_log2 > 0) {
+      thread = ThreadMap::by_vector(launch_);
+      const unsigned reader = thread.rank * launch_.vectors_per_block + thread.vector_in_block;
+      exchange_in_block(accumulator, thread.active ? reader : threadIdx.x);
+    }
+    return retirement_.merge(accumulator, {static_cast<unsigned>(thread.vector),
+                                           1U << launch_.threads_log2, thread.rank, thread.active});
   }
 
-  // The blocks that a multiprocessor is to hold; 0 leaves the compiler the choice. It would squeeze
-  // in four of a light reduction. dotc_z, 49,152 x 12 on an H100: 8.8 us with three, and 10.2.
-  // Binned sums would spill at three. dotc_z, 786,432 x 1: 14.2 us with two, and 17.4.
-  // A few more operations want the registers too. stats_s, 786,432 x 12: 17.4 us with two,
-  // and 18.5.
-  [[nodiscard]] constexpr int blocks(Form form) const {
-    if (form == Form::solo || !only_reduces) return 0;
-    if (operations > 6) return form == Form::wide && recorded == 0 && operations <= 8 ? 2 : 0;
-    return recorded == 0 ? 3 : form == Form::wide ? 2 : 0;
-  }
+ private:
+  const Launch &launch_;
+  Retirement<Accumulator, Ordered> retirement_;
 };
-
-template <const Demands &Of, Form Which>
-using TilingOf = Tiling<Of.rows(Which), Of.width(Which), Of.site, Which, Of.blocks(Which)>;
-
-template <auto Function, class Shape>
-constexpr Kernel describe() noexcept {
-  return {resolve<Function>, Shape::width, Shape::rows, Shape::form};
-}
 
 }  // namespace mvr::cuda

@@ -1,10 +1,9 @@
 // Coefficients in and results out.
 #pragma once
 
+#include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/cuda/block/words.cuh>
 #include <mvreduce/detail/numeric/math.hpp>
-#include <mvreduce/detail/cuda/block/reduce.cuh>
-
-#include <cstdint>
 
 namespace mvr::cuda {
 

@@ -5,13 +5,13 @@
 
 namespace mvr::cuda {
 
-template <class Totals>
-struct PairTotals {
-  static constexpr bool is_bins = false;
+using PairTiling = Tiling<2, 1, 1, Form::strided>;
 
-  Totals at[pair_tile_side][pair_tile_side];
+template <class Accumulator>
+struct PairAccumulators {
+  Accumulator at[pair_tile_side][pair_tile_side];
 
-  __device__ __forceinline__ void merge(const PairTotals &later) {
+  __device__ __forceinline__ void merge(const PairAccumulators &later) {
     each_pair([&](int i, int j) { at[i][j].merge(later.at[i][j]); });
   }
 
@@ -26,10 +26,10 @@ struct PairTotals {
 struct PairTile {
   int first_i, first_j;
 
-  __device__ __forceinline__ PairTile(const BlockLaunch &block, const Place &place) {
+  __device__ __forceinline__ PairTile(const BlockLaunch &block, const ThreadMap &thread) {
     const int down = (block.m + pair_tile_side - 1) / pair_tile_side;
-    first_i = static_cast<int>(place.vector) % down * pair_tile_side;
-    first_j = static_cast<int>(place.vector) / down * pair_tile_side;
+    first_i = static_cast<int>(thread.vector) % down * pair_tile_side;
+    first_j = static_cast<int>(thread.vector) / down * pair_tile_side;
   }
 
   template <class T>

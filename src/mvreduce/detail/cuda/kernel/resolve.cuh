@@ -1,14 +1,28 @@
-// How the host finds a kernel.
+// How the host finds a kernel that nvcc compiled. This is host code, which NVRTC never sees.
 #pragma once
+
+#include <mvreduce/detail/abi/descriptor.hpp>
 
 namespace mvr::cuda {
 
+// This goes through the CUDA runtime that the kernel was linked with, which need not be ours.
 template <auto Function>
-int resolve(void **function) {
+int resolve(const void * /*source*/, void **function) {
   const cudaError_t error = cudaGetFuncBySymbol(reinterpret_cast<cudaFunction_t *>(function),
                                                 reinterpret_cast<const void *>(Function));
   if (error != cudaSuccess) cudaGetLastError();  // or the caller's next check would report it again
   return error;
+}
+
+template <auto Function>
+constexpr KernelCode code_of() noexcept {
+  return {resolve<Function>, nullptr};
+}
+
+// An entry in a functor's table of kernels.
+template <auto Function, class Shape, class Accumulator>
+constexpr Kernel describe(KernelKey key, int table_words) noexcept {
+  return {key, code_of<Function>(), Shape::width, Shape::rows, sizeof(Accumulator), table_words};
 }
 
 }  // namespace mvr::cuda

@@ -1,11 +1,11 @@
 // The GPU kernels of a scan, for a generated Operator with Element, identity() and combine().
 #pragma once
 
-#include <mvreduce/detail/numeric/math.hpp>
-#include <mvreduce/detail/cuda/grid/look_back.cuh>
-#include <mvreduce/detail/cuda/arch/memory.cuh>
-#include <mvreduce/detail/cuda/kernel/resolve.cuh>
+#include <mvreduce/detail/cuda/arch/dependent_launch.cuh>
+#include <mvreduce/detail/cuda/block/pack.cuh>
 #include <mvreduce/detail/cuda/block/scan_tile.cuh>
+#include <mvreduce/detail/cuda/grid/look_back.cuh>
+#include <mvreduce/detail/numeric/math.hpp>
 
 #include <cub/block/block_scan.cuh>
 
@@ -31,9 +31,8 @@ struct Segment {
   }
 };
 
-// Enough tiles on each multiprocessor that some are loading while others look back.
 #if __CUDA_ARCH__ >= 800
-inline constexpr int scan_blocks = 5;
+inline constexpr int scan_blocks = tuning::scan::resident_blocks;
 #else
 inline constexpr int scan_blocks = 1;  // all that its shared memory holds
 #endif
@@ -61,7 +60,7 @@ __global__ void __launch_bounds__(block_threads, scan_blocks)
 #pragma unroll
   for (int i = 1; i < Tile::items; ++i)
     running = Operator::combine(running, math::widened(tile[i]));
-  const bool starts_row = (threadIdx.x & ((1U << launch.lanes_log2) - 1)) == 0;
+  const bool starts_row = (threadIdx.x & ((1U << launch.threads_log2) - 1)) == 0;
   Threads earlier{}, all{};
   BlockScan(scan_storage)
       .ExclusiveScan(
@@ -112,11 +111,6 @@ __global__ void __launch_bounds__(block_threads)
       if (first + i < launch.n) x[i].store(at(launch.y, first + i), 0);
     }
   }
-}
-
-template <class Operator>
-constexpr ScanKernels describe_scan() noexcept {
-  return {resolve<scan_by_tiles<Operator>>, resolve<scan_by_threads<Operator>>};
 }
 
 }  // namespace mvr::cuda

@@ -1,56 +1,45 @@
-// Which vector a thread works on, and how a kernel overlaps with its neighbours in the stream.
+// Which vector of the batch a thread works on.
 #pragma once
 
 #include <mvreduce/detail/abi/cuda.hpp>
-
-#include <cstdint>
+#include <mvreduce/detail/cuda/grid/tree_node.cuh>
 
 namespace mvr::cuda {
 
-// blockIdx.y selects a group of vectors, and blockIdx.z carries it past the grid's y limit.
-__device__ __forceinline__ unsigned group_index() { return blockIdx.z * gridDim.y + blockIdx.y; }
+// blockIdx.y selects a group of vectors, and blockIdx.z carries it past the grid's limit in y.
+__device__ __forceinline__ BlockIndex block_index() {
+  return {blockIdx.z * gridDim.y + blockIdx.y, blockIdx.x, gridDim.x};
+}
 
-struct Place {
-  unsigned slot;  // of the vector, among those of the block
-  unsigned lane;  // of the thread, among those of the vector
+struct ThreadMap {
+  unsigned vector_in_block;
+  unsigned rank;  // among the block's threads that share the vector
   std::int64_t vector;
   bool active;
 
-  // Neighbouring threads share a vector. Reductions always use this arrangement.
-  __device__ __forceinline__ static Place by_lane(const Launch &launch) {
-    return at(launch, threadIdx.x >> launch.lanes_log2,
-              threadIdx.x & ((1U << launch.lanes_log2) - 1));
+  // Neighbouring threads share a vector. Accumulators are always merged in this arrangement.
+  __device__ __forceinline__ static ThreadMap by_vector(const Launch &launch) {
+    return at(launch, threadIdx.x >> launch.threads_log2,
+              threadIdx.x & ((1U << launch.threads_log2) - 1));
   }
 
   // Neighbouring threads read neighbouring addresses.
-  __device__ __forceinline__ static Place by_address(const Launch &launch) {
-    if (!launch.interleaved) return by_lane(launch);
+  __device__ __forceinline__ static ThreadMap by_address(const Launch &launch) {
+    if (!launch.interleaved) return by_vector(launch);
     return at(launch, threadIdx.x % launch.vectors_per_block,
               threadIdx.x / launch.vectors_per_block);
   }
 
  private:
   // An idle thread gets a real vector too, so that it can form addresses and load coefficients.
-  __device__ __forceinline__ static Place at(const Launch &launch, unsigned slot, unsigned lane) {
-    const std::int64_t vector = std::int64_t{group_index()} * launch.vectors_per_block + slot;
-    const bool active = slot < launch.vectors_per_block && (lane >> launch.lanes_log2) == 0 &&
-                        vector < launch.count;
-    return {slot, lane, active ? vector : 0, active};
+  __device__ __forceinline__ static ThreadMap at(const Launch &launch, unsigned vector_in_block,
+                                                 unsigned rank) {
+    const std::int64_t vector =
+        std::int64_t{block_index().group} * launch.vectors_per_block + vector_in_block;
+    const bool active = vector_in_block < launch.vectors_per_block &&
+                        (rank >> launch.threads_log2) == 0 && vector < launch.count;
+    return {vector_in_block, rank, active ? vector : 0, active};
   }
 };
-
-// Programmatic dependent launch: the next kernel may start early, and waits where this one does.
-__device__ __forceinline__ void let_next_kernel_start() {
-#if __CUDA_ARCH__ >= 900
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
-// Until this returns a kernel may not touch memory, though it may prefetch: L2 is coherent.
-__device__ __forceinline__ void wait_for_earlier_kernels() {
-#if __CUDA_ARCH__ >= 900
-  cudaGridDependencySynchronize();
-#endif
-}
 
 }  // namespace mvr::cuda

@@ -1,29 +1,30 @@
-// A thread's walk over its share of a vector, a tile of packs at a time.
+// A thread's walk over its part of a vector, a tile of packs at a time.
 #pragma once
 
-#include <mvreduce/detail/cuda/arch/memory.cuh>
+#include <mvreduce/detail/cuda/arch/dependent_launch.cuh>
+#include <mvreduce/detail/cuda/arch/scheduling.cuh>
+#include <mvreduce/detail/cuda/block/pack.cuh>
 #include <mvreduce/detail/cuda/kernel/thread_map.cuh>
-
-#include <cstdint>
 
 namespace mvr::cuda {
 
+// A tile is the Rows packs, of Width elements each, that a thread has in flight at once.
 template <int Rows, int Width, int Site, Form Which, int Blocks = 0>
 struct Tiling {
-  static constexpr int rows = Rows, width = Width, site = Site, blocks = Blocks;
+  static constexpr int rows = Rows, width = Width, site = Site, resident_blocks = Blocks;
   static constexpr Form form = Which;
-  static constexpr bool wide = Which == Form::wide, solo = Which == Form::solo;
+  static constexpr bool vectorised = Which == Form::vectorised,
+                        thread_per_vector = Which == Form::thread_per_vector;
   static constexpr bool has_edges = Width > Site;  // elements outside the whole packs
-  // Where a thread may take a cache line in several loads, the first asks L2 for all of it. That
-  // gains 15% on sites of 12 and 5% on short vectors, and would cost 1% on the other shapes.
-  static constexpr Load load = Site > 1 || Rows >= 8 ? Load::whole_line : Load::plain;
+  static constexpr Load load =
+      Site > 1 || Rows >= tuning::kernel::whole_line_rows ? Load::whole_line : Load::plain;
 };
 
 template <int Size>
 __device__ __forceinline__ char *first_of(const VectorOperand &operand, const Table<Size> &table,
                                           std::int64_t vector) {
   if (operand.first != nullptr) return operand.first + vector * operand.stride;
-  if (table.uploaded != nullptr) wait_for_earlier_kernels();  // one of which has written it
+  if (table.uploaded != nullptr) wait_for_earlier_kernels();  // one of them uploads the table
   const std::uint64_t *words = table.uploaded != nullptr ? table.uploaded : table.words;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return reinterpret_cast<char *>(words[operand.stride + vector]);
@@ -44,7 +45,7 @@ struct Cursor {
 
   template <class Shape>
   [[nodiscard]] __device__ __forceinline__ std::int64_t pack_bytes() const {
-    return Shape::width * (Shape::wide && Shape::width > 1 ? std::int64_t{sizeof(T)} : inc);
+    return Shape::width * (Shape::vectorised && Shape::width > 1 ? std::int64_t{sizeof(T)} : inc);
   }
 };
 
@@ -53,7 +54,7 @@ template <class Shape, bool Edge = false>
 struct Tile {
   template <class T>
   struct Registers {
-    Pack<T, Shape::width, Shape::wide> packs[Shape::rows];
+    Pack<T, Shape::width, Shape::vectorised> packs[Shape::rows];
 
     __device__ __forceinline__ T &operator()(int row, int k) { return packs[row].elements[k]; }
   };
@@ -64,7 +65,7 @@ struct Tile {
   std::int64_t pack;
   unsigned row_step;
   unsigned remaining;  // packs from the first to the end of the thread's reach
-  int head;            // the index of the element that the cursors point to
+  int peeled;          // the peeled elements, which lie before the one that the cursors point to
 
   [[nodiscard]] __device__ __forceinline__ bool has(int row) const {
     return row * row_step < remaining;
@@ -82,10 +83,10 @@ struct Tile {
     }
   }
 
-  __device__ __forceinline__ static int place(int row, int k) { return row * Shape::width + k; }
+  __device__ __forceinline__ static int position(int row, int k) { return row * Shape::width + k; }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t index(int row, int k) const {
-    return (pack + std::int64_t{row} * row_step) * Shape::width + k + head;
+    return (pack + std::int64_t{row} * row_step) * Shape::width + k + peeled;
   }
 
   template <class T>
@@ -125,45 +126,45 @@ struct Tile {
     char *at = x.first + pack * pack_bytes;
 #pragma unroll
     for (int row = 0; row < Shape::rows; ++row, at += step) {
-      asm volatile("" : "+l"(at));  // or each row's offset is kept in two registers of its own
+      make_opaque(at);  // or each row's offset is kept in two registers of its own
       body(row, at);
     }
   }
 };
 
+// The tiles of one thread.
 template <class Shape>
 class Walk {
  public:
-  __device__ __forceinline__ Walk(const Launch &launch, const Place &place, int head = 0)
+  __device__ __forceinline__ Walk(const Launch &launch, const ThreadMap &thread, int peeled = 0)
       : launch_(launch),
-        head_(head),
-        first_(blockIdx.x * launch.share_step + place.lane * launch.lane_step),
-        end_(place.active ? min(first_ + launch.reach, packs()) : 0),
-        first_edge_(place.active && blockIdx.x == gridDim.x - 1
-                        ? (1U << launch.lanes_log2) - 1 - place.lane
+        peeled_(peeled),
+        first_(block_index().block * launch.block_step + thread.rank * launch.thread_step),
+        end_(thread.active ? min(first_ + launch.reach, packs()) : 0),
+        first_edge_(thread.active && block_index().block == block_index().blocks - 1
+                        ? (1U << launch.threads_log2) - 1 - thread.rank
                         : block_threads) {}
 
-  // Moves the cursors on to their first whole packs.
+  // Also moves the cursors past any peeled elements, to their first whole packs.
   template <class First, class... Others>
-  __device__ __forceinline__ static Walk over(const Launch &launch, const Place &place,
+  __device__ __forceinline__ static Walk over(const Launch &launch, const ThreadMap &thread,
                                               Cursor<First> &x, Cursor<Others> &...others) {
-    const auto short_of_boundary =
-        static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(x.first)) % 16;
-    const unsigned bytes = Shape::has_edges && launch.has_heads ? short_of_boundary : 0;
+    const auto to_boundary = static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(x.first)) % 16;
+    const unsigned bytes = Shape::has_edges && launch.peels ? to_boundary : 0;
     x.first += bytes;
     ((others.first += bytes), ...);
-    return {launch, place, static_cast<int>(bytes / sizeof(First))};
+    return {launch, thread, static_cast<int>(bytes / sizeof(First))};
   }
 
   // Starts the first tile on its way from DRAM while the kernel before this one is still ending,
-  // and a stub, whose few bytes would not repay a wait of their own.
+  // and also a tail tile, whose few bytes would not repay a wait of their own.
   template <class... T>
   __device__ __forceinline__ void prefetch(const Cursor<T> &...x) const {
     const auto tile_from = [&](std::int64_t pack) {
       if (pack < end_) (tile_at(pack).prefetch(x), ...);
     };
-    if (group_index() < launch_.prefetching_groups) tile_from(first_);
-    if (launch_.stub != 0) tile_from(first_ + launch_.stub);
+    if (block_index().group < launch_.prefetching_groups) tile_from(first_);
+    if (launch_.tail_tile != 0) tile_from(first_ + launch_.tail_tile);
   }
 
   template <class Body>
@@ -171,11 +172,11 @@ class Walk {
 #pragma unroll 1
     for (std::int64_t pack = first_; pack < end_; pack += tile_step()) body(tile_at(pack));
     if constexpr (Shape::has_edges) {  // by the last threads, which have the fewest packs
-      const int edges = head_ + static_cast<unsigned>(launch_.n - head_) % Shape::width;
+      const int edges = peeled_ + static_cast<unsigned>(launch_.n - peeled_) % Shape::width;
 #pragma unroll 1
-      for (int edge = first_edge_; edge < edges; edge += 1 << launch_.lanes_log2) {
-        const std::int64_t skipped = edge < head_ ? 0 : packs() * Shape::width;
-        body(Tile<Tiling<1, 1, 1, Form::narrow>, true>{skipped + edge - head_, 0, 1, head_});
+      for (int edge = first_edge_; edge < edges; edge += 1 << launch_.threads_log2) {
+        const std::int64_t skipped = edge < peeled_ ? 0 : packs() * Shape::width;
+        body(Tile<Tiling<1, 1, 1, Form::strided>, true>{skipped + edge - peeled_, 0, 1, peeled_});
       }
     }
   }
@@ -187,16 +188,17 @@ class Walk {
 
   [[nodiscard]] __device__ __forceinline__ Tile<Shape> tile_at(std::int64_t pack) const {
     auto remaining = static_cast<unsigned>(min(end_ - pack, std::int64_t{tile_step()}));
-    asm volatile("" : "+r"(remaining));  // or row 0's loads, known to be wanted, sink to their use
-    return {pack, launch_.row_step, remaining, head_};
+    make_opaque(remaining);  // or row 0's loads, known to be wanted, sink to their use
+    return {pack, launch_.row_step, remaining, peeled_};
   }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t packs() const {
-    return static_cast<std::int64_t>(static_cast<std::uint64_t>(launch_.n - head_) / Shape::width);
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(launch_.n - peeled_) /
+                                     Shape::width);
   }
 
   const Launch &launch_;
-  int head_;
+  int peeled_;
   std::int64_t first_, end_;
   int first_edge_;
 };

@@ -1,0 +1,15 @@
+// The sizes that bound a launch. Nothing here needs CUDA, so the launch policy is tested without
+// it.
+#pragma once
+
+#include <mvreduce/detail/abi/cuda.hpp>
+
+namespace mvr::cuda {
+
+// The scratch memory of a context, which bounds how far vectors are split among blocks.
+inline constexpr std::int64_t partials_bytes = 4 << 20;
+inline constexpr std::int64_t counter_count = partials_bytes / slot_bytes(0);
+
+inline constexpr std::int64_t grid_y_limit = 65535;
+
+}  // namespace mvr::cuda

@@ -1,0 +1,119 @@
+// How generated code describes a functor to the runtime. Users' generated code links against this,
+// and the shipped functors have no other way in.
+#pragma once
+
+#include <mvreduce/context.h>
+#include <mvreduce/detail/abi/call.hpp>
+#include <mvreduce/detail/abi/cpu.hpp>
+#include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/abi/key.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace mvr::detail {
+
+template <class T>
+struct Span {
+  constexpr Span() = default;
+  constexpr Span(const T *data, int size) noexcept : data(data), size(size) {}
+  template <int Size>
+  constexpr Span(const T (&array)[Size]) noexcept : data(array), size(Size) {}
+
+  const T &operator[](int i) const { return data[i]; }
+  [[nodiscard]] const T *begin() const { return data; }
+  [[nodiscard]] const T *end() const { return data + size; }
+
+  const T *data = nullptr;
+  int size = 0;
+};
+
+// The kernel that has this key, or null.
+template <class Kernel>
+const Kernel *find(Span<Kernel> kernels, KernelKey key) {
+  for (const Kernel &kernel : kernels) {
+    if (kernel.key.mode == key.mode && kernel.key.form == key.form) return &kernel;
+  }
+  return nullptr;
+}
+
+struct VectorInfo {
+  const char *name;
+  int element_bytes;
+  int alignment;
+  bool written;
+};
+
+// A coefficient or a result: one 8-byte word, or two if it is complex.
+struct NumberInfo {
+  const char *name;
+  int words;
+};
+
+// What the host can do with the accumulators of one mode, whichever back end has filled them.
+struct AccumulatorInfo {
+  Mode mode;
+  std::int64_t bytes;
+  // Merges `later` into `earlier`, for `count` vectors. The indices in `later` count from 0,
+  // although `shift` elements come before its own.
+  void (*merge)(void *earlier, const void *later, std::int64_t count, std::int64_t shift);
+  // Writes the results of `count` vectors, from the accumulators of the whole vectors.
+  void (*finalise)(const Call &call, std::int64_t first_vector, std::int64_t count,
+                   const void *accumulators);
+};
+
+// Everything in these headers may change from one release to the next, except that a descriptor
+// starts with `version`. The runtime reads no further unless that is its own MVR_VERSION.
+struct Functor {
+  int version;
+  Span<VectorInfo> vectors;
+  Span<NumberInfo> coefficients;
+  Span<NumberInfo> results;
+  int site;               // the elements in a site
+  bool is_ordered;        // it has a combiner that does not commute
+  bool is_inner_product;  // it is Sum(conj(x) * y), whose all-pairs form is a product of matrices
+  bool uses_index;        // a term or a written value depends on an element's index
+  bool finalises_with_coefficients;
+  Span<AccumulatorInfo> accumulators;  // the plain ones first
+  Span<cpu::Kernel> cpu_kernels;
+  const Span<cuda::Kernel> *cuda_kernels;  // from another object file; null if there is none
+
+  // Those of the mode, or the plain ones if the functor has no sum that the mode would change.
+  [[nodiscard]] const AccumulatorInfo &accumulator(Mode mode) const {
+    for (const AccumulatorInfo &info : accumulators) {
+      if (info.mode == mode) return info;
+    }
+    return accumulators[0];
+  }
+
+  [[nodiscard]] bool writes() const {
+    for (const VectorInfo &info : vectors) {
+      if (info.written) return true;
+    }
+    return false;
+  }
+};
+
+struct Scan {
+  int version;
+  int element_bytes, alignment;
+  bool is_exact;  // how the elements are grouped cannot change a bit
+  const cpu::ScanKernels *cpu_kernels;
+  const cuda::ScanKernels *cuda_kernels;  // null if generated without CUDA
+};
+
+// The bodies of the entry points. `function` names the entry point in errors and profiles.
+MVR_API mvr_status run(const char *function, mvr_context *context, const Functor &functor,
+                       const Call &call) noexcept;
+MVR_API mvr_status run_all_pairs(const char *function, mvr_context *context, const Functor &functor,
+                                 const BlockCall &call) noexcept;
+MVR_API mvr_status run_scan(const char *function, mvr_context *context, const Scan &scan,
+                            const ScanCall &call) noexcept;
+
+}  // namespace mvr::detail
+
+// The name of a table of CUDA kernels. It holds the version, so that the table of another release
+// does not link. The middle macro expands MVR_VERSION before the last one pastes it.
+#define MVR_CUDA_TABLE(name) MVR_CUDA_TABLE_OF(name, MVR_VERSION)
+#define MVR_CUDA_TABLE_OF(name, version) MVR_CUDA_TABLE_PASTED(name, version)
+#define MVR_CUDA_TABLE_PASTED(name, version) name##_kernels_##version

@@ -1,0 +1,29 @@
+// The key by which the runtime asks a descriptor for a kernel.
+#pragma once
+
+namespace mvr::detail {
+
+// How floating sums are added up. A functor that has none has only plain kernels.
+enum class Mode { plain, reproducible };
+
+// What a kernel asks of its vectors, and how it deals them out to threads. Every functor has a
+// strided kernel, and the others are quicker where they apply.
+enum class Form {
+  // Takes any alignment and any inc, and one vector passed for several parameters.
+  strided,
+  // Loads 16 bytes at a time. It needs contiguous vectors that reach a 16-byte boundary at the same
+  // element. A written vector must be passed only once, which spares the registers that would keep
+  // its copies in step.
+  vectorised,
+  // Gives each vector one thread, and needs so few registers that many more threads are resident.
+  thread_per_vector,
+  // The block form: each of m vectors against each of k.
+  all_pairs,
+};
+
+struct KernelKey {
+  Mode mode;
+  Form form;
+};
+
+}  // namespace mvr::detail

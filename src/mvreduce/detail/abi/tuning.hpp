@@ -1,0 +1,179 @@
+// Every number that was chosen by measurement. Nothing is timed at run time: the launch policy and
+// the kernels read this table, so a call always runs in the same way.
+//
+// The times are from an H100. One that has no unit is a multiple of the floor, which
+// docs/performance.md defines. "nrm2_d at 8,209 x 1,031" is 1,031 vectors of 8,209 elements.
+#pragma once
+
+#include <mvreduce/detail/numeric/portability.hpp>
+
+namespace mvr::detail::tuning {
+
+using Size = std::int64_t;
+
+// The tiles of a generated CUDA kernel, which are fixed when it is compiled.
+namespace kernel {
+
+// A thread loads up to this many bytes before it uses any, and loads and stores up to twice that.
+inline constexpr int bytes_in_flight = 128, bytes_moved = 256;
+// The most elements in a tile. A functor that only reduces, in a few operations, gets twice as
+// many: stats_s at 12,582,912 x 1 takes 21.8 us with 32, and 22.3 with 16.
+inline constexpr int tile_elements = 16, quick_tile_elements = 32;
+inline constexpr int quick_operations = 3, quick_vectorised_operations = 8;
+// Long arithmetic hides the latency of loads by itself, so it is unrolled only this far.
+inline constexpr int unrolled_operations = 400;
+// The terms that binned sums may hold in registers until the tile ends.
+inline constexpr int recorded_terms = 32;
+// The thread-per-vector kernel lives on its occupancy, so its tiles are small.
+inline constexpr int thread_per_vector_bytes = 32, thread_per_vector_elements = 4;
+// The resident blocks of a light reduction. The compiler would squeeze in four, and dotc_z at
+// 49,152 x 12 would take 10.2 us instead of 8.8.
+inline constexpr int light_operations = 6, light_blocks = 3;
+// Binned sums, and a few more operations, would spill at three blocks: binned dotc_z at 786,432 x 1
+// would take 17.4 us instead of 14.2, and stats_s at 786,432 x 12 18.5 instead of 17.4.
+inline constexpr int heavy_blocks = 2;
+// With sites, or this many rows, a thread takes a cache line in several loads, so the first asks L2
+// for all of it. That gains 15% on sites of 12 and 5% on short vectors, and costs 1% elsewhere.
+inline constexpr int whole_line_rows = 8;
+// The partial results that a merging thread loads at once. Twice as many cost dotc_z at 49,152 x 1
+// another 0.3 us.
+inline constexpr int slot_bytes_in_flight = 64;
+// Up to this size, one thread merges the accumulators of a block's warps faster than a warp does.
+inline constexpr int serial_merge_bytes = 32;
+
+}  // namespace kernel
+
+// How a batch is laid over the grid.
+namespace launch {
+
+// A vector of this many tiles goes to one block, since a second tile costs less than retiring.
+inline constexpr Size most_tiles_in_one_block = 2;
+// So does a longer one among many others. Without this rule, nrm2_d at 8,209 x 1,031 takes 1.23
+// instead of 1.01.
+inline constexpr Size most_tiles_among_many = 5, many_groups = 100;
+// So does any vector, if the vectors alone make dozens of waves.
+inline constexpr Size most_split_groups = 1 << 14;
+// A vector of three to this many warp tiles goes to one warp, which needs no barrier, once such
+// warps fill half of the card. Otherwise nrm2_d at 2,053 x 12,007 takes 1.19 instead of 1.00.
+inline constexpr Size most_warp_tiles = 5;
+// With a larger accumulator than this, so does a vector of two warp tiles. Otherwise binned dotc_z
+// at 256 x 131,072 takes 1.34 instead of 1.01.
+inline constexpr Size small_accumulator_bytes = 32;
+// Blocks that only read should live long. With 8 tiles each, dotc_z at 12,582,912 x 1 takes 1.04
+// instead of 1.01 on an H200.
+inline constexpr Size tiles_per_reading_block = 32, most_waves = 16;
+// Blocks that start early take whichever multiprocessors are free, so a wave with gaps is lopsided.
+// With waves that are 65% full, dotc_s at 262,144 x 256 takes 1.11 instead of 1.02.
+inline constexpr Size least_percent_of_wave = 90;
+// Blocks of a few tiles lose more by retiring than by gaps. Without this rule, nrm2_s at 70,001 x
+// 140 takes 1.12 instead of 1.01.
+inline constexpr Size few_tiles = 8, least_percent_of_short_wave = 75;
+// Once there are this many waves, blocks that write take one short run of the vector each.
+// Otherwise cg_update_z at 786,432 x 12 takes 1.03 instead of 0.99.
+inline constexpr Size least_waves_of_runs = 4;
+// A run is one tile. A block that also retires takes two, or four if a tile is one row.
+inline constexpr Size retiring_run_tiles = 2, retiring_run_rows = 4;
+// Interleaved vectors are read a cache line across. With 64 bytes, dotc_z at 262,144 x 256 takes
+// 1.27 instead of 1.03.
+inline constexpr Size bytes_across = 128;
+// One block takes all of a few interleaved vectors: otherwise dotc_z at 786,432 x 12 takes 1.38
+// instead of 1.04. A few dozen vectors of floats also go 16 across, which shortens the last block's
+// merge: otherwise nrm2_s at 165,888 x 48 takes 1.16 instead of 1.02.
+inline constexpr Size few_vectors = 16, few_floats = 64;
+// A small call whose merge would be longer than this gets fewer blocks. Otherwise interleaved
+// nrm2_z at 49,152 x 12 takes 8.0 us instead of 6.9.
+inline constexpr Size most_merged_bytes = 32 << 10;
+// A merge of more rounds of loads than this gets a second level. Otherwise interleaved dotc_z at
+// 49,152 x 12 takes 15.8 us instead of 9.6.
+inline constexpr Size most_rounds_of_merge = 3;
+// A small call is spread over this many blocks. Otherwise nrm2_s at 49,152 x 1 takes 3.4 us instead
+// of 3.1.
+inline constexpr Size least_blocks = 48;
+// A block of up to this many tiles takes its ticket early. Otherwise dotc_z at 49,152 x 3 takes 5.0
+// us instead of 4.1. Longer or interleaved blocks lose by it.
+inline constexpr Size most_early_ticket_tiles = 4;
+// A mostly empty last tile costs a block as much as a full one, so one that is at most a quarter
+// full is prefetched. Otherwise dotc_d at 2,111 x 5,003 takes 1.08 instead of 0.99.
+inline constexpr Size most_tiles_before_tail = 2, least_tails_in_tile = 4;
+// A vector of one to one and a half tiles gets half a block, if there are this many waves of them.
+// Otherwise dotc_d at 3,001 x 887 takes 18.4 us instead of 17.0. One that is only slightly over a
+// tile needs more waves.
+inline constexpr Size least_waves_of_halves = 1, least_waves_of_slight_halves = 4;
+// Fewer threads than this would prefetch parts of cache lines, and nrm2_d at 12 x 1,048,576 would
+// take 1.10 instead of 1.01.
+inline constexpr Size least_prefetching_threads = 8;
+// Many vectors of a few bytes get a thread each. Otherwise nrm2_s at 4 x 1,048,576 takes 1.38
+// instead of 0.84.
+inline constexpr Size thread_per_vector_bytes = 40, thread_per_vector_count = 1 << 16;
+// Misaligned vectors of this length are peeled, and keep their vectorised loads. Otherwise nrm2_s
+// at 25 x 1,048,576 takes 1.40 instead of 1.03.
+inline constexpr Size least_peeled_elements = 16;
+
+}  // namespace launch
+
+// block_dotc and block_axpy on the GPU.
+namespace blocks {
+
+// The packs of each vector that a lane of block_dotc has in flight, by the vectors in its tile.
+// Each is the better of two choices, by 2 to 12% at 786,432 rows.
+inline constexpr int depth_of_8 = 8, depth_of_16_by_8 = 4, depth_of_more = 2;
+// The partial tiles that a merging thread loads at once.
+inline constexpr int slots_in_flight = 6;
+// A level of merging costs 1 us, which is what one block takes to collect this many entries.
+inline constexpr Size most_merged_entries = 3072, most_levels = 3;
+// A call of up to this many steps for each multiprocessor gets one block on each. With a full wave,
+// block_dotc_z of 16 x 1 at 49,152 rows takes 9.2 us instead of 8.5.
+inline constexpr Size most_steps_of_small_call = 3;
+// block_axpy on up to this many y uses no matrix instructions. Its blocks are small, so that short
+// vectors still reach every multiprocessor.
+inline constexpr int few_columns = 4, few_threads = 128;
+// Over more chunks than this a block's warps drift apart, and DRAM is 5% faster if a barrier makes
+// them load together.
+inline constexpr int most_chunks_without_barrier = 4;
+
+}  // namespace blocks
+
+// Scans on the GPU.
+namespace scan {
+
+// Enough tiles on each multiprocessor that some are loading while others look back.
+inline constexpr int resident_blocks = 5;
+// One thread takes a whole row if the row is this short. If the rows are interleaved, it also does
+// where they are fairly short, or many enough to keep the card busy.
+inline constexpr Size short_row = 8, short_interleaved_row = 64, many_interleaved_rows = 8192;
+
+}  // namespace scan
+
+// Between the host and the GPU.
+namespace transfer {
+
+// Up to this many words of results go through mapped memory, and more are copied.
+inline constexpr Size most_mapped_words = 512;
+// A launch takes longer the more it carries, so lists and coefficients go up in two sizes.
+inline constexpr int small_upload_words = 500, large_upload_words = 4000;
+// A chunk of host vectors is long enough that the 20 us between copies do not count, and short
+// enough to stay in the host's cache.
+inline constexpr Size chunk_bytes = 16 << 20;
+// Shorter rows of pinned memory than this are gathered by the host, and not by the copy engine.
+inline constexpr Size least_direct_row_bytes = 1024;
+
+}  // namespace transfer
+
+namespace cpu {
+
+// The elements in hand at once, over all the vectors of a task. They and their terms stay in L1.
+inline constexpr int chunk_elements = 512;
+// A call is cut into about this many tasks, which balances any likely number of threads.
+inline constexpr Size enough_tasks = 512, least_task_elements = 1024;
+// A task takes this many interleaved vectors, which is a cache line of floats.
+inline constexpr Size interleaved_vectors = 16;
+// Less work than this does not repay waking the threads.
+inline constexpr Size least_threaded_bytes = 128 << 10;
+// The block forms: a chunk of 16 + 16 vectors is 256 KB, and stays in L2.
+inline constexpr Size tile_side = 16, most_tile_tasks = 128, axpy_rows = 256;
+// A scan cuts a long row into stretches of at least this length.
+inline constexpr Size most_scan_tasks = 128, least_scan_stretch = 1 << 15;
+
+}  // namespace cpu
+
+}  // namespace mvr::detail::tuning

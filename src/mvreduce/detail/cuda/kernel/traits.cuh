@@ -1,0 +1,57 @@
+// Turns what a functor does for each element into the shape of its kernels' tiles.
+#pragma once
+
+#include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/cuda/kernel/tiles.cuh>
+
+namespace mvr::cuda {
+
+struct KernelTraits {
+  int site;
+  int packed_bytes;  // a vectorised pack is 16 bytes of a vector whose elements have this size
+  int bytes_read, bytes_moved, operations;
+  bool only_reduces;  // it writes no vector, and has no sites
+  int binned_terms;   // the doubles that binned sums record for each element
+
+  [[nodiscard]] MVR_INLINE constexpr int width(Form form) const {
+    return site > 1 ? site : form == Form::vectorised ? 16 / packed_bytes : 1;
+  }
+
+  [[nodiscard]] MVR_INLINE constexpr int rows(KernelKey key) const {
+    namespace t = tuning::kernel;
+    const bool is_small = key.form == Form::thread_per_vector;
+    const int most_elements = is_small                        ? t::thread_per_vector_elements
+                              : only_reduces && is_quick(key) ? t::quick_tile_elements
+                                                              : t::tile_elements;
+    const int elements = detail::least(
+        most_elements, (is_small ? t::thread_per_vector_bytes : t::bytes_in_flight) / bytes_read,
+        t::bytes_moved / bytes_moved, t::unrolled_operations / operations,
+        t::recorded_terms / (records(key) ? binned_terms : 1));
+    return elements < width(key.form) ? 1 : elements / width(key.form);
+  }
+
+  // The blocks that a multiprocessor is to hold. 0 leaves the choice to the compiler.
+  [[nodiscard]] MVR_INLINE constexpr int resident_blocks(KernelKey key) const {
+    namespace t = tuning::kernel;
+    if (key.form == Form::thread_per_vector || !only_reduces) return 0;
+    if (operations > t::light_operations) return is_quick(key) ? t::heavy_blocks : 0;
+    return !records(key) ? t::light_blocks : key.form == Form::vectorised ? t::heavy_blocks : 0;
+  }
+
+ private:
+  [[nodiscard]] MVR_INLINE constexpr bool records(KernelKey key) const {
+    return key.mode == Mode::reproducible && binned_terms > 0;
+  }
+
+  [[nodiscard]] MVR_INLINE constexpr bool is_quick(KernelKey key) const {
+    return operations <= (key.form == Form::vectorised && !records(key)
+                              ? tuning::kernel::quick_vectorised_operations
+                              : tuning::kernel::quick_operations);
+  }
+};
+
+template <const KernelTraits &Traits, Mode M, Form F>
+using TilingOf =
+    Tiling<Traits.rows({M, F}), Traits.width(F), Traits.site, F, Traits.resident_blocks({M, F})>;
+
+}  // namespace mvr::cuda

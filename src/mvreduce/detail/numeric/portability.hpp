@@ -1,0 +1,37 @@
+// What lets one header serve the host compiler, nvcc and NVRTC. Device headers take the standard
+// library from here and from nowhere else.
+#pragma once
+
+#ifdef __CUDACC_RTC__
+// NVRTC has no standard library, so within our namespace std is libcu++.
+#include <cuda/std/cmath>
+#include <cuda/std/cstddef>
+#include <cuda/std/cstdint>
+#include <cuda/std/limits>
+#include <cuda/std/type_traits>
+namespace mvr {
+namespace std = ::cuda::std;
+}
+#else
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+#endif
+
+#ifdef __CUDACC__
+#define MVR_INLINE __host__ __device__ __forceinline__
+#else
+#define MVR_INLINE __attribute__((always_inline)) inline
+#endif
+
+// For loops in code that both compilers read. On the CPU the compiler chooses.
+#ifdef __CUDA_ARCH__
+#define MVR_UNROLLED _Pragma("unroll")
+#define MVR_ROLLED _Pragma("unroll 1")
+#else
+#define MVR_UNROLLED
+#define MVR_ROLLED
+#endif
