@@ -1,6 +1,6 @@
 """The language of functor files. These names are the package's whole public interface."""
 
-from .ir.errors import FunctorError
+from .ir.errors import FunctorError, FunctorWarning
 from .language.functions import (
     abs2,
     arccos,
@@ -60,6 +60,7 @@ __all__ = [
     "ArgMin",
     "Double",
     "FunctorError",
+    "FunctorWarning",
     "In",
     "InOut",
     "Max",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from . import sources
 from .codegen import outputs
 from .codegen.rendering import Renderer
 from .codegen.units import select
-from .ir.errors import FunctorError
+from .ir.errors import FunctorError, FunctorWarning
 from .loading import load_all
 from .output import depfile, write_changed
 
@@ -116,11 +117,17 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
     return written
 
 
+def _print_warning(message: object, category: type, file: str, line: int, *_: object) -> None:
+    cause = message if category is FunctorWarning else f"{category.__name__}: {message}"
+    print(f"mvreduce-gen: warning: {file}:{line}: {cause}", file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     arguments = parser.parse_args(argv)
     if not arguments.files and not arguments.shipped:
         parser.error("give a functor file, or --shipped")
+    warnings.showwarning = _print_warning  # type: ignore[assignment]
     if arguments.list_outputs:
         print(*_output_names(arguments), sep="\n")
         return 0

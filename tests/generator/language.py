@@ -54,6 +54,40 @@ def rotate(x: InOut):
     return {"view": Sum(part), "copy": Sum(before.imag), "root": Sum(m.sqrt(x))}
 
 
+@functor(variants="c")
+def parts(x: InOut, y: In, z: Out):
+    z.real = y.imag
+    z.imag[:] = y.real / 3 + z.real
+    follows = np.imag(x)
+    np.real(x)[:] = follows / 7
+    x.imag += 0.1
+    np.multiply(x.real, 1 / 3, out=x.real)
+    return Sum(follows * x.real)
+
+
+@functor(variants="d z")
+def methods(x: In, y: InOut):
+    y.real *= 2
+    total = np.zeros_like(x)
+    total += x.conj() * (8 * y).round() + np.round(x, 1) + np.square(y.T.ravel())
+    size = np.trunc(9 * x.real).clip(-5, 4) + (9 * y.real).astype(int) + np.fmax(x.real, np.nan)
+    return {
+        "sums": total.sum() + np.mean(size) + np.std(size) + np.add.reduce(np.angle(x)),
+        "products": x @ y + 2 * np.vdot(x, y) + np.dot(x, 2).dot(y),
+        "norms": np.linalg.norm(x) + np.linalg.norm(y, 1) + np.linalg.norm(y, ord=np.inf),
+        "ends": size.max() + 2 * np.argmin(x.real) + np.count_nonzero(size),
+        "truth": (size > 11).any() ^ np.all(np.logical_or(size, x.real > 0.01)),
+    }
+
+
+@functor(variants="i32")
+def shifts(x: In, y: InOut):
+    quotient, rest = divmod(x, 70)
+    y <<= 25
+    y ^= x >> 2
+    return Sum((y >> rest) + (x << (rest - 3)) + (1 << quotient))
+
+
 @functor(variants="s z")
 def positions(x: In, z: Out):
     i = m.index(x)
@@ -162,4 +196,4 @@ def running_product(so_far, x):
 
 @m.scan(identity=0, variants="d u32")
 def last_large(so_far, x):
-    return m.where(x > 0.9, x, m.where(so_far > 0.9, so_far, 0))
+    return m.where((x > 0.9) | (so_far == 0), x, so_far)

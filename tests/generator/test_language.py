@@ -50,6 +50,13 @@ def test_macros_mean_what_c_does(call):
     assert call("macro_constant_c", np.ones(3, "complex64")) == {"result": 6}
 
 
+def test_a_write_to_one_part_leaves_the_other_alone(library, backend):
+    x, y = np.array([[complex(np.nan, 7)]], "complex64"), np.array([[3 + 2j]], "complex64")
+    z = np.full_like(x, np.nan)
+    open_library(library, backend).call(Instance(*DEFINED["parts_c"]), [x, y, z], Layout(1, 0))
+    assert (x[0, 0], z[0, 0]) == (np.complex64(1 / 3 + 7.1j), 2 + 3j)
+
+
 def test_identities_are_not_finite(call):
     nothing = call("extremes_d", 1.0, [])
     assert (nothing["low"], nothing["high"]) == (np.inf, -np.inf)

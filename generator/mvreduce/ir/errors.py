@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import sysconfig
 import traceback
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,14 @@ class FunctorError(Exception):
 
     def __str__(self) -> str:
         return f"{self.location}: {self.cause}" if self.location else self.cause
+
+
+class FunctorWarning(UserWarning):
+    """A likely mistake in what the user wrote, which does not stop the generator."""
+
+
+def warn(cause: str, location: Location) -> None:
+    warnings.warn_explicit(cause, FunctorWarning, location.file, location.line)
 
 
 def _first_of_the_user(frames: Iterable[tuple[FrameType, int]]) -> Location | None:

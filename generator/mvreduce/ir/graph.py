@@ -48,6 +48,8 @@ class Graph:
         self.variants = variants
         self._nodes: dict[Hashable, Node] = {}
         self._operations = 0
+        # Where each temporary was written that nothing has read since.
+        self.unread_writes: dict[object, Location | None] = {}
 
     def node(
         self,

@@ -11,6 +11,7 @@ from typing import Any
 
 from .errors import Location
 from .graph import Node, reachable
+from .macros import argument_name
 from .variants import Kind, Variant
 
 
@@ -106,6 +107,7 @@ class Functor:
 
     def result_argument(self, name: str) -> str:
         """The name of a result's argument, which gives way to a parameter of the same name."""
+        name = argument_name(name, self.results)
         return f"{name}_out" if any(p.name == name for p in self.parameters) else name
 
 

@@ -1,6 +1,7 @@
 """The arithmetic of functors: for each operation, the kinds it takes and gives, and its C++.
 
-Operations have the names of NumPy's functions, and their meaning.
+Operations have the names of NumPy's functions, and their meaning. Four have no such function:
+`to_integer` and `rounded_to_float` are casts, and `with_real` and `with_imag` replace one part.
 """
 
 from __future__ import annotations
@@ -87,6 +88,14 @@ _ALL = (
     _call("invert", least=Kind.BOOL, most=Kind.INT),
     _call("conjugate", least=Kind.INT, most=Kind.COMPLEX),
     _call("sign", least=Kind.INT),
+    _call("rint", least=Kind.INT, most=Kind.COMPLEX),
+    _call("to_integer", least=Kind.INT, gives=Kind.INT),
+    _call("rounded_to_float", most=Kind.COMPLEX),
+    *(_call(name, 2, Kind.INT, Kind.INT) for name in ("left_shift", "right_shift")),
+    *(
+        Operation(name, f"math::{name}({{}}, {{}})", 2, keeps_reals=True)
+        for name in ("with_real", "with_imag")
+    ),
     _call("power", 2, most=Kind.COMPLEX),
     _call("hypot", 2, commutes=True),
     _call("arctan2", 2),

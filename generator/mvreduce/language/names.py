@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from ..ir.errors import FunctorError, Location
+from ..ir.macros import FUNCTION_MACROS, OBJECT_MACROS
 from ..ir.model import Functor, VectorParameter
 
 _KEYWORDS = """
@@ -38,6 +39,10 @@ def check_identifier(name: object, role: str, location: Location | None) -> None
         why = "two underscores in a row are reserved"
     elif name in _RESERVED or re.match(_MACRO_FAMILIES, name):
         why = "it is a keyword, or reserved for a macro"
+    elif (role != "parameter" and name in OBJECT_MACROS) or (
+        role == "functor" and name in FUNCTION_MACROS
+    ):
+        why = "it is a macro of the standard headers"
     elif role == "functor" and name in _IN_NAMESPACE:
         why = "namespace mvr has that name already"
     else:

@@ -13,6 +13,7 @@ from ..ir.variants import FLOATING, Kind, Variant, parse_variants
 from . import registry
 from .names import check_identifier
 from .reductions import trace_combiner
+from .review import review_scan
 from .tracing import source_of
 
 
@@ -41,6 +42,7 @@ def scan(
         )
         for variant in defined.variants:
             _check_identity(defined, variant)
+        review_scan(defined)
         registry.add(defined)
         return defined
 

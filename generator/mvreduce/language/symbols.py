@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable
+from functools import partial
+from types import ModuleType
 from typing import Annotated, Any, NoReturn, TypeVar
 
-from ..ir.errors import FunctorError
+from ..ir.errors import FunctorError, here
 from ..ir.graph import Graph, Level, Node
-from ..ir.operations import OPERATIONS
+from ..ir.operations import refusal
 from ..ir.variants import Kind
 
 _V = TypeVar("_V", bound="Value")
@@ -16,6 +18,16 @@ _MOST_FACTORS = 64
 
 Double = Annotated[_V, "Double"]
 """`x: Double[InOut]` stays in double precision in the functor's s and c variants."""
+
+
+class _NoAttributeError(FunctorError, AttributeError):
+    """It is an AttributeError too, so that `hasattr` works on a symbol."""
+
+
+def _numpy_names() -> ModuleType:
+    from . import numpy_names  # noqa: PLC0415 (it imports this module)
+
+    return numpy_names
 
 
 def _forward(op: str) -> Callable[[Value, Any], Value]:
@@ -43,10 +55,18 @@ class Value:
     def __init__(self, graph: Graph, node: Node) -> None:
         self.graph = graph
         self._node = node
+        self._key = object()  # a symbol's == records a comparison, so it cannot be a key itself
 
     @property
     def node(self) -> Node:
+        self.graph.unread_writes.pop(self._key, None)
         return self._node
+
+    def __class_getitem__(cls, inner: object) -> NoReturn:
+        raise FunctorError(
+            f"{cls.__name__}[...] is no kind of parameter: a vector is In, InOut, Out or "
+            'Double[In], and its type is that of the variant, as in @functor(variants="s d")'
+        )
 
     __add__, __radd__, __iadd__ = _forward("add"), _reflected("add"), _in_place("add")
     __sub__, __rsub__ = _forward("subtract"), _reflected("subtract")
@@ -54,7 +74,7 @@ class Value:
     __truediv__, __rtruediv__ = _forward("divide"), _reflected("divide")
     __floordiv__, __rfloordiv__ = _forward("floor_divide"), _reflected("floor_divide")
     __mod__, __rmod__ = _forward("remainder"), _reflected("remainder")
-    __pow__, __rpow__ = _forward("power"), _reflected("power")
+    __rpow__ = _reflected("power")
     __and__, __rand__ = _forward("bitwise_and"), _reflected("bitwise_and")
     __or__, __ror__ = _forward("bitwise_or"), _reflected("bitwise_or")
     __xor__, __rxor__ = _forward("bitwise_xor"), _reflected("bitwise_xor")
@@ -63,9 +83,32 @@ class Value:
     __ifloordiv__, __imod__ = _in_place("floor_divide"), _in_place("remainder")
     __iand__, __ior__ = _in_place("bitwise_and"), _in_place("bitwise_or")
     __ixor__ = _in_place("bitwise_xor")
+    __lshift__, __rlshift__ = _forward("left_shift"), _reflected("left_shift")
+    __rshift__, __rrshift__ = _forward("right_shift"), _reflected("right_shift")
+    __ilshift__, __irshift__ = _in_place("left_shift"), _in_place("right_shift")
     __lt__, __le__ = _forward("less"), _forward("less_equal")
     __gt__, __ge__ = _forward("greater"), _forward("greater_equal")
     __eq__, __ne__ = _forward("equal"), _forward("not_equal")  # type: ignore[assignment]
+
+    def __pow__(self, exponent: Any, modulus: None = None) -> Value:
+        if modulus is not None:
+            raise FunctorError("pow takes no modulus in a functor: write x**k % m")
+        return apply("power", self, exponent)
+
+    def __divmod__(self, other: Any) -> tuple[Value, Value]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Value, Value]:
+        return other // self, other % self
+
+    def __matmul__(self, other: Any) -> Any:
+        return _numpy_names().call("matmul", self, other)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return _numpy_names().call("matmul", other, self)
+
+    def __round__(self, digits: int | None = None) -> NoReturn:
+        raise FunctorError("Python's round takes no array: write x.round() or numpy.round(x)")
 
     def __neg__(self) -> Value:
         return apply("negative", self)
@@ -86,9 +129,28 @@ class Value:
     def real(self) -> Value:
         return _Part(self, "real")
 
+    @real.setter
+    def real(self, value: Any) -> None:
+        self._set_part("real", value)
+
     @property
     def imag(self) -> Value:
         return _Part(self, "imag")
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        self._set_part("imag", value)
+
+    def _set_part(self, part: str, value: Any) -> None:
+        # Python ends `x.real += 1` by assigning the updated view to itself.
+        if not (isinstance(value, _Part) and value.whole is self and value.part == part):
+            _Part(self, part)[:] = value
+
+    def _read_part(self, part: str) -> Node:
+        return self.graph.apply(part, self.node)
+
+    def _assign_part(self, part: str, new: Node) -> None:
+        self._assign(_with_part(self.graph, self.node, part, new))
 
     def __getitem__(self: _V, key: Any) -> _V:
         _require_whole(key)
@@ -109,6 +171,7 @@ class Value:
         if new.level is not self.node.level:
             raise FunctorError(f"cannot assign {new.level.value} to this temporary value")
         self._node = new
+        self.graph.unread_writes[self._key] = here()
 
     def __bool__(self) -> NoReturn:
         raise FunctorError(
@@ -120,48 +183,72 @@ class Value:
         raise FunctorError("cannot loop over a vector: use Sum(), Max() or another reduction")
 
     def __len__(self) -> NoReturn:
-        raise FunctorError("the length is known only at run time: use Mean() or index()")
+        raise FunctorError(_numpy_names().advice("size"))
 
     def __float__(self) -> NoReturn:
         raise FunctorError(
             "this value is known only at run time: use mvreduce's functions, not those of math"
         )
 
-    __int__ = __complex__ = __float__
+    __int__ = __index__ = __trunc__ = __complex__ = __float__
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Value:
-        if method != "__call__" or options or ufunc.__name__ not in OPERATIONS:
-            raise FunctorError(f"a functor cannot use numpy.{ufunc.__name__} in this way")
-        return apply(ufunc.__name__, *inputs)
+    def __getattr__(self, name: str) -> Any:
+        """The methods of NumPy's arrays."""
+        names = _numpy_names()
+        if name == "T":
+            return self
+        if name in names.METHODS:
+            return partial(names.call, name, self)
+        raise _NoAttributeError(f"a functor cannot use .{name}: {names.advice(name)}")
 
-    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Value:
-        name = function.__name__
-        if options or name not in OPERATIONS or len(args) != OPERATIONS[name].arity:
-            raise FunctorError(f"a functor cannot use numpy.{name}: see mvreduce's own functions")
-        return apply(name, *args)
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+        name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
+        return _numpy_names().call(name, *inputs, **options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        return _numpy_names().call(function.__name__, *args, **options)
 
 
 class _Part(Value):
-    """`x.real` or `x.imag`, which in NumPy is a view that follows later writes to x."""
+    """`x.real` or `x.imag`, which in NumPy is a view: it follows writes to x, and writes to x."""
 
-    def __init__(self, whole: Value, op: str) -> None:
-        super().__init__(whole.graph, whole.node)
-        self._whole = whole
-        self._op = op
+    def __init__(self, whole: Value, part: str) -> None:
+        super().__init__(whole.graph, whole._node)
+        self.whole = whole
+        self.part = part
 
     @property
     def node(self) -> Node:
-        return self.graph.apply(self._op, self._whole.node)
+        return self.whole._read_part(self.part)
 
     def _assign(self, new: Node) -> None:
-        raise FunctorError(f"cannot assign to .{self._op}: assign the whole value")
+        self.whole._assign_part(self.part, new)
 
 
-class Real(Value):
+def _with_part(graph: Graph, whole: Node, part: str, new: Node) -> Node:
+    if new.widest is Kind.COMPLEX:
+        raise FunctorError(refusal(f".{part}", Kind.COMPLEX))
+    for variant, kind in whole.kinds.items():
+        if part == "imag" and kind is not Kind.COMPLEX:
+            raise FunctorError(
+                f"cannot assign to .imag of a value that is not complex in variant "
+                f'{variant.suffix}: name the functor\'s variants, as in @functor(variants="c z")'
+            )
+    return graph.apply(f"with_{part}", whole, new)
+
+
+class _Coefficient(Value):
+    def __init__(self, *operands: Any) -> None:
+        raise FunctorError(
+            f"{type(self).__name__} declares a parameter, and converts nothing: use real(x)"
+        )
+
+
+class Real(_Coefficient):
     """A real coefficient, one for each vector of the batch."""
 
 
-class Scalar(Value):
+class Scalar(_Coefficient):
     """A coefficient that is complex in the complex variants."""
 
 
@@ -197,9 +284,11 @@ class Vector(Value):
         # The caller may pass one vector for two parameters. As in NumPy, both then see the write.
         for peer in self._peers:
             if peer is not self and peer.has_value:
-                pair = tuple(sorted((self.name, peer.name)))
-                same = graph.node("same", Level.ELEMENT, Kind.BOOL, detail=pair)
-                peer._node = graph.apply("where", same, self._node, peer._node)
+                peer._node = graph.apply("where", self._same(peer), self._node, peer._node)
+
+    def _same(self, peer: Vector) -> Node:
+        pair = tuple(sorted((self.name, peer.name)))
+        return self.graph.node("same", Level.ELEMENT, Kind.BOOL, detail=pair)
 
 
 class In(Vector):
@@ -214,17 +303,44 @@ class InOut(Vector):
 
 
 class Out(Vector):
-    """A vector that is only written, with `z[:] = ...`."""
+    """A vector that is only written, with `z[:] = ...` or a part at a time."""
+
+    _assigned: frozenset[str] = frozenset()
 
     @property
     def has_value(self) -> bool:
         return self.written
 
     @property
+    def missing_parts(self) -> set[str]:
+        parts = {"real", "imag"} if self._node.widest is Kind.COMPLEX else {"real"}
+        return parts - self._assigned
+
+    @property
     def node(self) -> Node:
-        if not self.written:
+        if self.missing_parts:
             raise FunctorError(f"{self.name} is Out, and is read before it is assigned")
         return self._node
+
+    def _read_part(self, part: str) -> Node:
+        return self.graph.apply(part, self._node if part in self._assigned else self.node)
+
+    def _assign(self, new: Node) -> None:
+        super()._assign(new)
+        self._assigned = frozenset(("real", "imag"))
+
+    def _assign_part(self, part: str, new: Node) -> None:
+        whole = self._node if self.written else self._value_of_peers()
+        super()._assign(_with_part(self.graph, whole, part, new))
+        self._assigned |= {part}
+
+    def _value_of_peers(self) -> Node:
+        """The part that a write leaves alone matters only to a peer that is the same vector."""
+        value = self.graph.convert(self.graph.constant(0), self.graph.scalar)
+        for peer in self._peers:
+            if peer.has_value:
+                value = self.graph.apply("where", self._same(peer), peer._node, value)
+        return value
 
 
 def _require_whole(key: Any) -> None:
@@ -248,6 +364,12 @@ def apply(op: str, *operands: Any) -> Value:
     if op == "power" and _is_small_integer(operands[1]):
         return _integer_power(operands[0], operands[1])
     return Value(graph, graph.apply(op, *nodes))
+
+
+def promoted(x: Value, kind: Kind) -> Value:
+    """`x` as a value of at least this kind."""
+    kinds = {variant: max(own, kind) for variant, own in x.node.kinds.items()}
+    return Value(x.graph, x.graph.convert(x.node, kinds))
 
 
 def _is_small_integer(exponent: Any) -> bool:

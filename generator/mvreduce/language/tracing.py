@@ -10,10 +10,12 @@ from typing import Any, overload
 
 from ..ir.errors import FunctorError, Location
 from ..ir.graph import Graph, Level, Node
+from ..ir.macros import argument_name
 from ..ir.model import CoefficientParameter, Functor, VectorParameter
 from ..ir.variants import FLOATING, Kind, parse_variants
 from . import registry
 from .names import check_arguments, check_identifier
+from .review import review
 from .symbols import In, InOut, Out, Real, Scalar, Value, Vector, node_of
 
 MAX_PARAMETERS = 32
@@ -95,6 +97,7 @@ def trace(
     if all_pairs:
         _check_pairable(traced)
     check_arguments(traced)
+    review(traced, graph, hints.get("return", Any))
     registry.add(traced)
     return traced
 
@@ -109,17 +112,18 @@ def _symbols(
     vectors: list[Vector] = []
     for name, parameter in parameters.items():
         check_identifier(name, "parameter", location)
+        argument = argument_name(name, parameters)
         if parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
             raise FunctorError(f"{name} must be a plain positional parameter", location)
         hint = hints.get(name)
         double = "Double" in getattr(hint, "__metadata__", ())
         role = typing.get_args(hint)[0] if double else hint
         if role in (In, InOut, Out):
-            symbols[name] = role(graph, name, double, vectors)
+            symbols[argument] = role(graph, argument, double, vectors)
         elif hint in (Real, Scalar):
             kinds = Kind.REAL if hint is Real else graph.scalar
-            symbols[name] = Value(
-                graph, graph.node("coefficient", Level.COEFFICIENT, kinds, (), name)
+            symbols[argument] = Value(
+                graph, graph.node("coefficient", Level.COEFFICIENT, kinds, (), argument)
             )
         else:
             raise FunctorError(f"{name} must be declared In, InOut, Out, Real or Scalar", location)
@@ -140,6 +144,9 @@ def _parameter(
             f"since a plain {name} = ... only moves the name",
             location,
         )
+    if isinstance(symbol, Out) and symbol.missing_parts:
+        (part,) = symbol.missing_parts
+        raise FunctorError(f"{name} is Out, but {name}.{part} is never assigned", location)
     return VectorParameter(name, access, symbol.double, symbol.node if symbol.written else None)
 
 

@@ -12,27 +12,58 @@ from ..codegen.scan_instance import ScanInstance
 from .library import BACKWARD, EXCLUSIVE, Array
 
 
-def _rounding(name: str) -> Callable[[Any, Any], Any]:
-    def in_place(self: _Widened, other: Any) -> Any:
-        getattr(np.ndarray, name)(self, other)
-        self[:] = self
-        return self
+def _rounding(name: str) -> Callable[..., Any]:
+    """NumPy's method of this name, which writes to the array, and then rounding."""
 
-    return in_place
+    def write(self: _Widened, *arguments: Any) -> Any:
+        returned = getattr(np.ndarray, name)(self, *arguments)
+        self.round_as_stored()
+        return returned
+
+    return write
+
+
+def _part(name: str) -> property:
+    return property(
+        getattr(np.ndarray, name).__get__,
+        lambda self, value: getattr(self, name).__setitem__(..., value),
+    )
 
 
 class _Widened(np.ndarray):
     """A vector that computes in 64 bits, and rounds what it is given to its stored type."""
 
-    stored_as: Any = None  # not passed on to the temporaries that are made from it
+    stored_as: Any = None  # not passed on to the views and temporaries that are made from it
 
-    def __setitem__(self, key: Any, value: Any) -> None:
-        super().__setitem__(key, np.asarray(value).astype(self.stored_as or self.dtype))
+    def round_as_stored(self) -> None:
+        if self.stored_as is not None:
+            plain = np.asarray(self)
+            plain[:] = plain.astype(self.stored_as)
+        elif isinstance(self.base, _Widened):
+            self.base.round_as_stored()
 
-    __iadd__, __isub__ = _rounding("__iadd__"), _rounding("__isub__")
-    __imul__, __itruediv__ = _rounding("__imul__"), _rounding("__itruediv__")
-    __ifloordiv__, __imod__ = _rounding("__ifloordiv__"), _rounding("__imod__")
-    __ipow__ = _rounding("__ipow__")
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        """Every operator in place, such as +=, comes here with the vector as `out`."""
+        targets = options.pop("out", ())
+        operands = (np.asarray(x) if isinstance(x, _Widened) else x for x in inputs)
+        value = getattr(ufunc, method)(*operands, **options)
+        if not targets:
+            return value
+        targets[0][...] = value
+        return targets[0]
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        value = super().__array_function__(function, types, args, options)
+        if function is np.copyto and isinstance(args[0], _Widened):
+            args[0].round_as_stored()
+        return value
+
+    def conjugate(self) -> Any:
+        return np.conjugate(self)  # NumPy's method would give a real vector itself, not a copy
+
+    conj = conjugate
+    __setitem__, fill = _rounding("__setitem__"), _rounding("fill")
+    real, imag = _part("real"), _part("imag")
 
 
 def _widened(vector: Array) -> _Widened:
@@ -68,3 +99,14 @@ def evaluate_scan(instance: ScanInstance, x: Array, flags: int) -> Array:
             before, so_far = so_far, np.asarray(instance.scan(so_far, x[:, i].astype(wide)))
             y[:, i] = before if flags & EXCLUSIVE else so_far
     return y
+
+
+def evaluate_long_scan(instance: ScanInstance, x: Array) -> Array:
+    """The inclusive scan of each row, in log n steps. It relies on the operator's associativity."""
+    wide = x.astype(instance.variant.kind.dtype)
+    identities = np.full_like(wide, instance.scan.identity_in(instance.variant))
+    with np.errstate(all="ignore"):
+        wide[:] = instance.scan(identities, wide)
+        for step in (2**k for k in range((x.shape[1] - 1).bit_length())):
+            wide[:, step:] = instance.scan(wide[:, :-step].copy(), wide[:, step:].copy())
+        return wide.astype(x.dtype)

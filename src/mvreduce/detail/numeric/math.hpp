@@ -1,6 +1,7 @@
 // The functions that generated arithmetic calls. They have the names and meanings of NumPy's.
 #pragma once
 
+#include <mvreduce/detail/numeric/array_ops.hpp>
 #include <mvreduce/detail/numeric/bits.hpp>
 #include <mvreduce/detail/numeric/complex.hpp>
 

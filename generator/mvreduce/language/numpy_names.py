@@ -1,0 +1,210 @@
+"""NumPy's functions and array methods on symbols, or what to write in their place."""
+
+from __future__ import annotations
+
+import inspect
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ..ir.errors import FunctorError
+from ..ir.graph import Level
+from ..ir.operations import OPERATIONS, refusal
+from ..ir.variants import Kind
+from . import functions as f
+from .reductions import ArgMax, ArgMin, Max, Mean, Min, Norm, Reduce, Sum, Variance
+from .symbols import Value, Vector, apply, node_of, promoted
+
+_KINDS = {
+    **dict.fromkeys(("bool", "bool_", "?"), Kind.BOOL),
+    **dict.fromkeys(("int", "int64", "i8"), Kind.INT),
+    **dict.fromkeys(("float", "float64", "double", "f8"), Kind.REAL),
+    **dict.fromkeys(("complex", "complex128", "cdouble", "c16"), Kind.COMPLEX),
+}
+_ADVICE = {
+    "size shape nbytes": "the length is known only at run time: use Mean() or index(), or pass it "
+    "as a Real coefficient",
+    "dtype itemsize": "one definition serves every variant: define a functor for each type",
+    "reshape": "use site_sum(x, k), site_max or site_min to reduce each k elements",
+    "cumsum cumprod add.accumulate": "define a scan, with @scan",
+    "item tolist": "the value is known only at run time: return it",
+}
+
+
+def advice(name: str) -> str:
+    texts = (text for names, text in _ADVICE.items() if name in names.split())
+    return next(texts, "use the functions and reductions that mvreduce exports")
+
+
+def _astype(x: Value, dtype: Any) -> Any:
+    name = getattr(dtype, "__name__", str(dtype))
+    if name not in _KINDS:
+        raise FunctorError(
+            f"a functor computes in 64 bits, and rounds only as it writes a vector: "
+            f"astype takes bool, int, float or complex, not {name}"
+        )
+    kind = _KINDS[name]
+    if kind is Kind.BOOL:
+        return x != 0
+    if x.node.widest is Kind.COMPLEX and kind is not Kind.COMPLEX:
+        raise FunctorError(refusal(f"astype({name})", Kind.COMPLEX))
+    return apply("to_integer", x) if kind is Kind.INT else promoted(x, kind)
+
+
+def _round(x: Value, decimals: int = 0) -> Any:
+    if decimals == 0 or (decimals > 0 and x.node.widest <= Kind.INT):
+        return apply("rint", x)
+    if min(x.node.kinds.values()) <= Kind.INT:
+        raise FunctorError("cannot round integers to decimals: convert them with astype(float)")
+    scale = 10.0 ** abs(decimals)
+    return _round(x * scale) / scale if decimals > 0 else _round(x / scale) * scale
+
+
+def _clip(x: Any, min: Any = None, max: Any = None) -> Any:
+    raised = +x if min is None else f.maximum(x, min)
+    return raised if max is None else f.minimum(raised, max)
+
+
+def _full_like(x: Value, fill_value: Any) -> Value:
+    """It has the type of x, but is a temporary: a write to it goes to no vector."""
+    level, kinds = (
+        (Level.ELEMENT, x.graph.scalar) if isinstance(x, Vector) else (x.node.level, x.node.kinds)
+    )
+    value = node_of(x.graph, fill_value)
+    if value.level not in (Level.CONSTANT, Level.COEFFICIENT, level) or any(
+        value.kinds[variant] > max(kind, Kind.INT) for variant, kind in kinds.items()
+    ):
+        raise FunctorError("full_like takes a number or a coefficient that the vector can hold")
+    return Value(x.graph, x.graph.node("convert", level, kinds, [value], (level, *kinds.values())))
+
+
+def _dot(x: Any, y: Any) -> Any:
+    """With a number for an operand, numpy.dot is a plain product."""
+    levels = [v.node.level if isinstance(v, Value) else Level.CONSTANT for v in (x, y)]
+    return _matmul(x, y) if set(levels) <= {Level.ELEMENT, Level.SITE} else x * y
+
+
+def _matmul(x: Any, y: Any) -> Any:
+    if not all(
+        isinstance(v, Value) and v.node.level in (Level.ELEMENT, Level.SITE) for v in (x, y)
+    ):
+        raise FunctorError("an inner product takes two vectors: use * to multiply by a number")
+    products = x * y
+    return Sum(products) != 0 if products.node.widest is Kind.BOOL else Sum(products)
+
+
+def _norm(x: Value, ord: Any = None) -> Any:
+    if ord in (None, 2):
+        return Norm(x)
+    size = promoted(abs(x), Kind.REAL)
+    if ord == float("inf"):
+        return f.maximum(Max(size), 0.0)
+    if ord == 1:
+        return Sum(size)
+    raise FunctorError("norm takes ord 1, 2 or inf: write Sum(abs(x)**p)**(1 / p) for another")
+
+
+def _reshape(x: Value, shape: Any, *more: Any) -> Value:
+    if more or shape not in (-1, (-1,)):
+        raise FunctorError(f"a vector has one axis: {advice('reshape')}")
+    return x
+
+
+def _ignoring_nan(choose: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda a, b: f.where(a != a, b, f.where(b != b, a, choose(a, b)))
+
+
+def _reduction(reduce: Callable[[Value], Any]) -> Callable[..., Any]:
+    def over_the_axis(x: Value, axis: int | None = None) -> Any:
+        if axis not in (None, 0, -1):
+            raise FunctorError(f"a vector has one axis: {advice('reshape')}")
+        return reduce(x)
+
+    return over_the_axis
+
+
+_REDUCTIONS: dict[str, Callable[[Value], Any]] = {
+    "sum add.reduce": Sum,
+    "mean": Mean,
+    "max amax maximum.reduce": Max,
+    "min amin minimum.reduce": Min,
+    "argmax": ArgMax,
+    "argmin": ArgMin,
+    "var": Variance,
+    "std": lambda x: f.sqrt(Variance(x)),
+    "ptp": lambda x: Max(x) - Min(x),
+    "prod multiply.reduce": lambda x: Reduce(x, operator.mul, 1),
+    "count_nonzero": lambda x: Sum(x != 0),
+    "any": lambda x: Sum(x != 0) != 0,
+    "all": lambda x: Sum(x == 0) == 0,
+}
+_OTHERS: dict[str, Callable[..., Any]] = {
+    "real": lambda x: x.real,
+    "imag": lambda x: x.imag,
+    "conj": f.conj,
+    "dot inner": _dot,
+    "matmul": _matmul,
+    "vdot vecdot": lambda x, y: _matmul(f.conj(x), y),
+    "norm vector_norm": _norm,
+    "astype": _astype,
+    "round around": _round,
+    "rint": lambda x: _round(promoted(x, Kind.REAL)),
+    "trunc fix": lambda x: f.where(x < 0, f.ceil(x), f.floor(x)),
+    "clip": _clip,
+    "divmod": lambda a, b: (a // b, a % b),
+    "square": lambda x: x * x,
+    "fabs": lambda x: abs(promoted(x, Kind.REAL)),
+    "exp2": lambda x: 2.0**x,
+    "angle": lambda x: f.arctan2(x.imag, x.real),
+    "fmax": _ignoring_nan(f.maximum),
+    "fmin": _ignoring_nan(f.minimum),
+    "logical_and": lambda a, b: (a != 0) & (b != 0),
+    "logical_or": lambda a, b: (a != 0) | (b != 0),
+    "logical_xor": lambda a, b: (a != 0) ^ (b != 0),
+    "logical_not": lambda x: x == 0,
+    "copy flatten positive": lambda x: +x,
+    "ravel view squeeze transpose": lambda x: x,
+    "reshape": _reshape,
+    "fill copyto": lambda x, value: operator.setitem(x, ..., value),
+    "full_like": _full_like,
+    "zeros_like": lambda x: _full_like(x, 0),
+    "ones_like": lambda x: _full_like(x, 1),
+}
+_FUNCTIONS = {
+    **{name: _reduction(reduce) for names, reduce in _REDUCTIONS.items() for name in names.split()},
+    **{name: function for names, function in _OTHERS.items() for name in names.split()},
+}
+METHODS = frozenset(
+    """all any argmax argmin astype clip conj conjugate dot fill flatten max mean min prod ravel
+    reshape round squeeze std sum transpose var view""".split()
+)
+
+
+def call(name: str, /, *operands: Any, out: Any = None, **options: Any) -> Any:
+    """Record what NumPy's function or method of this name does."""
+    if name in _FUNCTIONS:
+        function = _FUNCTIONS[name]
+        try:
+            inspect.signature(function).bind(*operands, **options)
+        except TypeError as error:
+            raise FunctorError(f"a functor cannot use numpy.{name} in this way: {error}") from None
+    elif name not in OPERATIONS:
+        raise FunctorError(f"a functor cannot use numpy.{name}: {advice(name)}")
+    elif options or len(operands) != OPERATIONS[name].arity:
+        raise FunctorError(
+            f"a functor cannot use numpy.{name} in this way: "
+            f"it takes {OPERATIONS[name].arity} operands, and no option but out"
+        )
+    else:
+        function = partial(apply, name)
+    if out is None:
+        return function(*operands, **options)
+    target, *others = out if isinstance(out, tuple) else (out,)
+    if others or not isinstance(target, Value):
+        raise FunctorError("out must be one of the functor's vectors")
+    has_symbol = any(isinstance(operand, Value) for operand in operands)
+    target[:] = (
+        function(*operands, **options) if has_symbol else getattr(f.numpy(), name)(*operands)
+    )
+    return target
