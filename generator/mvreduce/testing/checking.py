@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import copy
-import functools
 import itertools
 import os
+import warnings
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,21 +15,29 @@ import pytest
 
 from ..codegen.instance import Instance, Vector
 from ..codegen.scan_instance import ScanInstance
-from ..ir.model import Scan
-from ..ir.variants import VARIANTS
+from ..ir import laws
+from ..ir.errors import FunctorWarning
+from ..ir.graph import reachable
+from ..ir.model import Functor, Scan
+from ..ir.variants import VARIANTS, Variant
 from ..loading import load
+from .drawing import FIRST_RANGE, Case, Drawer, Range, draw
 from .library import Array, Layout, Library, UnavailableError
-from .meaning import evaluate, evaluate_scan
+from .meaning import evaluate, evaluate_long_scan, evaluate_scan
 
-# Sites x vectors: nothing, part of a warp, a warp, a block, and many blocks with a ragged end.
-_SHAPES = ((0, 2), (1, 3), (7, 70), (64, 5), (1024, 2), (5003, 3), (20000, 1))
-_BLOCKS = ((0, 2, 3), (9, 35, 18), (300, 4, 4), (20001, 3, 5))  # n, m, k
+# Sites x vectors: part of a warp, a warp, a block, and many blocks with a ragged end.
+_SHAPES = ((1, 3), (7, 70), (64, 5), (1024, 2), (5003, 3), (20000, 1))
+_BLOCKS = ((9, 35, 18), (300, 4, 4), (20001, 3, 5))  # n, m, k
 _SCAN_SHAPES = ((0, 2), (1, 3), (7, 70), (33, 40), (256, 9), (1025, 3), (8193, 2), (17001, 1))
 _MOST_PAIRS = 21
-_MOST_DRAWN = 1000
+_LONG_SCAN = 140_001  # the CPU back end splits a row among threads from 131,072 elements on
+# When the GPU's launch policy chooses the kernel with a thread for each vector.
+_LEAST_VECTORS_FOR_THREADS = 1 << 16
+_MOST_BYTES_FOR_A_THREAD = 40
+_DISTINCT_VECTORS = 13  # a prime, so that no stride of a kernel is a multiple of it
 
-_load = functools.cache(load)
-_open = functools.cache(Library)
+_load = cache(load)
+_open = cache(Library)
 
 
 def open_library(path: str, backend: str) -> Library:
@@ -48,103 +57,187 @@ def check(source: Path, name: str, variant: str, backend: str, library: str | No
         raise RuntimeError("set MVREDUCE_LIBRARY to the shared library that holds the functors")
     compiled = open_library(path, backend)
     defined = next(defined for defined in _load(source).definitions if defined.name == name)
-    random = np.random.default_rng(0)
+    _require_laws(defined, VARIANTS[variant])
     if isinstance(defined, Scan):
-        _check_scan(compiled, ScanInstance(defined, VARIANTS[variant]), random)
-        return
-    instance = Instance(defined, VARIANTS[variant])
-    _check_functor(compiled, instance, random)
-    if instance.has_sums:
-        with compiled.reproducible():
-            _check_functor(compiled, instance, random)
+        _ScanCheck(compiled, ScanInstance(defined, VARIANTS[variant])).run()
+    else:
+        _FunctorCheck(compiled, Instance(defined, VARIANTS[variant])).run()
 
 
-def _check_scan(compiled: Library, instance: ScanInstance, random: np.random.Generator) -> None:
-    for (n, count), flags in zip(_SCAN_SHAPES, itertools.cycle(range(4))):
-        x = _draw(random, (count, n), instance.variant.dtype)
-        wanted = evaluate_scan(instance, x, flags)
-        for layout in (Layout(1, n), Layout(1, n + 3, 1), Layout(count, 1), Layout(-2, 2 * n)):
-            for in_place in (False, True):
-                y = x.copy() if in_place else np.zeros_like(x)
-                compiled.call_scan(instance.name, y if in_place else x, y, layout, flags)
-                case = f"{instance.name}, {n} x {count}, {layout}, flags {flags}"
-                _assert_close(y, wanted, 1e-10, 1e-13 * n, case)
+def _require_laws(defined: Functor | Scan, variant: Variant) -> None:
+    """A kernel may happen to be right at the sizes below, and wrong at another."""
+    if isinstance(defined, Scan):
+        violations = [laws.of_scan(defined, variant)]
+    else:
+        folds = (node for node in defined.reductions if node.detail.combiner)
+        violations = [laws.of_reduction(node, variant) for node in folds]
+    for violation in violations:
+        if violation and violation.changes_results:
+            raise AssertionError(f"the operator f of {defined.name} {violation.text}")
 
 
-def _check_functor(compiled: Library, instance: Instance, random: np.random.Generator) -> None:
-    for sites, count in _SHAPES:
-        n = sites * instance.site
-        layouts = [Layout(1, n), Layout(1, n + 3, offset=1), Layout(count, 1), Layout(-2, 2 * n)]
-        layouts += [Layout(1, n, listed=True), Layout(-1, n, listed=True)]
-        compare(compiled, instance, _arguments(random, instance, count, n), layouts)
-    if instance.definition.all_pairs:
-        _compare_all_pairs(compiled, instance, random)
-    n = 40 * instance.site
-    for i, j in itertools.islice(_pairs(instance), _MOST_PAIRS):
-        arguments = _arguments(random, instance, 2, n)
-        arguments[j] = arguments[i]
-        compare(compiled, instance, arguments, [Layout(1, n), Layout(2, 1)])
+def _report_unchecked(name: str, drawer: Drawer, outputs: int) -> None:
+    if never := drawer.never_finite:
+        text = f"found no inputs for which {name} gives a finite value of {', '.join(never)}"
+        if len(never) == outputs:
+            pytest.skip(text)
+        warnings.warn(text, FunctorWarning, stacklevel=1)
 
 
-def compare(
-    library: Library, instance: Instance, arguments: Sequence[Array], layouts: Sequence[Layout]
-) -> None:
-    wanted_arguments = copy.deepcopy(arguments)  # which keeps a repeated array repeated
-    wanted = evaluate(instance, wanted_arguments)
-    count, n = next(array.shape for array in arguments if array.ndim == 2)
-    repeated = [
-        parameter.name
-        for parameter, array in zip(instance.parameters, arguments, strict=True)
-        if sum(other is array for other in arguments) > 1
-    ]
-    for layout in layouts:
-        case = f"{instance.name}, {n} x {count}, {layout}, one vector for {repeated}"
-        got_arguments = copy.deepcopy(arguments)
-        got = library.call(instance, got_arguments, layout)
-        for name, values in wanted.items():
-            _assert_close(got[name], values, 1e-10, 1e-13 * n, f"{name}: {case}")
-        for parameter, ours, theirs in zip(
-            instance.parameters, got_arguments, wanted_arguments, strict=True
-        ):
-            _assert_close(ours, theirs, 1e-12, 1e-12, f"{parameter.name}: {case}")
+class _ScanCheck:
+    def __init__(self, compiled: Library, instance: ScanInstance) -> None:
+        self._compiled = compiled
+        self._instance = instance
+        self._random = np.random.default_rng(0)
+        self._drawer = Drawer(1, reachable([instance.scan.value]), partial(self._case, 16, 2, 0))
+
+    def run(self) -> None:
+        for (n, count), flags in zip(_SCAN_SHAPES, itertools.cycle(range(4))):
+            layouts = [Layout(1, n), Layout(1, n + 3, 1), Layout(count, 1), Layout(-2, 2 * n)]
+            self._compare(n, count, flags, layouts)
+        self._compare(_LONG_SCAN, 1, 0, [Layout(1, _LONG_SCAN)])
+        _report_unchecked(self._instance.name, self._drawer, 1)
+
+    def _case(self, n: int, count: int, flags: int, ranges: Sequence[Range]) -> Case:
+        x = draw(self._random, (count, n), self._instance.variant.dtype, *ranges)
+        if n == _LONG_SCAN:
+            return Case([x], {"y": evaluate_long_scan(self._instance, x)})
+        return Case([x], {"y": evaluate_scan(self._instance, x, flags)})
+
+    def _compare(self, n: int, count: int, flags: int, layouts: Sequence[Layout]) -> None:
+        case = self._drawer.case(partial(self._case, n, count, flags))
+        (x,), name = case.arguments, self._instance.name
+        for layout, in_place in itertools.product(layouts, (False, True)):
+            y = x.copy() if in_place else np.zeros_like(x)
+            self._compiled.call_scan(name, y if in_place else x, y, layout, flags)
+            what = f"{name}, {n} x {count}, {layout}, flags {flags}"
+            _assert_close(y, case.wanted["y"], 1e-10, 1e-13 * n, what)
+
+
+class _FunctorCheck:
+    def __init__(self, compiled: Library, instance: Instance) -> None:
+        self._compiled = compiled
+        self._instance = instance
+        self._random = np.random.default_rng(0)
+        probe = partial(self._case, 16 * instance.site, 2, None)
+        self._drawer = Drawer(len(instance.parameters), instance.definition.nodes, probe)
+
+    def run(self) -> None:
+        instance = self._instance
+        self._compare_shapes()
+        self._compare_many_short_vectors()
+        if instance.has_sums:
+            with self._compiled.reproducible():
+                self._compare_shapes()
+        outputs = len(instance.results) + len(instance.written)
+        _report_unchecked(instance.name, self._drawer, outputs)
+
+    def _compare_shapes(self) -> None:
+        self._compare_empty()
+        for sites, count in _SHAPES:
+            n = sites * self._instance.site
+            self._compare(
+                self._drawer.case(partial(self._case, n, count, None)), _layouts(n, count)
+            )
+        if self._instance.definition.all_pairs:
+            for block in _BLOCKS:
+                self._compare_block(self._drawer.case(partial(self._block_case, *block)))
+        n = 40 * self._instance.site
+        for pair in itertools.islice(_pairs(self._instance), _MOST_PAIRS):
+            case = self._drawer.case(partial(self._case, n, 2, pair))
+            self._compare(case, [Layout(1, n), Layout(2, 1)])
+
+    def _compare_empty(self) -> None:
+        ranges = [FIRST_RANGE] * len(self._instance.parameters)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", RuntimeWarning)  # as of the mean of nothing
+                case = self._case(0, 2, None, ranges)
+        except ValueError:  # NumPy's own max and argmax refuse an empty array
+            return
+        self._compare(case, _layouts(0, 2))
+        if self._instance.definition.all_pairs:
+            self._compare_block(self._block_case(0, 2, 3, ranges))
+
+    def _compare_many_short_vectors(self) -> None:
+        """The GPU gives each of these one thread. A few are evaluated, and then repeated."""
+        vectors, site = self._instance.vectors, self._instance.site
+        n = _MOST_BYTES_FOR_A_THREAD // len(vectors) // vectors[0].storage.size // site * site
+        if n == 0:
+            return
+        case = self._drawer.case(partial(self._case, n, _DISTINCT_VECTORS, None))
+        copies = _LEAST_VECTORS_FOR_THREADS // _DISTINCT_VECTORS + 1
+
+        def tiled(array: Array) -> Array:
+            return np.tile(array, (copies, 1) if array.ndim == 2 else copies)
+
+        wanted = {name: tiled(values) for name, values in case.wanted.items()}
+        self._compare(Case(list(map(tiled, case.arguments)), wanted), [Layout(1, n)])
+
+    def _case(
+        self, n: int, count: int, repeated: tuple[int, int] | None, ranges: Sequence[Range]
+    ) -> Case:
+        """`repeated` are the positions of two parameters that get the same vector."""
+        parameters = self._instance.parameters
+        arguments = [
+            draw(self._random, (count, n), p.storage.dtype, within)
+            if isinstance(p, Vector)
+            else draw(self._random, (count,), p.kind.dtype, within)
+            for p, within in zip(parameters, ranges, strict=True)
+        ]
+        if repeated:
+            arguments[repeated[1]] = arguments[repeated[0]]
+        after = copy.deepcopy(arguments)  # which keeps a repeated array repeated
+        wanted = evaluate(self._instance, after)
+        for parameter, array in zip(parameters, after, strict=True):
+            if parameter in self._instance.written:
+                wanted[f"{parameter.name}[:]"] = array
+        return Case(arguments, wanted)
+
+    def _compare(self, case: Case, layouts: Sequence[Layout]) -> None:
+        instance = self._instance
+        count, n = next(array.shape for array in case.arguments if array.ndim == 2)
+        names = [parameter.name for parameter in instance.parameters]
+        arrays = dict(zip(names, case.arguments, strict=True))
+        repeated = [name for name in names if sum(a is arrays[name] for a in case.arguments) > 1]
+        written = {id(arrays[v.name]): case.wanted[f"{v.name}[:]"] for v in instance.written}
+        for layout in layouts:
+            what = f"{instance.name}, {n} x {count}, {layout}, one vector for {repeated}"
+            after = copy.deepcopy(case.arguments)
+            for name, got in self._compiled.call(instance, after, layout).items():
+                _assert_close(got, case.wanted[name], 1e-10, 1e-13 * n, f"{name}: {what}")
+            for (name, before), got in zip(arrays.items(), after, strict=True):
+                _assert_close(got, written.get(id(before), before), 1e-12, 1e-12, f"{name}: {what}")
+
+    def _block_case(self, n: int, m: int, k: int, ranges: Sequence[Range]) -> Case:
+        x, y = (
+            draw(self._random, (count, n), self._instance.variant.dtype, within)
+            for count, within in zip((m, k), ranges, strict=True)
+        )
+        return Case([x, y], evaluate(self._instance, [np.tile(x, (k, 1)), np.repeat(y, m, axis=0)]))
+
+    def _compare_block(self, case: Case) -> None:
+        (x, y), (wanted,) = case.arguments, case.wanted.values()
+        (m, n), k = x.shape, len(y)
+        for layout in (Layout(1, n), Layout(max(m, k), 1), Layout(-1, n + 1, listed=True)):
+            got = self._compiled.call_all_pairs(self._instance, x, y, layout).ravel()
+            what = f"block_{self._instance.name}, n {n}, {m} x {k}, {layout}"
+            _assert_close(got, wanted, 1e-10, 1e-13 * n, what)
+
+
+def _layouts(n: int, count: int) -> list[Layout]:
+    strided = [Layout(1, n), Layout(1, n + 3, offset=1), Layout(count, 1), Layout(-2, 2 * n)]
+    return [*strided, Layout(1, n, listed=True), Layout(-1, n, listed=True)]
 
 
 def _assert_close(got: Array, wanted: Array, relative: float, absolute: float, case: str) -> None:
+    if np.array_equal(got, wanted):  # most vectors are equal, and this is quick
+        return
     if got.dtype.kind in "iu":
         np.testing.assert_array_equal(got, wanted, case)
     else:
         relative = max(relative, float(np.finfo(got.dtype).eps))
         np.testing.assert_allclose(got, wanted, relative, absolute, True, case)
-
-
-def _compare_all_pairs(library: Library, instance: Instance, random: np.random.Generator) -> None:
-    for n, m, k in _BLOCKS:
-        x, y = (_arguments(random, instance, count, n)[0] for count in (m, k))
-        pairs = [np.tile(x, (k, 1)), np.repeat(y, m, axis=0)]
-        (wanted,) = evaluate(instance, pairs).values()
-        for layout in (Layout(1, n), Layout(max(m, k), 1), Layout(-1, n + 1, listed=True)):
-            got = library.call_all_pairs(instance, x, y, layout).ravel()
-            case = f"block_{instance.name}, n {n}, {m} x {k}, {layout}"
-            _assert_close(got, wanted, 1e-10, 1e-13 * n, case)
-
-
-def _draw(random: np.random.Generator, shape: tuple[int, ...], dtype: str) -> Array:
-    if "int" in dtype:
-        return random.integers(0 if dtype[0] == "u" else -_MOST_DRAWN, _MOST_DRAWN, shape).astype(
-            dtype
-        )
-    parts = random.uniform(-1, 1, (2, *shape))
-    values: Array = parts[0] + 1j * parts[1] if "complex" in dtype else parts[0]
-    return values.astype(dtype)
-
-
-def _arguments(random: np.random.Generator, instance: Instance, count: int, n: int) -> list[Array]:
-    return [
-        _draw(random, (count, n), p.storage.dtype)
-        if isinstance(p, Vector)
-        else _draw(random, (count,), p.kind.dtype)
-        for p in instance.parameters
-    ]
 
 
 def _pairs(instance: Instance) -> Iterator[tuple[int, int]]:
