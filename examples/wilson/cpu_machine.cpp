@@ -9,10 +9,12 @@ namespace {
 
 template <bool Adjoint, class R>
 void apply_everywhere(const Dirac<R> &m, const Complex<R> *in, Complex<R> *out) {
-#pragma omp parallel for collapse(2)
-  for (int source = 0; source < sources; ++source) {
-    for (int site = 0; site < m.lattice.sites(); ++site)
-      m.template at<Adjoint>(source, site, in, out);
+#pragma omp parallel for
+  for (int first = 0; first < m.sites; first += group_size) {
+    for (int source = 0; source < sources; ++source) {
+      for (int site = first; site < first + group_size; ++site)
+        m.template at<Adjoint>(source, site, in, out);
+    }
   }
 }
 

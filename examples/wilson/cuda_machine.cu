@@ -5,7 +5,13 @@
 namespace wilson {
 namespace {
 
-constexpr int threads = 128;
+// A warp takes one group of sites for four sources, which share each load of a link. The blocks
+// for the other sources of those sites come next in the grid, and find the links in L2.
+constexpr int sources_in_warp = 32 / group_size, warps_in_block = 4;
+constexpr int sites_in_block = warps_in_block * group_size;
+constexpr int blocks_for_sources = sources / sources_in_warp;
+// With more blocks on a multiprocessor, a thread has too few registers and spills.
+constexpr int resident_blocks = 3;
 
 void check(cudaError_t error) {
   if (error != cudaSuccess)
@@ -13,16 +19,22 @@ void check(cudaError_t error) {
 }
 
 template <bool Adjoint, class R>
-__global__ void dirac_kernel(Dirac<R> m, const Complex<R> *in, Complex<R> *out) {
-  const int site = static_cast<int>(blockIdx.y * threads + threadIdx.x);
-  if (site < m.lattice.sites()) m.template at<Adjoint>(static_cast<int>(blockIdx.x), site, in, out);
+__global__ void __launch_bounds__(32 * warps_in_block, resident_blocks)
+    dirac_kernel(Dirac<R> m, const Complex<R> *__restrict__ in, Complex<R> *__restrict__ out) {
+  // The adjoint runs backward, and so begins with the part of its input that is still in L2.
+  const unsigned block = Adjoint ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const int source = block % blocks_for_sources * sources_in_warp + threadIdx.y;
+  const int site =
+      block / blocks_for_sources * sites_in_block + threadIdx.z * group_size + threadIdx.x;
+  if (site < m.sites) m.template at<Adjoint>(source, site, in, out);
 }
 
 template <class R>
 void launch(const Dirac<R> &m, bool adjoint, const Complex<R> *in, Complex<R> *out) {
-  const dim3 grid(sources, (m.lattice.sites() + threads - 1) / threads);
+  const int blocks = (m.sites + sites_in_block - 1) / sites_in_block * blocks_for_sources;
+  const dim3 threads(group_size, sources_in_warp, warps_in_block);
   const auto kernel = adjoint ? dirac_kernel<true, R> : dirac_kernel<false, R>;
-  kernel<<<grid, threads, 0, cudaStreamPerThread>>>(m, in, out);
+  kernel<<<blocks, threads, 0, cudaStreamPerThread>>>(m, in, out);
   check(cudaGetLastError());
 }
 

@@ -14,7 +14,7 @@
 #elif defined(__CUDACC__)
 #define UNROLLED
 #else
-#define UNROLLED _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 12")
 #endif
 
 namespace wilson {
@@ -39,78 +39,122 @@ struct alignas(2 * sizeof(R)) Complex {
 constexpr int spins = 4, colours = 3, components = spins * colours;
 constexpr int sources = components;
 
-// x runs fastest and t slowest.
-struct Lattice {
-  int extent[4];
+// Fields and links are stored in groups of sites, as [group][element][site of the group]. Threads
+// with consecutive sites then read an element from one cache line. Each time slice is padded to
+// whole groups with sites that hold zeros, so a slice is contiguous and the padding changes no sum.
+constexpr int group_size = 8;
+constexpr int link_elements = colours * colours;
 
-  [[nodiscard]] ANYWHERE int slice() const { return extent[0] * extent[1] * extent[2]; }
-  [[nodiscard]] ANYWHERE int sites() const { return slice() * extent[3]; }
+// The position of a site's first element. Its other elements follow at steps of group_size.
+ANYWHERE std::int64_t offset_of(unsigned site, int elements_in_site) {
+  return std::int64_t{site / group_size} * group_size * elements_in_site + site % group_size;
+}
 
-  // The site one step forward (+1) or back (-1) along mu, around the periodic boundary.
-  [[nodiscard]] ANYWHERE int neighbour(int site, int mu, int step) const {
-    int stride = 1;
-    for (int nu = 0; nu < mu; ++nu) stride *= extent[nu];
-    const int x = site / stride % extent[mu];
-    return site + ((x + step + extent[mu]) % extent[mu] - x) * stride;
+// The sites one step away in each direction. A number beyond this rank's sites is in the halo.
+struct alignas(16) Neighbours {
+  int ahead[4], behind[4];
+};
+
+// The squared residual of each source and its goal, in the machine's memory. If they are null,
+// no source counts as converged.
+struct Progress {
+  const double *rr = nullptr, *goal = nullptr;
+
+  [[nodiscard]] ANYWHERE bool has_converged(int source) const {
+    return rr != nullptr && !(rr[source] > goal[source]);
   }
 };
 
-// M = 1 - kappa D, or its adjoint, on one rank's time slices. A field is
-// [source][site][spin][colour].
+// M = 1 - kappa D, or its adjoint, on one rank's time slices. A field holds one source after the
+// other, and the elements of its sites are [spin][colour].
 template <class R>
 struct Dirac {
-  Lattice lattice;          // of those slices alone
-  const Complex<R> *links;  // [site][mu][row][column], from the slice before the first
-  // A field's slices before the first and after the last. Null where time wraps around instead.
+  int slice, sites;  // in one time slice and on this rank, with the padding
+  const Neighbours *neighbours;
+  // The elements of a site are [mu][row][column]. The slice before the first comes last.
+  const Complex<R> *links;
+  // The halo: each source's slice before the first and after the last. One rank alone has none.
   const Complex<R> *before, *after;
   R kappa;
+  Progress progress;  // the output of a source that has converged is left as it is
 
   template <bool Adjoint>
   ANYWHERE void at(int source, int site, const Complex<R> *in, Complex<R> *out) const {
-    const int slice = lattice.slice();
-    const auto spinor = [&](int x) {
-      return (std::int64_t{source} * lattice.sites() + x) * components;
+    const Neighbours next = neighbours[site];
+    if (progress.has_converged(source)) return;
+    in += std::int64_t{source} * sites * components;
+    out += std::int64_t{source} * sites * components;
+    const auto spinor = [&](int x) { return in + offset_of(x, components); };
+    const auto spinor_or = [&](const Complex<R> *halo, int x) {
+      return x < sites ? spinor(x) : halo + offset_of(source * slice + x - sites, components);
     };
-    const auto beyond = [&](const Complex<R> *halo) {
-      return halo + (std::int64_t{source} * slice + site % slice) * components;
+    const auto link = [&](int x, int mu) {
+      return links + offset_of(x, 4 * link_elements) +
+             std::int64_t{mu} * link_elements * group_size;
     };
-    const auto link = [&](int x, int mu) { return links + (std::int64_t{slice + x} * 4 + mu) * 9; };
-    Complex<R> sum[components] = {};
+
+    // The farthest neighbours come first, so that the site itself is still in L1 at the end.
+    Complex<R> sum[components];
+    hop_in_time<false>(sum, !Adjoint, link(site, 3), spinor_or(after, next.ahead[3]));
+    hop_in_time<true>(sum, Adjoint, link(next.behind[3], 3), spinor_or(before, next.behind[3]));
     UNROLLED
-    for (int mu = 0; mu < 4; ++mu) {
-      const int ahead = lattice.neighbour(site, mu, +1), behind = lattice.neighbour(site, mu, -1);
-      const bool is_split = mu == 3 && before != nullptr;
-      hop<false>(sum, mu, !Adjoint, link(site, mu),
-                 is_split && ahead <= site ? beyond(after) : in + spinor(ahead));
-      hop<true>(sum, mu, Adjoint, link(mu == 3 ? site - slice : behind, mu),
-                is_split && behind >= site ? beyond(before) : in + spinor(behind));
+    for (int mu = 2; mu >= 0; --mu) {
+      hop_in_space<false>(sum, mu, !Adjoint, link(site, mu), spinor(next.ahead[mu]));
+      hop_in_space<true>(sum, mu, Adjoint, link(next.behind[mu], mu), spinor(next.behind[mu]));
     }
-    for (int i = 0; i < components; ++i)
-      out[spinor(site) + i] = in[spinor(site) + i] + sum[i] * -kappa;
+    UNROLLED
+    for (int i = 0; i < components; ++i) sum[i] = element(spinor(site), i) + sum[i] * -kappa;
+    UNROLLED
+    for (std::int64_t i = 0; i < components; ++i)
+      out[offset_of(site, components) + i * group_size] = sum[i];
   }
 
  private:
+  ANYWHERE static Complex<R> element(const Complex<R> *site, std::int64_t i) {
+    return site[i * group_size];
+  }
+
+  // One element of U v, or of U^H v.
+  template <bool Dagger>
+  ANYWHERE static Complex<R> row_times(const Complex<R> *u, int row, const Complex<R> *v) {
+    const auto entry = [&](int c) {
+      return Dagger ? element(u, c * colours + row).conj() : element(u, row * colours + c);
+    };
+    return entry(0) * v[0] + entry(1) * v[1] + entry(2) * v[2];
+  }
+
+  // Sets two spins of `sum` to those of (1 -+ gamma_t) U psi, whose other two are zero. In the
+  // Dirac basis gamma_t is diag(1, 1, -1, -1), so only half of psi is read.
+  template <bool Dagger>
+  ANYWHERE static void hop_in_time(Complex<R> *sum, bool minus, const Complex<R> *u,
+                                   const Complex<R> *psi) {
+    UNROLLED
+    for (int s = 0; s < 2; ++s) {
+      const int first = (minus ? 2 + s : s) * colours;
+      Complex<R> half[colours];
+      for (int c = 0; c < colours; ++c) half[c] = element(psi, first + c);
+      for (int c = 0; c < colours; ++c) sum[first + c] = row_times<Dagger>(u, c, half) * 2;
+    }
+  }
+
   // sum += (1 -+ gamma_mu) U psi. The projector has rank 2, so two spins give the other two.
   template <bool Dagger>
-  ANYWHERE static void hop(Complex<R> *sum, int mu, bool minus, const Complex<R> *u,
-                           const Complex<R> *psi) {
-    // Row s of gamma_mu, in the DeGrand-Rossi basis, has i^power[mu][s] in the column `partner`.
-    constexpr int power[4][2] = {{1, 1}, {2, 0}, {1, 3}, {0, 0}};
+  ANYWHERE static void hop_in_space(Complex<R> *sum, int mu, bool minus, const Complex<R> *u,
+                                    const Complex<R> *psi) {
+    // Row s of gamma_mu has i^power[mu][s] in the column `partner`, and zeros elsewhere.
+    constexpr int power[3][2] = {{1, 1}, {2, 0}, {1, 3}};
     UNROLLED
     for (int s = 0; s < 2; ++s) {
       const int partner = mu < 2 ? 3 - s : 2 + s, phase = power[mu][s] + (minus ? 2 : 0);
       Complex<R> half[colours];
       for (int c = 0; c < colours; ++c) {
-        half[c] = psi[s * colours + c] + psi[partner * colours + c].times_i_to(phase);
+        half[c] =
+            element(psi, s * colours + c) + element(psi, partner * colours + c).times_i_to(phase);
       }
-      for (int row = 0; row < colours; ++row) {
-        Complex<R> product{};
-        for (int c = 0; c < colours; ++c) {
-          product =
-              product + (Dagger ? u[c * colours + row].conj() : u[row * colours + c]) * half[c];
-        }
-        sum[s * colours + row] = sum[s * colours + row] + product;
-        sum[partner * colours + row] = sum[partner * colours + row] + product.times_i_to(-phase);
+      for (int c = 0; c < colours; ++c) {
+        const Complex<R> product = row_times<Dagger>(u, c, half);
+        sum[s * colours + c] = sum[s * colours + c] + product;
+        sum[partner * colours + c] = sum[partner * colours + c] + product.times_i_to(-phase);
       }
     }
   }

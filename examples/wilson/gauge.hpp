@@ -6,9 +6,23 @@
 #include <string>
 #include <vector>
 
-#include "dirac.hpp"
-
 namespace wilson {
+
+// x runs fastest and t slowest.
+struct Lattice {
+  int extent[4];
+
+  [[nodiscard]] int slice() const { return extent[0] * extent[1] * extent[2]; }
+  [[nodiscard]] int sites() const { return slice() * extent[3]; }
+
+  // The site one step forward (+1) or back (-1) along mu, around the periodic boundary.
+  [[nodiscard]] int neighbour(int site, int mu, int step) const {
+    int stride = 1;
+    for (int nu = 0; nu < mu; ++nu) stride *= extent[nu];
+    const int x = site / stride % extent[mu];
+    return site + ((x + step + extent[mu]) % extent[mu] - x) * stride;
+  }
+};
 
 using Matrix = std::array<std::complex<double>, 9>;
 

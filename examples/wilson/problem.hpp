@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gauge.hpp"
+#include "local_lattice.hpp"
 #include "machine.hpp"
 #include "ranks.hpp"
 
@@ -28,19 +29,18 @@ class Operator {
  public:
   Operator(Machine &machine, const Gauge &gauge, double kappa, const Ranks &ranks = {})
       : machine(machine), ranks(ranks), first_time(ranks.first_of(gauge.lattice.extent[3])) {
-    const int slice = gauge.lattice.slice(), sites = gauge.lattice.sites();
-    dirac_.lattice = gauge.lattice;
-    dirac_.lattice.extent[3] = ranks.share_of(gauge.lattice.extent[3]);
-    dirac_.kappa = static_cast<R>(kappa);
+    const LocalLattice local(gauge.lattice, ranks);
+    const std::vector<Neighbours> neighbours = local.neighbours();
     std::vector<Complex<R>> links;
-    for (int site = -slice; site < dirac_.lattice.sites(); ++site) {
-      for (int mu = 0; mu < 4; ++mu) {
-        for (const auto &entry : gauge.link((first_time * slice + site + sites) % sites, mu))
-          links.push_back({static_cast<R>(entry.real()), static_cast<R>(entry.imag())});
-      }
-    }
+    for (const std::complex<double> &entry : local.links(gauge))
+      links.push_back({static_cast<R>(entry.real()), static_cast<R>(entry.imag())});
+    neighbours_ = machine.array(neighbours.size(), neighbours.data());
     links_ = machine.array(links.size(), links.data());
+    dirac_.slice = local.slice();
+    dirac_.sites = local.sites();
+    dirac_.neighbours = neighbours_.get();
     dirac_.links = links_.get();
+    dirac_.kappa = static_cast<R>(kappa);
     if (ranks.count == 1) return;
     halos_ = machine.array<Complex<R>>(2 * sources * slice_elements());
     dirac_.before = halos_.get();
@@ -48,9 +48,9 @@ class Operator {
   }
 
   [[nodiscard]] std::int64_t slice_elements() const {
-    return std::int64_t{components} * dirac_.lattice.slice();
+    return std::int64_t{components} * dirac_.slice;
   }
-  [[nodiscard]] std::int64_t n() const { return std::int64_t{components} * dirac_.lattice.sites(); }
+  [[nodiscard]] std::int64_t n() const { return std::int64_t{components} * dirac_.sites; }
 
   [[nodiscard]] Field<R> field(const Complex<R> *values = nullptr) const {
     return {machine.array(n() * sources, values), n()};
@@ -59,28 +59,35 @@ class Operator {
   // Source s is 1 in component s of the origin.
   [[nodiscard]] Field<R> point_sources() const {
     std::vector<Complex<R>> values(n() * sources);
-    for (int s = 0; first_time == 0 && s < sources; ++s) values[s * n() + s] = {1, 0};
+    for (int s = 0; first_time == 0 && s < sources; ++s) values[s * (n() + group_size)] = {1, 0};
     return field(values.data());
   }
 
   // The part of each vector at time t, which is empty on all ranks but one.
   [[nodiscard]] mvr::Vectors<Complex<R>> at_time(const Field<R> &x, int t) const {
     const int own = t - first_time;
-    if (own < 0 || own >= dirac_.lattice.extent[3]) return {nullptr, 0, sources};
+    if (own < 0 || own * dirac_.slice >= dirac_.sites) return {nullptr, 0, sources};
     return {x.data + own * slice_elements(), slice_elements(), sources, 1, n()};
   }
 
-  void apply(const Field<R> &in, const Field<R> &out) const { apply(false, in, out); }
-  void adjoint(const Field<R> &in, const Field<R> &out) const { apply(true, in, out); }
+  // Both leave out the sources that have converged.
+  void apply(const Field<R> &in, const Field<R> &out, Progress progress = {}) const {
+    apply(false, in, out, progress);
+  }
+  void adjoint(const Field<R> &in, const Field<R> &out, Progress progress = {}) const {
+    apply(true, in, out, progress);
+  }
 
   Machine &machine;
   const Ranks ranks;
   const int first_time;
 
  private:
-  void apply(bool adjoint, const Field<R> &in, const Field<R> &out) const {
+  void apply(bool adjoint, const Field<R> &in, const Field<R> &out, Progress progress) const {
     if (ranks.count > 1) exchange_halos(in);
-    machine.apply(dirac_, adjoint, in.data, out.data);
+    Dirac<R> dirac = dirac_;
+    dirac.progress = progress;
+    machine.apply(dirac, adjoint, in.data, out.data);
   }
 
   // By way of the host, so any MPI will do. The last slice goes up the ranks, and the first down.
@@ -97,6 +104,7 @@ class Operator {
     machine.copy(halos_.get(), edges.data(), edges.size() * sizeof(Complex<R>));
   }
 
+  std::shared_ptr<Neighbours> neighbours_;
   std::shared_ptr<Complex<R>> links_, halos_;
   Dirac<R> dirac_{};
 };
