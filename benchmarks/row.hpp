@@ -34,11 +34,12 @@ struct Operands {
 
 struct VectorUse {
   int element_bytes, part_bytes;
-  bool read, written, is_integer;
+  int read, written;  // in how many passes
+  bool is_integer;
 };
 
 template <class T>
-VectorUse use_of(bool read, bool written) {
+VectorUse use_of(int read, int written) {
   return {sizeof(T), alignof(T), read, written, std::is_integral_v<T>};
 }
 
@@ -60,7 +61,7 @@ struct Row {
 
   [[nodiscard]] bool writes() const {
     for (const VectorUse &use : vectors) {
-      if (use.written) return true;
+      if (use.written > 0) return true;
     }
     return false;
   }

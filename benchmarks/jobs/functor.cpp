@@ -191,7 +191,7 @@ bool FunctorJob::agrees_with_cpu(const Contender &contender) {
   bool right = true;
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     const VectorUse &use = row_.vectors[i];
-    right &= !use.written ||
+    right &= use.written == 0 ||
              agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
                     elements * use.element_bytes / use.part_bytes,
                     use.is_integer ? 0 : growth * (use.part_bytes == sizeof(float) ? 1e-6 : 1e-13));
