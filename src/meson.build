@@ -28,7 +28,9 @@ if has_cuda
     'backends/cuda/dispatch/host_vectors.cpp',
     'backends/cuda/blas/inner_products.cu',
     'backends/cuda/dispatch/policy.cpp',
+    'backends/cuda/runtime/queue.cpp',
     'backends/cuda/runtime/ranges.cpp',
+    'backends/cuda/runtime/scratch.cpp',
     'backends/cuda/dispatch/scans.cpp',
     'backends/cuda/runtime/workspace.cpp',
   )

@@ -20,13 +20,12 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_s_ker
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<float> x_vector(_vectors.at[0], _table, _thread.vector);
   Cursor<float> y_vector(_vectors.at[1], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);
@@ -72,13 +71,12 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_d_ker
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<double> x_vector(_vectors.at[0], _table, _thread.vector);
   Cursor<double> y_vector(_vectors.at[1], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);
@@ -124,13 +122,12 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_c_ker
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<mvr::math::C> x_vector(_vectors.at[0], _table, _thread.vector);
   Cursor<mvr::math::C> y_vector(_vectors.at[1], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);
@@ -176,13 +173,12 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_z_ker
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<mvr::math::Z> x_vector(_vectors.at[0], _table, _thread.vector);
   Cursor<mvr::math::Z> y_vector(_vectors.at[1], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector, y_vector);
   _walk.prefetch(x_vector, y_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);

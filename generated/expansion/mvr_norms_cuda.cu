@@ -20,12 +20,11 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_s_ke
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<float> x_vector(_vectors.at[0], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector);
   _walk.prefetch(x_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);
@@ -70,12 +69,11 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_d_ke
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<double> x_vector(_vectors.at[0], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector);
   _walk.prefetch(x_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);
@@ -120,12 +118,11 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_c_ke
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<mvr::math::C> x_vector(_vectors.at[0], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector);
   _walk.prefetch(x_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);
@@ -170,12 +167,11 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_z_ke
   using Accumulator = F::Accumulator<Summation>;
 
   // Find this thread's part of its vector, and prefetch it while the previous kernel ends.
-  let_next_kernel_start();
   ThreadMap _thread = ThreadMap::by_address(_launch);
   Cursor<mvr::math::Z> x_vector(_vectors.at[0], _table, _thread.vector);
   const auto _walk = Walk<Shape>::over(_launch, _thread, x_vector);
   _walk.prefetch(x_vector);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   using Reduce = BatchReduce<Accumulator, Shape, /*Ordered=*/false>;
   __shared__ typename Reduce::TempStorage _storage;
   Reduce _reduce(_storage, _launch);

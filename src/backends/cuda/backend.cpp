@@ -21,21 +21,34 @@ void require_kernels(const void *kernels) {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(cudaStream_t stream) : workspace_(std::make_unique<Workspace>(stream)) {}
+  explicit CudaBackend(cudaStream_t stream) {
+    require_driver();
+    const RelaxedCaptureMode relaxed;
+    Scratch::free_set_aside();
+    workspace_ = std::make_unique<Workspace>(stream);
+  }
 
   ~CudaBackend() override {
-    const CurrentContext current(device_.context);
+    if (workspace_->is_lost()) {
+      // Its handles went with the CUDA context, and to free them would crash or hit someone else's.
+      [[maybe_unused]] const void *abandoned[] = {host_vectors_.release(), workspace_.release()};
+      return;
+    }
+    const CurrentContext current(workspace_->device.context);
+    const RelaxedCaptureMode relaxed;
     host_vectors_.reset();
-    workspace_.reset();
+    workspace_.reset();  // freeing device memory waits for the kernels that use it
+    Scratch::free_set_aside();
   }
 
   void run(const Functor &functor, const Call &call) override {
     require_kernels(functor.cuda_kernels);
-    const CurrentContext current(device_.context);
+    const Workspace::Scope scope(*workspace_);
     const Staged staged = locate(functor, call);
     if (staged.none() && call.accumulators == nullptr) return run_batch(*workspace_, functor, call);
 
-    device_.refuse_capture("a reduction across ranks or of host vectors waits on the host");
+    workspace_->queue.refuse_capture(
+        "a reduction across ranks or of host vectors waits on the host");
     for (int i = 0; i < functor.results.size; ++i)
       check_numbers(functor.results[i].name, call.results[i]);
     if (staged.none()) return run_batch(*workspace_, functor, call);
@@ -49,24 +62,24 @@ class CudaBackend final : public Backend {
 
   void all_pairs(const Functor &functor, const BlockCall &call) override {
     if (!functor.is_inner_product) require_kernels(functor.cuda_kernels);
-    const CurrentContext current(device_.context);
+    const Workspace::Scope scope(*workspace_);
     cuda::all_pairs(*workspace_, functor, call);
   }
 
   void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) override {
-    const CurrentContext current(device_.context);
+    const Workspace::Scope scope(*workspace_);
     cuda::block_axpy(*workspace_, info, call, in_order);
   }
 
   void scan(const Scan &scan, const ScanCall &call) override {
     require_kernels(scan.cuda_kernels);
-    const CurrentContext current(device_.context);
+    const Workspace::Scope scope(*workspace_);
     cuda::scan(*workspace_, scan, call);
   }
 
   void check_vectors(const char *name, const VectorArgument &x, int64_t count) const override {
     for (int64_t v = 0; v < x.pointers(count); ++v) {
-      if (device_.holds(name, x.pointer(v))) continue;
+      if (workspace_->holds(name, x.pointer(v)) || workspace_->device.reaches_host_memory) continue;
       refuse(name_of(name, x, v) + " is in host memory, but " +
              (host_vectors_ ? "only calls that write no vector take that"
                             : "the context is a CUDA context"));
@@ -78,9 +91,9 @@ class CudaBackend final : public Backend {
       check_vectors(name, x, count);
       return false;
     }
-    const bool on_host = !device_.holds(name, x.pointer(0));
+    const bool on_host = !workspace_->holds(name, x.pointer(0));
     for (int64_t v = 1; v < x.pointers(count); ++v) {
-      if (device_.holds(name, x.pointer(v)) == on_host) {
+      if (workspace_->holds(name, x.pointer(v)) == on_host) {
         refuse(name_of(name, x, v) + " and " + name_of(name, x, 0) + " are in different memories");
       }
     }
@@ -88,37 +101,45 @@ class CudaBackend final : public Backend {
   }
 
   void check_numbers(const char *name, const void *numbers) const override {
-    device_.holds(name, numbers);
+    workspace_->holds(name, numbers);
   }
 
   void copy(const Copy &copy) override {
-    const bool to_device = device_.holds("", copy.to);
-    if (!to_device && !device_.holds("", copy.from)) return copy.on_host();
-    const CurrentContext current(device_.context);
+    const bool to_device = workspace_->holds("", copy.to);
+    if (!to_device && !workspace_->holds("", copy.from)) return copy.on_host();
+    const Workspace::Scope scope(*workspace_);
     const bool is_dense =
         copy.rows == 1 || (copy.to_pitch == copy.bytes && copy.from_pitch == copy.bytes);
-    check(is_dense ? cudaMemcpyAsync(copy.to, copy.from, copy.rows * copy.bytes, cudaMemcpyDefault,
-                                     device_.stream)
-                   : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch,
-                                       copy.bytes, copy.rows, cudaMemcpyDefault, device_.stream),
+    check(is_dense
+              ? cudaMemcpyAsync(copy.to, copy.from, copy.rows * copy.bytes, cudaMemcpyDefault,
+                                workspace_->queue.stream())
+              : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch, copy.bytes,
+                                  copy.rows, cudaMemcpyDefault, workspace_->queue.stream()),
           "copying numbers");
-    if (!to_device) device_.synchronize();
+    if (!to_device) workspace_->queue.synchronize();
   }
 
   void synchronize() override {
-    const CurrentContext current(device_.context);
-    device_.synchronize();
+    const Workspace::Scope scope(*workspace_);
+    workspace_->queue.synchronize();
+    if (workspace_->queue.has_stranded_calls()) {
+      throw Error(MVR_RUNTIME_ERROR,
+                  "earlier calls are on another thread's default stream, or on a captured one, and "
+                  "cannot be waited for until the capture ends");
+    }
   }
 
   void set_stream(void *stream) override {
-    const CurrentContext current(device_.context);
-    device_.set_stream(static_cast<cudaStream_t>(stream));
+    const Workspace::Scope scope(*workspace_);
+    const auto next = static_cast<cudaStream_t>(stream);
+    if (capture_of(next).state == Capture::none) workspace_->device.check_stream(next);
+    workspace_->queue.move_to(next);
   }
 
   void allow_host_vectors(bool allowed) override {
     if (allowed == (host_vectors_ != nullptr)) return;
-    const CurrentContext current(device_.context);
-    device_.refuse_capture("make this choice beforehand");
+    const Workspace::Scope scope(*workspace_);
+    workspace_->queue.refuse_capture("make this choice beforehand");
     host_vectors_ = allowed ? std::make_unique<HostVectors>(*workspace_) : nullptr;
   }
 
@@ -137,7 +158,6 @@ class CudaBackend final : public Backend {
   }
 
   std::unique_ptr<Workspace> workspace_;  // so that it can be freed while its device is current
-  Device &device_ = workspace_->device;
   std::unique_ptr<HostVectors> host_vectors_;
 };
 

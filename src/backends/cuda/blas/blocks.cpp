@@ -70,8 +70,8 @@ void launch_inner_products(Workspace &workspace, const VectorInfo &info, bool ve
   const int entries = std::min(launch.m, kernel.xs) * std::min(launch.k, kernel.ys);
   const Split split = split_into(blocks, fan_in_for(blocks, entries), tiles * words * 8);
   launch.tree = workspace.tree(split.blocks, split.fan_in);
-  void *parameters[] = {&launch, &workspace.table.send(workspace.device, block_table_words)};
-  workspace.device.launch(loaded, dim3(split.blocks, down, across), block_threads, parameters);
+  void *parameters[] = {&launch, &workspace.table.send(block_table_words)};
+  workspace.launch(loaded, dim3(split.blocks, down, across), block_threads, parameters);
 }
 
 // The generated kernel takes a tile of pairs for one vector of its batch.
@@ -79,8 +79,7 @@ void launch_generated(Workspace &workspace, const Functor &functor, BlockLaunch 
   const Kernel &kernel = *find(*functor.cuda_kernels, {Mode::plain, Form::all_pairs});
   const int64_t tiles = ceil_div(launch.m, pair_tile_side) * ceil_div(launch.k, pair_tile_side);
   PlannedKernel planned(workspace, {functor, launch.n, tiles, false}, kernel);
-  void *parameters[] = {&planned.plan.launch, &launch,
-                        &workspace.table.send(workspace.device, kernel.table_words)};
+  void *parameters[] = {&planned.plan.launch, &launch, &workspace.table.send(kernel.table_words)};
   planned.launch(parameters);
 }
 
@@ -88,7 +87,7 @@ void launch_generated(Workspace &workspace, const Functor &functor, BlockLaunch 
 
 void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &call) {
   const VectorInfo &info = functor.vectors[0];
-  const bool to_host = !workspace.device.holds(functor.results[0].name, call.matrix);
+  const bool to_host = !workspace.holds(functor.results[0].name, call.matrix);
   if (to_host) workspace.check_can_wait_for(functor.results[0].name);
   const bool hermitian = functor.is_inner_product && is_one_set(call);
   const bool vectorised = call.n > 0 && can_vectorise(info, call);
@@ -113,7 +112,7 @@ void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &ca
       }
       functor.is_inner_product ? launch_inner_products(workspace, info, vectorised, launch)
                                : launch_generated(workspace, functor, launch);
-      if (to_host) workspace.results.collect(workspace.device);
+      if (to_host) workspace.results.collect(workspace.queue);
     }
   }
   if (hermitian && to_host && call.m > side) make_hermitian(call, words);
@@ -121,7 +120,7 @@ void all_pairs(Workspace &workspace, const Functor &functor, const BlockCall &ca
 
 void block_axpy(Workspace &workspace, const VectorInfo &info, const BlockCall &call,
                 bool in_order) {
-  const bool from_host = !workspace.device.holds("a", call.matrix);
+  const bool from_host = !workspace.holds("a", call.matrix);
   const bool vectorised = can_vectorise(info, call);
   const int words = words_of_number(info);
   const int64_t columns =
@@ -136,7 +135,7 @@ void block_axpy(Workspace &workspace, const VectorInfo &info, const BlockCall &c
           workspace.table.append(a.data, static_cast<int>(part.m) * words, call.ld * words, part.k);
       launch.column_step = part.m;
     }
-    auto &table = workspace.table.send(workspace.device, block_table_words);
+    auto &table = workspace.table.send(block_table_words);
     if (from_host) a.data = table.uploaded;
     const MatrixKernel kernel = in_order ? ordered_block_axpy_kernel(info)
                                          : block_axpy_kernel(info, vectorised, part.m, part.k);
@@ -148,7 +147,7 @@ void block_axpy(Workspace &workspace, const VectorInfo &info, const BlockCall &c
         int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
     const dim3 grid(few ? chunks : std::clamp<int64_t>(wave / across, 1, chunks), across);
     void *parameters[] = {&launch, &a, &table};
-    workspace.device.launch(loaded, grid, few ? few_threads : block_threads, parameters);
+    workspace.launch(loaded, grid, few ? few_threads : block_threads, parameters);
   }
 }
 

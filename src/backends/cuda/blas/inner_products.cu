@@ -132,7 +132,6 @@ __global__ void __launch_bounds__(block_threads)
                    const __grid_constant__ Table<block_table_words> table) {
   using P = Packing<T, Vectorised>;
   constexpr int down = Shape::down, sides = Shape::down + Shape::across;
-  let_next_kernel_start();
   if (launch.upper && blockIdx.y > blockIdx.z) return;
   const int first_i = 8 * down * static_cast<int>(blockIdx.y),
             first_j = 8 * Shape::across * static_cast<int>(blockIdx.z);
@@ -159,10 +158,12 @@ __global__ void __launch_bounds__(block_threads)
       if (exists[v] && pack + offset < packs) prefetch_to_l2(vectors[v] + pack * P::width * inc(v));
     }
   }
-  wait_for_earlier_kernels();
-  // The blocks are one wave and end together, so the ticket may as well travel with the data.
+  wait_then_let_next_kernel_start();
+  // The blocks are one wave and end together, so the ticket may as well travel with the data. In a
+  // long call they can drift apart, and the last block must not be left to wait for long.
+  const bool early_ticket = packs <= step * tuning::blocks::most_early_ticket_steps;
   TreeNode node(launch.tree, block_index());
-  node.take_ticket(launch.tree);
+  if (early_ticket) node.take_ticket(launch.tree);
 
   typename P::Number sums[Shape::squares][2] = {};
 #pragma unroll 1
@@ -191,6 +192,7 @@ __global__ void __launch_bounds__(block_threads)
     }
   }
 
+  if (!early_ticket) node.take_ticket(launch.tree);
   __shared__ BlockSums<typename P::Number, Shape> block;
   const int rows = min(launch.m - first_i, 8 * down),
             columns = min(launch.k - first_j, 8 * Shape::across);

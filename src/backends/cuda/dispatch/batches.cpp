@@ -25,19 +25,19 @@ struct OnHost {
   }
 };
 
-OnHost locate(const Workspace &workspace, const Functor &functor, const Call &call) {
+OnHost locate(Workspace &workspace, const Functor &functor, const Call &call) {
   OnHost on_host;
   for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
     if (call.vectors[i].listed) ++on_host.table_words;
   }
   for (int i = 0; i < functor.coefficients.size; ++i) {
-    if (workspace.device.holds(functor.coefficients[i].name, call.coefficients[i].data)) continue;
+    if (workspace.holds(functor.coefficients[i].name, call.coefficients[i].data)) continue;
     on_host.coefficients.set(i);
     if (call.coefficients[i].stride != 0) on_host.table_words += functor.coefficients[i].words;
   }
   if (call.accumulators != nullptr) on_host.result_words = functor.accumulator(call.mode).bytes / 8;
   for (int i = 0; call.accumulators == nullptr && i < functor.results.size; ++i) {
-    if (workspace.device.holds(functor.results[i].name, call.results[i])) continue;
+    if (workspace.holds(functor.results[i].name, call.results[i])) continue;
     if (on_host.results.none()) workspace.check_can_wait_for(functor.results[i].name);
     on_host.results.set(i);
     on_host.result_words += functor.results[i].words;
@@ -69,7 +69,7 @@ void launch(Workspace &workspace, const Functor &functor, const Call &call, cons
       coefficients[i] = {nullptr, stride == 0 ? 0 : words, offset};
     }
   }
-  auto &table = workspace.table.send(workspace.device, table_words);
+  auto &table = workspace.table.send(table_words);
   for (int i = 0; i < functor.coefficients.size; ++i) {
     if (on_host.coefficients[i]) coefficients[i].data = table.uploaded;
   }
@@ -91,15 +91,16 @@ void launch(Workspace &workspace, const Functor &functor, const Call &call, cons
 
   void *parameters[] = {&kernel.plan.launch, vectors, coefficients, results, &table};
   kernel.launch(parameters);
-  workspace.results.collect(workspace.device);
+  workspace.results.collect(workspace.queue);
 }
 
 }  // namespace
 
 PlannedKernel::PlannedKernel(Workspace &workspace, const Work &work, const Kernel &kernel)
-    : device_(workspace.device),
+    : workspace_(workspace),
       loaded_(workspace.device.load(kernel.code)),
-      plan(cuda::plan(work, kernel, {device_.multiprocessors, loaded_.blocks_per_multiprocessor})) {
+      plan(cuda::plan(work, kernel,
+                      {workspace.device.multiprocessors, loaded_.blocks_per_multiprocessor})) {
   plan.launch.tree = workspace.tree(plan.split.blocks, plan.split.fan_in);
 }
 
@@ -107,7 +108,7 @@ void PlannedKernel::launch(void **parameters) const {
   const int64_t groups = ceil_div(plan.launch.count, plan.launch.vectors_per_block);
   const int64_t layers = ceil_div(groups, grid_y_limit);
   const dim3 grid(plan.split.blocks, ceil_div(groups, layers), layers);
-  device_.launch(loaded_, grid, plan.threads, parameters);
+  workspace_.launch(loaded_, grid, plan.threads, parameters);
 }
 
 void run_batch(Workspace &workspace, const Functor &functor, const Call &call) {

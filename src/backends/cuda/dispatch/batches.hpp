@@ -17,7 +17,7 @@ class PlannedKernel {
   void launch(void **parameters) const;
 
  private:
-  const Device &device_;
+  const Workspace &workspace_;
   const LoadedKernel &loaded_;
 
  public:

@@ -39,8 +39,10 @@ class Lines {
 
   void send(char *to, char *pinned, cudaStream_t stream) const {
     const int64_t line_bytes = items_ * size_, pitch = line_step_ * size_;
-    const bool is_direct =
-        !x_.listed && item_step_ == 1 && memory_of(line(0)).kind == Memory::pinned;
+    const int64_t extent = (bytes() / line_bytes - 1) * pitch + line_bytes;
+    const bool is_direct = !x_.listed && item_step_ == 1 && extent > 0 &&
+                           memory_of(line(0)).kind == Memory::pinned &&
+                           is_one_allocation(line(0), extent);
     cudaError_t error{};
     if (is_direct && line_bytes == bytes()) {
       error = cudaMemcpyAsync(to, line(0), bytes(), cudaMemcpyHostToDevice, stream);
@@ -135,7 +137,7 @@ void HostVectors::drain(const Buffer &buffer, const Functor &functor, const Call
   const int64_t words = info.bytes / 8;
   void *so_far = static_cast<std::uint64_t *>(accumulators) + chunk.first_vector * words;
   if (chunk.first > 0) later_accumulators_.resize(chunk.count * words);
-  check(cudaStreamWaitEvent(workspace_.device.stream, buffer.copied.get()), "waiting for a copy");
+  check(cudaStreamWaitEvent(workspace_.queue.stream(), buffer.copied.get()), "waiting for a copy");
   run_batch(
       workspace_, functor,
       {chunk.length, chunk.count, buffer.vectors, coefficients, nullptr, call.mode,
@@ -145,7 +147,7 @@ void HostVectors::drain(const Buffer &buffer, const Functor &functor, const Call
 
 void HostVectors::reduce(const Functor &functor, const Call &call, Staged staged,
                          void *accumulators) try {
-  workspace_.device.synchronize();  // the stream may still be writing the vectors
+  workspace_.queue.synchronize();  // the stream may still be writing the vectors
   const Chunk most = largest_chunk(functor, call, staged);
   const int64_t along = ceil_div(call.n, most.length),
                 chunks = along * ceil_div(call.count, most.count);

@@ -42,7 +42,7 @@ void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
   const int64_t rows = tiles == 1       ? most_blocks
                        : piece < call.n ? 1
                                         : ScanScratch::capacity / entries;
-  ScanScratch *scratch = workspace.scan_scratch.get();
+  ScanScratch *scratch = &workspace.scratch()->scan;
   for (int64_t row = 0; row < call.count; row += rows) {
     for (int64_t first = 0, turn = 0; first < call.n; first += piece, turn ^= 1) {
       const auto operand = [&](const VectorArgument &x) -> VectorOperand {
@@ -62,8 +62,8 @@ void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
                         static_cast<unsigned>(threads_log2),
                         (call.flags & MVR_SCAN_EXCLUSIVE) != 0};
       void *parameters[] = {&launch};
-      workspace.device.launch(kernel, dim3(ceil_div(launch.count, rows_in_block) * launch.tiles),
-                              block_threads, parameters);
+      workspace.launch(kernel, dim3(ceil_div(launch.count, rows_in_block) * launch.tiles),
+                       block_threads, parameters);
     }
   }
 }

@@ -2,60 +2,44 @@
 #include <runtime/errors.hpp>
 
 #include <algorithm>
-#include <optional>
 #include <string>
 
 namespace mvr::cuda {
 
-namespace {
-
-// Zero if the stream is not being captured. Nothing for the default stream while another is, since
-// it cannot be used then.
-std::optional<unsigned long long> capture_of(cudaStream_t stream) {
-  cudaStreamCaptureStatus status{};
-  unsigned long long id = 0;
-  const cudaError_t error = cudaStreamGetCaptureInfo(stream, &status, &id);
-  if (error == cudaErrorStreamCaptureImplicit) {
-    cudaGetLastError();
-    return std::nullopt;
-  }
-  check(error, "examining the stream");
-  return status == cudaStreamCaptureStatusNone ? 0 : id + 1;
-}
-
-}  // namespace
-
-Device::Device(cudaStream_t stream) : stream(stream) {
-  require_driver();
+Device::Device() {
   check(cudaGetDevice(&ordinal_), "starting CUDA");
   check(cudaFree(nullptr), "starting CUDA");
   check(driver().get_context(&context), "starting CUDA");
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, ordinal_),
-        "describing the device");
-  refuse_capture("create the context beforehand");
-  check_device_of(stream);
-  handover_ = new_event();
+  multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
+  reaches_host_memory = attribute(cudaDevAttrPageableMemoryAccess) != 0;
 }
 
-void Device::check_device_of(cudaStream_t given) const {
-  int ordinal = 0;
-  check(cudaStreamGetDevice(given, &ordinal), "examining the stream");
-  if (ordinal != ordinal_) {
-    detail::refuse("stream is of device " + std::to_string(ordinal) +
-                   ", but the context is on device " + std::to_string(ordinal_));
-  }
+int Device::attribute(cudaDeviceAttr which) const {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal_), "describing the device");
+  return value;
 }
 
-void Device::set_stream(cudaStream_t next) {
-  if (next == stream) return;
-  const auto capture = capture_of(next);
-  if (capture == 0) check_device_of(next);
-  // The calls share scratch memory. A graph's place among them is for whoever launches it to fix.
-  if (capture && capture == capture_of(stream)) {
-    check(cudaEventRecord(handover_.get(), stream), "leaving the old stream");
-    check(cudaStreamWaitEvent(next, handover_.get()), "joining the new stream");
-  }
-  stream = next;
+void Device::refuse_unless_own(const char *what, const char *relation, int ordinal) const {
+  if (ordinal == ordinal_) return;
+  detail::refuse(std::string(what) + relation + " device " + std::to_string(ordinal) +
+                 ", but the context is on device " + std::to_string(ordinal_));
+}
+
+Memory::Kind Device::kind_of(const char *name, const void *pointer) const {
+  const Memory memory = memory_of(pointer);
+  if (memory.kind == Memory::device) refuse_unless_own(name, " is on", memory.ordinal);
+  return memory.kind;
+}
+
+void Device::check_stream(cudaStream_t stream) const {
+  if (stream == nullptr || stream == cudaStreamLegacy || stream == cudaStreamPerThread) return;
+  CUcontext owner = nullptr;
+  check(driver().stream_context(stream, &owner), "examining the stream");
+  const CurrentContext current(owner);
+  CUdevice ordinal = 0;
+  check(driver().context_device(&ordinal), "examining the stream");
+  refuse_unless_own("stream", " is of", ordinal);
 }
 
 void Device::report_missing_code(cudaError_t error) const {
@@ -90,31 +74,5 @@ const LoadedKernel &Device::load(const KernelCode &code) {
   kernel.may_start_early = compiled_for >= 90;
   return kernels_[key] = kernel;
 }
-
-void Device::launch(const LoadedKernel &kernel, dim3 grid, unsigned threads,
-                    void **parameters) const {
-  CUlaunchAttribute early{};
-  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-  early.value.programmaticStreamSerializationAllowed = 1;
-  const CUlaunchConfig config{grid.x, grid.y, grid.z, threads, 1,
-                              1,      0,      stream, &early,  kernel.may_start_early ? 1U : 0U};
-  check(driver().launch(&config, kernel.function, parameters, nullptr), "launching the kernel");
-}
-
-bool Device::holds(const char *name, const void *pointer) const {
-  const Memory memory = memory_of(pointer);
-  if (memory.kind == Memory::device && memory.ordinal != ordinal_) {
-    detail::refuse(std::string(name) + " is on device " + std::to_string(memory.ordinal) +
-                   ", but the context is on device " + std::to_string(ordinal_));
-  }
-  return memory.kind == Memory::device || memory.kind == Memory::managed;
-}
-
-void Device::refuse_capture(const char *why, const char *name) const {
-  if (capture_of(stream) == 0) return;
-  detail::refuse(std::string("stream is being captured: ") + name + why);
-}
-
-void Device::synchronize() const { check(cudaStreamSynchronize(stream), "waiting for the stream"); }
 
 }  // namespace mvr::cuda

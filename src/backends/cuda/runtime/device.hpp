@@ -1,8 +1,7 @@
-// A stream of one device, and the launches on it.
+// The card that a context belongs to: the memory that it can reach, and the kernels loaded on it.
 #pragma once
 
 #include <backends/cuda/runtime/driver.hpp>
-#include <backends/cuda/runtime/resources.hpp>
 #include <mvreduce/detail/abi/cuda.hpp>
 
 #include <map>
@@ -18,31 +17,26 @@ struct LoadedKernel {
 
 class Device {
  public:
-  explicit Device(cudaStream_t stream);
-
-  // Moves to another stream, behind the work on this one.
-  void set_stream(cudaStream_t next);
+  // The current one.
+  Device();
 
   // Loads a kernel at its first use.
   const LoadedKernel &load(const KernelCode &code);
-  void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters) const;
 
-  // Whether a kernel can reach `pointer`. Memory of another device is refused.
-  bool holds(const char *name, const void *pointer) const;
-  // Refuses to go on if the stream is being captured. The message ends with `name` and `why`.
-  void refuse_capture(const char *why, const char *name = "") const;
-  void synchronize() const;
+  // These refuse what belongs to another device.
+  [[nodiscard]] Memory::Kind kind_of(const char *name, const void *pointer) const;
+  void check_stream(cudaStream_t stream) const;
 
-  cudaStream_t stream;
   CUcontext context = nullptr;
   int multiprocessors = 0;
+  bool reaches_host_memory = false;  // all of it, as on Grace Hopper
 
  private:
-  void check_device_of(cudaStream_t given) const;
+  [[nodiscard]] int attribute(cudaDeviceAttr which) const;
+  void refuse_unless_own(const char *what, const char *relation, int ordinal) const;
   [[noreturn]] void report_missing_code(cudaError_t error) const;
 
   int ordinal_ = 0;
-  Event handover_;
   std::map<std::pair<std::uintptr_t, const void *>, LoadedKernel> kernels_;
 };
 

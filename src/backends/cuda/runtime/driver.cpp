@@ -19,8 +19,13 @@ Driver load_driver() {
   find(loaded.get_context, "cuCtxGetCurrent");
   find(loaded.push_context, "cuCtxPushCurrent_v2");
   find(loaded.pop_context, "cuCtxPopCurrent_v2");
+  find(loaded.context_device, "cuCtxGetDevice");
+  find(loaded.stream_context, "cuStreamGetCtx");
+  find(loaded.is_capturing, "cuStreamIsCapturing");
+  find(loaded.exchange_capture_mode, "cuThreadExchangeStreamCaptureMode");
   find(loaded.pointer_attributes, "cuPointerGetAttributes");
   find(loaded.function_attribute, "cuFuncGetAttribute");
+  find(loaded.set_function_attribute, "cuFuncSetAttribute");
   find(loaded.occupancy, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
   find(loaded.launch, "cuLaunchKernelEx");
   find(loaded.error_string, "cuGetErrorString");
@@ -88,6 +93,18 @@ Memory memory_of(const void *pointer) {
   if (is_managed != 0) return {Memory::managed, ordinal};
   if (type == CU_MEMORYTYPE_DEVICE) return {Memory::device, ordinal};
   return {type == CU_MEMORYTYPE_HOST ? Memory::pinned : Memory::pageable, ordinal};
+}
+
+unsigned long long allocation_of(const void *pointer) {
+  CUpointer_attribute asked = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  unsigned long long id = 0;
+  void *answer = &id;
+  driver().pointer_attributes(1, &asked, &answer, reinterpret_cast<CUdeviceptr>(pointer));
+  return id;
+}
+
+bool is_one_allocation(const void *first, std::size_t bytes) {
+  return allocation_of(first) == allocation_of(static_cast<const char *>(first) + bytes - 1);
 }
 
 // If this fails, the calls that follow do too, and say why.

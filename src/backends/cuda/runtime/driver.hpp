@@ -5,6 +5,8 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <cstddef>
+
 namespace mvr::cuda {
 
 struct Driver {
@@ -12,8 +14,13 @@ struct Driver {
   decltype(&cuCtxGetCurrent) get_context;
   decltype(&cuCtxPushCurrent) push_context;
   decltype(&cuCtxPopCurrent) pop_context;
+  decltype(&cuCtxGetDevice) context_device;
+  decltype(&cuStreamGetCtx) stream_context;
+  decltype(&cuStreamIsCapturing) is_capturing;
+  decltype(&cuThreadExchangeStreamCaptureMode) exchange_capture_mode;
   decltype(&cuPointerGetAttributes) pointer_attributes;
   decltype(&cuFuncGetAttribute) function_attribute;
+  decltype(&cuFuncSetAttribute) set_function_attribute;
   decltype(&cuOccupancyMaxActiveBlocksPerMultiprocessor) occupancy;
   decltype(&cuLaunchKernelEx) launch;
   decltype(&cuGetErrorString) error_string;
@@ -33,6 +40,11 @@ struct Memory {
 };
 
 Memory memory_of(const void *pointer);
+// A number that no other allocation or registration in this process has ever had. It is 0 for
+// memory that CUDA does not know, or no longer does.
+unsigned long long allocation_of(const void *pointer);
+// Whether one cudaMemcpy can take these bytes. It cannot if they are pinned only in part.
+bool is_one_allocation(const void *first, std::size_t bytes);
 
 // Makes a CUDA context current, and puts the caller's back.
 class CurrentContext {
@@ -44,6 +56,19 @@ class CurrentContext {
 
  private:
   bool pushed_;
+};
+
+// While a stream is captured in global mode, CUDA lets no thread allocate or wait, and ends the
+// capture if one does. This tells CUDA that what the thread does has no bearing on any capture.
+class RelaxedCaptureMode {
+ public:
+  RelaxedCaptureMode() noexcept { driver().exchange_capture_mode(&mode_); }
+  RelaxedCaptureMode(const RelaxedCaptureMode &) = delete;
+  RelaxedCaptureMode &operator=(const RelaxedCaptureMode &) = delete;
+  ~RelaxedCaptureMode() { driver().exchange_capture_mode(&mode_); }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 }  // namespace mvr::cuda

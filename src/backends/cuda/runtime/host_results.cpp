@@ -25,27 +25,34 @@ ResultOperand HostResults::route(void *destination, std::int64_t words, std::int
   return {tagged_ ? &mapped_[2 * first] : &staged_[first], tagged_};
 }
 
-void HostResults::collect(const Device &device) {
+void HostResults::collect(Queue &queue) {
   for (const Route &route : routes_) {
     for (std::int64_t column = 0; column < route.columns; ++column) {
       char *to =
           static_cast<char *>(route.destination) + column * route.pitch * sizeof(std::uint64_t);
       const std::int64_t first = route.first + column * route.words;
-      if (!tagged_) {
-        check(cudaMemcpyAsync(to, &staged_[first], route.words * sizeof(std::uint64_t),
-                              cudaMemcpyDeviceToHost, device.stream),
-              "copying the results");
-      }
+      if (!tagged_) copy_out(to, first, route.words, queue);
       for (std::int64_t i = 0; tagged_ && i < 2 * route.words; ++i) {
-        const std::uint32_t half = await_half(2 * first + i, device);
+        const std::uint32_t half = await_half(2 * first + i, queue);
         std::memcpy(to + i * sizeof half, &half, sizeof half);
       }
     }
   }
-  if (!tagged_) device.synchronize();
+  if (!tagged_) queue.synchronize();
 }
 
-std::uint32_t HostResults::await_half(std::int64_t half, const Device &device) const {
+void HostResults::copy_out(void *to, std::int64_t first, std::int64_t words, Queue &queue) const {
+  const std::size_t bytes = words * sizeof(std::uint64_t);
+  std::vector<char> detour(is_one_allocation(to, bytes) ? 0 : bytes);
+  check(cudaMemcpyAsync(detour.empty() ? to : detour.data(), &staged_[first], bytes,
+                        cudaMemcpyDeviceToHost, queue.stream()),
+        "copying the results");
+  if (detour.empty()) return;
+  queue.synchronize();
+  std::memcpy(to, detour.data(), bytes);
+}
+
+std::uint32_t HostResults::await_half(std::int64_t half, const Queue &queue) const {
   // A kernel that faults writes nothing, so the stream is asked too: seldom, since that is slow.
   constexpr int looks_between_queries = 1 << 16;
   for (bool ended = false;;) {
@@ -54,7 +61,7 @@ std::uint32_t HostResults::await_half(std::int64_t half, const Device &device) c
       if ((word & result_tag) != 0) return static_cast<std::uint32_t>(word);
     }
     if (ended) throw Error(MVR_RUNTIME_ERROR, "the kernel ended without writing its results");
-    const cudaError_t state = cudaStreamQuery(device.stream);
+    const cudaError_t state = cudaStreamQuery(queue.stream());
     ended = state != cudaErrorNotReady;
     if (ended) check(state, "waiting for the results");
   }

@@ -2,7 +2,7 @@
 // the host watches; many are written on the device and copied.
 #pragma once
 
-#include <backends/cuda/runtime/device.hpp>
+#include <backends/cuda/runtime/queue.hpp>
 #include <mvreduce/detail/abi/cuda.hpp>
 
 #include <cstdint>
@@ -24,7 +24,7 @@ class HostResults {
   ResultOperand route(void *destination, std::int64_t words, std::int64_t columns = 1,
                       std::int64_t pitch = 0);
   // Waits for them all, and puts them in their places.
-  void collect(const Device &device);
+  void collect(Queue &queue);
 
  private:
   static constexpr std::int64_t most_tagged = tuning::transfer::most_mapped_words;
@@ -34,7 +34,8 @@ class HostResults {
     std::int64_t first, words, columns, pitch;
   };
 
-  [[nodiscard]] std::uint32_t await_half(std::int64_t half, const Device &device) const;
+  void copy_out(void *to, std::int64_t first, std::int64_t words, Queue &queue) const;
+  [[nodiscard]] std::uint32_t await_half(std::int64_t half, const Queue &queue) const;
 
   DeviceArray<std::uint64_t> staged_ = allocate<std::uint64_t>(capacity);
   PinnedArray<std::uint64_t> mapped_ = allocate_pinned<std::uint64_t>(2 * most_tagged);

@@ -1,4 +1,6 @@
 #include <backends/cuda/runtime/host_table.hpp>
+#include <backends/cuda/runtime/workspace.hpp>
+#include <mvreduce/detail/cuda/arch/dependent_launch.cuh>
 #include <mvreduce/detail/cuda/kernel/resolve.cuh>
 
 #include <algorithm>
@@ -12,20 +14,20 @@ using tuning::transfer::large_upload_words, tuning::transfer::small_upload_words
 template <int Size>
 __global__ void unpack(const __grid_constant__ Operands<std::uint64_t, Size> chunk, int count,
                        std::uint64_t *to) {
+  wait_for_earlier_kernels();  // which may still be reading the last upload
   const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   if (static_cast<int>(i) < count) to[i] = chunk.at[i];
 }
 
 template <int Size>
 std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t *to,
-                    cudaStream_t stream) {
+                    Workspace &workspace) {
   Operands<std::uint64_t, Size> chunk{};
   int count = static_cast<int>(std::min<std::int64_t>(left, Size));
   std::copy_n(from, count, chunk.at);
   void *parameters[] = {&chunk, &count, static_cast<void *>(&to)};
-  check(cudaLaunchKernel(unpack<Size>, (count + block_threads - 1) / block_threads, block_threads,
-                         parameters, 0, stream),
-        "uploading from host memory");
+  workspace.launch(workspace.device.load(code_of<unpack<Size>>()),
+                   detail::ceil_div(count, block_threads), block_threads, parameters);
   return count;
 }
 
@@ -45,7 +47,7 @@ std::int64_t HostTable::append(const std::uint64_t *values, int words, std::int6
 
 VectorOperand HostTable::operand(const detail::VectorArgument &x, std::int64_t n,
                                  std::int64_t count, std::int64_t element_bytes) {
-  if (n == 0) return {reinterpret_cast<char *>(uploaded_.get()), 0, 0};  // anything but null
+  if (n == 0) return {reinterpret_cast<char *>(workspace_.scratch()), 0, 0};  // anything but null
   if (!x.listed)
     return {first_element(x, 0, n, element_bytes), x.inc * element_bytes, x.stride * element_bytes};
   const auto start = static_cast<std::int64_t>(words_.size());
@@ -55,17 +57,18 @@ VectorOperand HostTable::operand(const detail::VectorArgument &x, std::int64_t n
   return {nullptr, x.inc * element_bytes, start};
 }
 
-Table<most_table_words> &HostTable::send(const Device &device, int launch_words) {
+Table<most_table_words> &HostTable::send(int launch_words) {
   const auto size = static_cast<std::int64_t>(words_.size());
-  table_.uploaded = size > launch_words ? uploaded_.get() : nullptr;
-  if (table_.uploaded == nullptr) {
+  std::uint64_t *const uploaded = size > launch_words ? workspace_.scratch()->uploaded : nullptr;
+  table_.uploaded = uploaded;
+  if (uploaded == nullptr) {
     std::copy(words_.begin(), words_.end(), table_.words);
     return table_;
   }
   for (std::int64_t sent = 0; sent < size;) {
     const auto next =
         size - sent > small_upload_words ? upload<large_upload_words> : upload<small_upload_words>;
-    sent += next(&words_[sent], size - sent, &uploaded_[sent], device.stream);
+    sent += next(&words_[sent], size - sent, uploaded + sent, workspace_);
   }
   return table_;
 }

@@ -2,7 +2,7 @@
 // CUDA copies at once: the caller may reuse its arrays, nothing waits, and graphs capture it.
 #pragma once
 
-#include <backends/cuda/runtime/device.hpp>
+#include <backends/cuda/runtime/limits.hpp>
 #include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/detail/abi/descriptor.hpp>
 
@@ -11,11 +11,13 @@
 
 namespace mvr::cuda {
 
+class Workspace;
+
 class HostTable {
  public:
-  static constexpr std::int64_t capacity = 1 << 17;
+  static constexpr std::int64_t capacity = upload_words;
 
-  HostTable() { words_.reserve(capacity); }
+  explicit HostTable(Workspace &workspace) : workspace_(workspace) { words_.reserve(capacity); }
 
   static KernelCode any_kernel();
 
@@ -31,11 +33,11 @@ class HostTable {
 
   // The launch parameter, of which the kernel takes `launch_words` words. If that is too few, the
   // words are uploaded first, in the stream's order.
-  Table<most_table_words> &send(const Device &device, int launch_words);
+  Table<most_table_words> &send(int launch_words);
 
  private:
+  Workspace &workspace_;
   std::vector<std::uint64_t> words_;
-  DeviceArray<std::uint64_t> uploaded_ = allocate<std::uint64_t>(capacity);
   Table<most_table_words> table_{};
 };
 

@@ -1,30 +1,57 @@
-// The stream and scratch memory of a CUDA context.
+// All that a CUDA context holds, and the launches that use it.
 #pragma once
 
 #include <backends/cuda/runtime/device.hpp>
 #include <backends/cuda/runtime/host_results.hpp>
 #include <backends/cuda/runtime/host_table.hpp>
-#include <backends/cuda/runtime/limits.hpp>
-#include <mvreduce/detail/abi/descriptor.hpp>
+#include <backends/cuda/runtime/queue.hpp>
+#include <backends/cuda/runtime/scratch.hpp>
+
+#include <memory>
+#include <optional>
 
 namespace mvr::cuda {
 
-struct Workspace {
+class Workspace {
+ public:
   explicit Workspace(cudaStream_t stream);
 
+  // Brackets each use of the workspace. It refuses if the CUDA context has gone, and otherwise
+  // makes that current until the end of the scope. An inner scope does nothing.
+  class Scope {
+   public:
+    explicit Scope(Workspace &workspace);
+    Scope(const Scope &) = delete;
+    Scope &operator=(const Scope &) = delete;
+    ~Scope();
+
+   private:
+    Workspace &workspace_;
+    std::optional<CurrentContext> current_;
+    std::optional<RelaxedCaptureMode> relaxed_;
+  };
+
+  [[nodiscard]] bool is_lost() const { return own_scratch_->is_lost(); }
+
+  // Whether `pointer` is in the device's memory, or in managed memory.
+  bool holds(const char *name, const void *pointer);
   // For a call that has this result in host memory.
   void check_can_wait_for(const char *result) const;
-  [[nodiscard]] RetirementTree tree(std::int64_t blocks, std::int64_t fan_in) const {
-    return {partials.get(), counters.get(), static_cast<unsigned>(blocks),
-            static_cast<unsigned>(fan_in)};
-  }
+
+  // That of the graph, if the stream is being captured.
+  [[nodiscard]] ScratchLayout *scratch();
+  [[nodiscard]] RetirementTree tree(std::int64_t blocks, std::int64_t fan_in);
+  void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters) const;
 
   Device device;
-  DeviceArray<std::uint64_t> partials = allocate<std::uint64_t>(partials_bytes / 8);
-  DeviceArray<unsigned> counters = allocate<unsigned>(counter_count);
-  DeviceArray<ScanScratch> scan_scratch = allocate<ScanScratch>(1);
-  HostTable table;
+  Queue queue;
+  HostTable table{*this};
   HostResults results;
+
+ private:
+  std::shared_ptr<Scratch> own_scratch_ = Scratch::make();
+  GraphScratch graph_scratch_;
+  bool is_in_scope_ = false;
 };
 
 }  // namespace mvr::cuda

@@ -42,7 +42,11 @@ __device__ __forceinline__ void load_word(void *to, const char *from, bool wante
     MVR_LOAD_WORD("+r", "")
 #endif
   } else if constexpr (How == Load::whole_line) {
+#if __CUDA_ARCH__ >= 750
     MVR_LOAD_WORD("=r", ".L2::128B")
+#else
+    MVR_LOAD_WORD("=r", "")
+#endif
   } else {
     MVR_LOAD_WORD("=r", "")
   }

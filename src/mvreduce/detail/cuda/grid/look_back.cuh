@@ -6,6 +6,7 @@
 
 #include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/detail/cuda/block/words.cuh>
+#include <mvreduce/detail/cuda/grid/poll_limit.cuh>
 
 #include <cub/warp/warp_scan.cuh>
 #include <cuda/atomic>
@@ -85,7 +86,8 @@ class LookBack {
     Value value = Operator::identity();
     if (digit == 0) return value;
     std::uint64_t *words = entry(level, index - digit + lane);
-    for (bool waiting = lane < digit; waiting;) {
+    PollLimit limit;
+    for (bool waiting = lane < digit; waiting; limit.count_poll()) {
       std::uint32_t parts[halves];
       waiting = false;
 #pragma unroll

@@ -7,6 +7,7 @@
 #include <mvreduce/detail/cuda/arch/memory.cuh>
 #include <mvreduce/detail/cuda/arch/scheduling.cuh>
 #include <mvreduce/detail/cuda/block/words.cuh>
+#include <mvreduce/detail/cuda/grid/poll_limit.cuh>
 
 namespace mvr::cuda {
 
@@ -98,8 +99,9 @@ class PartialSlots {
 #pragma unroll 1
     for (; __any_sync(~0U, first < end); first += Encoded::batch * step) {
       Encoded loaded[Encoded::batch];
+      PollLimit limit;
 #pragma unroll 1
-      for (bool whole = false; !__all_sync(~0U, whole);) {
+      for (bool whole = false; !__all_sync(~0U, whole); limit.count_poll()) {
 #pragma unroll
         for (unsigned i = 0; i < Encoded::batch; ++i)
           loaded[i] = peek(first + i * step, first + i * step < end);

@@ -48,10 +48,9 @@ __global__ void __launch_bounds__(block_threads, scan_blocks)
   __shared__ typename Tile::Storage tile_storage;
   __shared__ typename BlockScan::TempStorage scan_storage;
 
-  let_next_kernel_start();
   const unsigned group = blockIdx.x / launch.tiles, index = blockIdx.x % launch.tiles;
   const Tile tile(launch, tile_storage, group, index);
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   tile.start_loading();
   LookBack<Operator> look_back(launch, group, index);
   tile.await_loads();
@@ -90,9 +89,8 @@ __global__ void __launch_bounds__(block_threads)
     scan_by_threads(const __grid_constant__ ScanLaunch launch) {
   using Element = typename Operator::Element;
   constexpr int batch = 8;
-  let_next_kernel_start();
   const std::int64_t row = std::int64_t{blockIdx.x} * block_threads + threadIdx.x;
-  wait_for_earlier_kernels();
+  wait_then_let_next_kernel_start();
   if (row >= launch.count) return;
   const auto at = [&](const VectorOperand &x, std::int64_t i) {
     return x.first + row * x.stride + i * x.inc;
