@@ -85,6 +85,8 @@ MISTAKES = [
     (function("x: In", "return Sum(round(x))"), 5, "write x.round()"),
     (function("x: In", "return Sum(pow(x, 2, 7))"), 5, "write x**k % m"),
     (function("x: In", "return Sum(x.real >> 16)"), 5, "right_shift takes truth values or"),
+    (function("x: InOut", "x @= x"), 5, "an inner product is one number"),
+    (function("x: In", "import numpy", "return Sum(numpy.float64(x))"), 6, "with .astype()"),
     (function("x: In", "return x @ 2"), 5, "an inner product takes two vectors"),
     (function("x: In", "x.real = 0"), 5, "x is In, and cannot be written"),
     (function("x: InOut", "x.imag += 1"), 5, "not complex in variant s"),

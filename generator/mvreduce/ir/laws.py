@@ -39,7 +39,7 @@ Tree = Any
 @dataclass(frozen=True)
 class Violation:
     text: str
-    changes_results: bool  # whether the result depends on how a kernel shares out the elements
+    spoils_results: bool  # they depend on how a kernel groups the elements, or on no element
 
 
 def of_reduction(node: Node, variant: Variant) -> Violation | None:
@@ -81,19 +81,28 @@ class _Laws:
             return Violation(f"is declared commutative, but is not: {found}", True)
         if cmath.isnan(self._value((one, one))) and not cmath.isnan(one):
             return Violation(f"{not_one}: {self._equation((one, one))}", True)
+        others = [t for t in terms if t != one]
+        if others and all(self._swallows(t) for t in others):
+            return Violation(f"{not_one}: {self._equation((one, others[0]))}", True)
         if found := self._differing(plain):
             return Violation(f"{not_one}: {found}", bool(self._differing(harmful)))
         return None
+
+    def _swallows(self, term: Any) -> bool:
+        """Whether the identity leaves nothing of the term, as -inf does in a minimum."""
+        value = self._value((self._identity, term))
+        return not cmath.isfinite(value) or (
+            value == self._identity and self._differ((self._identity, term), term)
+        )
 
     def _rounds_of_terms(self, term: Node) -> Iterator[list[Any]]:
         """Each round has terms that one call could meet: their coefficients are the same."""
         nodes = reachable([term])
         leaves = [node for node in nodes if not node.args and node.op != "constant"]
-        # An operator often changes its behaviour at one of its own constants.
-        own = [
-            n.detail.real for n in self._nodes if n.op == "constant" and cmath.isfinite(n.detail)
-        ]
-        numbers = [*_NUMBERS, *(c * factor for c in own for factor in (1, -1, 0.75, 2))]
+        # An operator or a term often changes its behaviour at one of its own constants.
+        own = [node.detail.real for node in self._nodes + nodes if node.op == "constant"]
+        near = (constant * factor for constant in own for factor in (1, -1, 0.75, 2))
+        numbers = [*_NUMBERS, *filter(cmath.isfinite, near)]
         for choices in _CHOICES:
             values: dict[Node, Any] = {}
             terms = []

@@ -7,6 +7,7 @@ import ctypes
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from .graph import Node
@@ -113,14 +114,18 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
+@cache
+def _overload(op: str, *types: Any) -> tuple[Callable[..., Any], list[Kind], Kind]:
+    given = [Kind(_TYPES.index(each)) for each in types]
+    function = _FUNCTIONS.get(op) or _transcendental(op.replace("arc", "a"))
+    return function, OPERATIONS[op].operand_kinds(given), OPERATIONS[op].kind(given)
+
+
 def compute(op: str, *operands: Any) -> Any:
     """One of OPERATIONS. Where it is undefined, it gives NaN."""
-    operation = OPERATIONS[op]
-    given = [kind_of(operand) for operand in operands]
-    kind = operation.kind(given)
-    function = _FUNCTIONS.get(op) or _transcendental(op.replace("arc", "a"))
+    function, operand_kinds, kind = _overload(op, *map(type, operands))
     try:
-        value = function(*map(converted, operands, operation.operand_kinds(given)))
+        value = function(*map(converted, operands, operand_kinds))
     except (ArithmeticError, ValueError):
         value = math.nan
     value = converted(value, kind)

@@ -9,6 +9,7 @@ from typing import Any
 from ..ir.errors import FunctorError
 from ..ir.graph import Level
 from ..ir.operations import OPERATIONS
+from ..ir.scalars import compute
 from ..ir.variants import Kind
 from .symbols import Value, Vector, apply
 
@@ -33,7 +34,10 @@ def _function(op: str, on_arrays: Callable[..., Any] | None = None) -> Callable[
         if any(isinstance(operand, Value) for operand in operands):
             return apply(op, *operands)
         if all(type(x) in (int, float) for x in operands) and hasattr(math, in_math):
-            return getattr(math, in_math)(*operands)
+            try:
+                return getattr(math, in_math)(*operands)
+            except (OverflowError, ValueError):  # where NumPy gives an infinity or NaN
+                return compute(op, *operands)
         return (on_arrays or getattr(numpy(), op))(*operands)
 
     return function

@@ -28,6 +28,7 @@ _ADVICE = {
     "dtype itemsize": "one definition serves every variant: define a functor for each type",
     "reshape": "use site_sum(x, k), site_max or site_min to reduce each k elements",
     "cumsum cumprod add.accumulate": "define a scan, with @scan",
+    "empty_like": "use zeros_like",
     "item tolist": "the value is known only at run time: return it",
 }
 
@@ -61,9 +62,15 @@ def _round(x: Value, decimals: int = 0) -> Any:
     return _round(x * scale) / scale if decimals > 0 else _round(x / scale) * scale
 
 
-def _clip(x: Any, min: Any = None, max: Any = None) -> Any:
-    raised = +x if min is None else f.maximum(x, min)
-    return raised if max is None else f.minimum(raised, max)
+def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    for bound, limit in (
+        (a_min, f.maximum),
+        (min, f.maximum),
+        (a_max, f.minimum),
+        (max, f.minimum),
+    ):
+        x = x if bound is None else limit(x, bound)
+    return +x
 
 
 def _full_like(x: Value, fill_value: Any) -> Value:

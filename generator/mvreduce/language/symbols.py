@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import sys
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
@@ -107,6 +108,9 @@ class Value:
     def __rmatmul__(self, other: Any) -> Any:
         return _numpy_names().call("matmul", other, self)
 
+    def __imatmul__(self, other: Any) -> NoReturn:
+        raise FunctorError("an inner product is one number, and cannot replace a vector")
+
     def __round__(self, digits: int | None = None) -> NoReturn:
         raise FunctorError("Python's round takes no array: write x.round() or numpy.round(x)")
 
@@ -119,7 +123,7 @@ class Value:
     def __invert__(self) -> Value:
         return apply("invert", self)
 
-    def copy(self) -> Value:
+    def copy(self, order: str = "C") -> Value:
         """The present value, which later writes to a vector leave alone."""
         return Value(self.graph, self.node)
 
@@ -140,6 +144,14 @@ class Value:
     @imag.setter
     def imag(self, value: Any) -> None:
         self._set_part("imag", value)
+
+    @property
+    def flat(self) -> Value:
+        return self
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        self[:] = value
 
     def _set_part(self, part: str, value: Any) -> None:
         # Python ends `x.real += 1` by assigning the updated view to itself.
@@ -200,6 +212,14 @@ class Value:
         if name in names.METHODS:
             return partial(names.call, name, self)
         raise _NoAttributeError(f"a functor cannot use .{name}: {names.advice(name)}")
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        """To NumPy a symbol is one object, which `numpy.float64(x)` cannot convert."""
+        if dtype is not None and dtype.kind != "O":
+            raise FunctorError("this value is known only at run time: convert it with .astype()")
+        holder = sys.modules["numpy"].empty((), object)
+        holder[()] = self
+        return holder
 
     def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"

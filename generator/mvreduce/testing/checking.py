@@ -72,7 +72,7 @@ def _require_laws(defined: Functor | Scan, variant: Variant) -> None:
         folds = (node for node in defined.reductions if node.detail.combiner)
         violations = [laws.of_reduction(node, variant) for node in folds]
     for violation in violations:
-        if violation and violation.changes_results:
+        if violation and violation.spoils_results:
             raise AssertionError(f"the operator f of {defined.name} {violation.text}")
 
 
