@@ -1,3 +1,4 @@
+#include <runtime/floating_point.hpp>
 #include <runtime/host_accumulators.hpp>
 
 #include <algorithm>
@@ -38,6 +39,7 @@ void HostAccumulators::merge(const uint64_t *earlier, uint64_t *later, uint64_t 
   std::copy_n(later, words_.size(), spare);
   std::copy_n(earlier, words_.size(), later);
   later[0] = before + after;
+  const DefaultFloatingPoint environment;
   info_.merge(later + 1, spare + 1, rows_ * columns_, before);
 }
 
@@ -62,6 +64,7 @@ void HostAccumulators::finish(Backend &backend) const {
   std::vector<uint64_t> values(2 * count * functor_.results.size);
   void *arrays[max_operands];
   for (int i = 0; i < functor_.results.size; ++i) arrays[i] = &values[2 * count * i];
+  const DefaultFloatingPoint environment;
   info_.finalise({length(), count, nullptr, coefficients_.data(), arrays}, 0, count, &words_[1]);
   for (int i = 0; i < functor_.results.size; ++i) {
     const int64_t bytes = int64_t{8} * functor_.results[i].words;

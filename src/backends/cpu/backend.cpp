@@ -95,6 +95,7 @@ class CpuBackend final : public Backend {
       const Task task = cut.task(i / cut.parts, i % cut.parts);
       kernel.run(call, task, accumulators_of(task, i % cut.parts));
     });
+    const DefaultFloatingPoint environment;
     for (int64_t group = 0; group < cut.groups; ++group) {
       const Task task = cut.task(group, 0);
       for (int part = 1; part < cut.parts; ++part) {

@@ -59,6 +59,7 @@ void reduce_tile(const Functor &functor, const BlockCall &tile, bool upper,
       }
     }
   });
+  const DefaultFloatingPoint environment;
   for (int64_t j = 0; j < tile.k; ++j) {
     for (int64_t i = 0; i < rows(j); ++i) {
       for (int64_t part = 1; part < parts; ++part)

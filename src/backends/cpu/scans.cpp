@@ -35,6 +35,7 @@ void scan(const Scan &scan, const ScanCall &call) {
   if (parts > 1) {
     for_each_task(tasks, bytes,
                   [&](int64_t task) { through[task] = kernels.total(stretch(task)); });
+    const DefaultFloatingPoint environment;
     for (int64_t task = 0; task < tasks; ++task) {
       if (task % parts > 0) through[task] = kernels.combine(through[task - 1], through[task]);
     }

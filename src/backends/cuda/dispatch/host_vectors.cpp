@@ -142,7 +142,9 @@ void HostVectors::drain(const Buffer &buffer, const Functor &functor, const Call
       workspace_, functor,
       {chunk.length, chunk.count, buffer.vectors, coefficients, nullptr, call.mode,
        call.first_index + chunk.first, chunk.first > 0 ? later_accumulators_.data() : so_far});
-  if (chunk.first > 0) info.merge(so_far, later_accumulators_.data(), chunk.count, chunk.first);
+  if (chunk.first == 0) return;
+  const detail::DefaultFloatingPoint environment;
+  info.merge(so_far, later_accumulators_.data(), chunk.count, chunk.first);
 }
 
 void HostVectors::reduce(const Functor &functor, const Call &call, Staged staged,

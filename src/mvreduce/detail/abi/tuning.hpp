@@ -171,6 +171,8 @@ inline constexpr Size enough_tasks = 512, least_task_elements = 1024;
 inline constexpr Size interleaved_vectors = 16;
 // Less work than this does not repay waking the threads.
 inline constexpr Size least_threaded_bytes = 128 << 10;
+// The same in a forked child, which starts its threads anew for each call.
+inline constexpr Size least_forked_bytes = 16 << 20;
 // The block forms: a chunk of 16 + 16 vectors is 256 KB, and stays in L2.
 inline constexpr Size tile_side = 16, most_tile_tasks = 128, axpy_rows = 256;
 // A scan cuts a long row into stretches of at least this length.
