@@ -104,7 +104,8 @@ def test_integers_over_their_whole_range(call, variant, dtype, data):
 @given(data=st.data())
 def test_extremes_of_any_floats(call, variant, width, data):
     values = np.array(data.draw(st.lists(st.floats(width=width), min_size=1)))
-    np.testing.assert_equal(call(f"max_{variant}", values)["result"], values.max() + 0)
+    largest = max(values, key=lambda value: (np.isnan(value), value, not np.signbit(value)))
+    np.testing.assert_equal(call(f"max_{variant}", values)["result"], largest)
     assert call(f"argmax_{variant}", values)["result"] == values.argmax()
     assert call(f"argmin_{variant}", values)["result"] == values.argmin()
     assert call(f"iamax_{variant}", values)["result"] == abs(values).argmax()

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int lanes = 4;
 using Lanes = double __attribute__((vector_size(lanes * sizeof(double))));
+using LaneBits = std::int64_t __attribute__((vector_size(sizeof(Lanes))));
 
 // Reduces into `result` lane by lane: lane l gets the terms whose index is l modulo 4. Four chains
 // hide the latency of an addition. `take` adds terms to a chain, and `join` another chain. A
@@ -44,14 +45,18 @@ MVR_INLINE void reduce_in_lanes(Lanes &result, double identity, double padding, 
 }
 
 constexpr auto add = [](Lanes &sum, const Lanes &x) { sum += x; };
-constexpr auto add_squares = [](Lanes &sum, const Lanes &x) { sum += x * x; };
-// x != x finds NaN, which wins.
+constexpr auto add_squares = [](Lanes &sum, const Lanes &x) { sum += MVR_UNFUSED_ON_CPU(x * x); };
+// These are math::maximum and math::minimum in each lane. x != x finds NaN, which wins.
+// NOLINTBEGIN(misc-redundant-expression)
 constexpr auto keep_larger = [](Lanes &best, const Lanes &x) {
-  best = ((x > best) | (x != x)) ? x : best;  // NOLINT(misc-redundant-expression)
+  const LaneBits kept = LaneBits(best) & (LaneBits(x) | INT64_MAX);
+  best = ((x > best) | (x != x)) ? x : Lanes(kept);
 };
 constexpr auto keep_smaller = [](Lanes &best, const Lanes &x) {
-  best = ((x < best) | (x != x)) ? x : best;  // NOLINT(misc-redundant-expression)
+  const LaneBits kept = LaneBits(best) | (LaneBits(x) & INT64_MIN);
+  best = ((x < best) | (x != x)) ? x : Lanes(kept);
 };
+// NOLINTEND(misc-redundant-expression)
 
 MVR_INLINE double total(const Lanes &sums) { return (sums[0] + sums[2]) + (sums[1] + sums[3]); }
 

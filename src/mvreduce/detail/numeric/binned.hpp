@@ -62,17 +62,6 @@ struct BinnedSum {
   MVR_INLINE static int unit(int bin) { return bin_bits * bin - 1074; }
 };
 
-// What rounding took from x^2. The CPU kernels have no fused multiply-add, and split x as Dekker
-// does.
-MVR_INLINE double error_of_square(double x, double square) {
-#ifdef __CUDA_ARCH__
-  return std::fma(x, x, -square);
-#else
-  const double spread = x * (0x1p27 + 1), high = spread - (spread - x), low = x - high;
-  return ((high * high - square) + 2 * high * low) + low * low;
-#endif
-}
-
 // Squares, on a grid that is twice as long as that of doubles. Whole squares, and not their nearest
 // doubles, if Exact. Which scale a square is made at does not change its slices.
 template <int Count, bool Exact>
@@ -96,7 +85,7 @@ struct BinnedSquares {
     for (int i = 0; i < length; ++i) {
       const double term = terms[i] * scale, square = math::abs2(term);
       slices.add(square);
-      if constexpr (Exact) slices.add(error_of_square(term, square));
+      if constexpr (Exact) slices.add(math::error_of_square(term, square));
     }
     bins.add(slices);
   }

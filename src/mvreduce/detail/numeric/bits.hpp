@@ -8,17 +8,16 @@ namespace mvr::math {
 __extension__ using Int128 = __int128;
 __extension__ using Unsigned128 = unsigned __int128;
 
-MVR_INLINE std::uint64_t bits_of(double x) {
-  std::uint64_t bits = 0;
-  memcpy(&bits, &x, sizeof bits);
-  return bits;
+template <class To, class From>
+MVR_INLINE To bit_cast(From x) {
+  static_assert(sizeof(To) == sizeof(From));
+  To cast = 0;
+  memcpy(&cast, &x, sizeof cast);
+  return cast;
 }
 
-MVR_INLINE double from_bits(std::uint64_t bits) {
-  double x = 0;
-  memcpy(&x, &bits, sizeof x);
-  return x;
-}
+MVR_INLINE std::uint64_t bits_of(double x) { return bit_cast<std::uint64_t>(x); }
+MVR_INLINE double from_bits(std::uint64_t bits) { return bit_cast<double>(bits); }
 
 // From 2^-1022 to 2^1023.
 MVR_INLINE double power_of_two(int exponent) {

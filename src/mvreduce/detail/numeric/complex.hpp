@@ -19,12 +19,25 @@ struct Complex {
 using C = Complex<float>;
 using Z = Complex<double>;
 
-// A product that nvcc never fuses into an addition. On the CPU, contraction.hpp sees to that.
+// Under -ffp-contract=fast, clang fuses whatever the pragmas say. A product is therefore given an
+// addition of its own to fuse with: that of -0, which changes nothing. The compiler cannot know the
+// value of a weak variable, and this one is an integer so that no store of a double can alias it.
+#if defined(__clang__) && !defined(__CUDACC__) && \
+    (!defined(__x86_64__) || defined(__FMA__) || defined(__FMA4__))
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+__attribute__((weak, visibility("hidden"))) std::uint64_t minus_zero = std::uint64_t{1} << 63;
+#define MVR_UNFUSED_ON_CPU(product) \
+  ((product) + __builtin_bit_cast(double, +::mvr::math::minus_zero))
+#else
+#define MVR_UNFUSED_ON_CPU(product) (product)  // contraction.hpp sees to it
+#endif
+
+// A product that is never fused into an addition.
 MVR_INLINE double multiply(double a, double b) {
 #ifdef __CUDA_ARCH__
   return __dmul_rn(a, b);
 #else
-  return a * b;
+  return MVR_UNFUSED_ON_CPU(a * b);
 #endif
 }
 
@@ -43,6 +56,7 @@ MVR_INLINE Z operator*(Z a, Z b) {
 }
 MVR_INLINE Z multiply(Z a, Z b) { return a * b; }
 MVR_INLINE Z operator/(Z a, double b) { return {a.re / b, a.im / b}; }
+MVR_INLINE Z times_i(Z x) { return {-x.im, x.re}; }
 MVR_INLINE bool operator==(Z a, Z b) { return a.re == b.re && a.im == b.im; }
 MVR_INLINE bool operator!=(Z a, Z b) { return !(a == b); }
 
@@ -52,9 +66,10 @@ MVR_INLINE Z operator/(Z a, Z b) {
     a = {a.im, -a.re};
     b = {b.im, -b.re};
   }
-  const double ratio = b.im == 0 ? 0.0 : b.im / b.re;
-  const Z turned = b.im == 0 ? a : a + Z{a.im, -a.re} * ratio;
-  return turned / (b.re + multiply(b.im, ratio));
+  const bool is_zero = b == Z{0, 0};
+  const double ratio = b.im / (is_zero ? 1.0 : b.re);
+  const Z turned = is_zero ? a : a + Z{a.im, -a.re} * ratio;
+  return turned / (is_zero ? 0.0 : b.re + multiply(b.im, ratio));
 }
 
 MVR_INLINE Z operator/(double a, Z b) { return Z{a, 0} / b; }

@@ -1,4 +1,5 @@
-// The largest or smallest term, and where it is. NaN wins.
+// The largest or smallest term, and where it is. NaN wins. -0 is less than +0 as a value, but the
+// two are equals for an index.
 //
 // They keep it as a T: a float, if the generator knows that each term is one, since that is
 // quicker.
@@ -16,8 +17,7 @@ struct Extreme {
 
   MVR_INLINE void add(Term term) { keep(static_cast<T>(term)); }
   MVR_INLINE void merge(const Extreme &later) { keep(later.best); }
-  // Which zero was met first depends on the order, and adding 0 makes either +0.
-  [[nodiscard]] MVR_INLINE Term value() const { return static_cast<Term>(best) + 0; }
+  [[nodiscard]] MVR_INLINE Term value() const { return best; }
 
   MVR_INLINE static constexpr T identity() {
     if constexpr (std::is_integral_v<T>) {

@@ -84,6 +84,17 @@ MVR_INLINE double imag(Z x) { return x.im; }
 MVR_INLINE Z conjugate(Z x) { return {x.re, -x.im}; }
 MVR_INLINE double abs2(Z x) { return abs2(x.re) + abs2(x.im); }
 
+// What rounding took from x^2. The CPU kernels have no fused multiply-add, and split x as Dekker
+// does.
+MVR_INLINE double error_of_square(double x, double square) {
+#ifdef __CUDA_ARCH__
+  return std::fma(x, x, -square);
+#else
+  const double spread = multiply(x, 0x1p27 + 1), high = spread - (spread - x), low = x - high;
+  return ((high * high - square) + 2 * high * low) + low * low;
+#endif
+}
+
 // Made of correctly rounded operations, so that it is the same everywhere, and without branches,
 // so that it vectorises. The C library's is neither. NaN wins over an infinity.
 MVR_INLINE double hypot(double x, double y) {
@@ -101,6 +112,14 @@ MVR_INLINE double absolute(Z x) { return hypot(x.re, x.im); }
 MVR_INLINE double unscaled_absolute(double x) { return std::fabs(x); }
 MVR_INLINE double unscaled_absolute(Z x) { return std::sqrt(abs2(x)); }
 
+// A key that is ordered as a + b is, for a and b that are not negative, even where that overflows.
+// Large sums are halved. That would round small ones, so their bits are mirrored among the negative
+// numbers instead.
+MVR_INLINE double size_key(double a, double b) {
+  const double mirrored = from_bits(bits_of(-2.0) - bits_of(a + b)), halved = 0.5 * a + 0.5 * b;
+  return a + b <= 1 ? mirrored : halved;
+}
+
 // Choices
 
 template <class T>
@@ -113,15 +132,26 @@ MVR_INLINE Z where(bool condition, Z chosen, Z other) {
 
 MVR_INLINE Int maximum(Int a, Int b) { return b > a ? b : a; }
 MVR_INLINE Int minimum(Int a, Int b) { return b < a ? b : a; }
-MVR_INLINE double maximum(double a, double b) { return b > a || b != b ? b : a; }
-MVR_INLINE double minimum(double a, double b) { return b < a || b != b ? b : a; }
+
+// IEEE's maximum or minimum: NaN wins, and -0 is less than +0. A maximum is negative only if both
+// operands are, and a minimum if either is, so one operation on the sign bits orders the zeros.
+template <bool Largest, class Bits, class T>
+MVR_INLINE T extreme(T a, T b) {
+  constexpr Bits sign_bit = Bits{1} << (8 * sizeof(T) - 1);
+  const Bits kept = Largest ? bit_cast<Bits>(a) & (bit_cast<Bits>(b) | ~sign_bit)
+                            : bit_cast<Bits>(a) | (bit_cast<Bits>(b) & sign_bit);
+  return (Largest ? b > a : b < a) || b != b ? b : bit_cast<T>(kept);
+}
+
+MVR_INLINE double maximum(double a, double b) { return extreme<true, std::uint64_t>(a, b); }
+MVR_INLINE double minimum(double a, double b) { return extreme<false, std::uint64_t>(a, b); }
 #if __CUDA_ARCH__ >= 800
 // Each is one instruction, which cuda/arch/extremes.cuh supplies to the kernels that need it.
 MVR_INLINE float maximum(float a, float b);
 MVR_INLINE float minimum(float a, float b);
 #else
-MVR_INLINE float maximum(float a, float b) { return b > a || b != b ? b : a; }
-MVR_INLINE float minimum(float a, float b) { return b < a || b != b ? b : a; }
+MVR_INLINE float maximum(float a, float b) { return extreme<true, std::uint32_t>(a, b); }
+MVR_INLINE float minimum(float a, float b) { return extreme<false, std::uint32_t>(a, b); }
 #endif
 
 template <class T>
@@ -143,52 +173,26 @@ MVR_INLINE Int remainder(Int a, Int b) {
 }
 MVR_INLINE double remainder(double a, double b) {
   const double rest = std::fmod(a, b);
-  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+  return rest == 0 ? std::copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 MVR_INLINE Int floor_divide(Int a, Int b) {
   if (b == 0 || b == -1) return multiply(a, b);
   return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }
 MVR_INLINE double floor_divide(double a, double b) {
-  return b == 0 ? a / b : std::rint((a - remainder(a, b)) / b);
+  if (b == 0) return a / b;
+  const double rest = std::fmod(a, b);
+  const double nearly = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
+  const double below = std::floor(nearly);  // the division may have rounded off a whole number
+  return nearly == 0 ? std::copysign(0.0, a / b) : nearly - below > 0.5 ? below + 1 : below;
 }
 
-// Transcendental functions
+// Transcendental functions. Those of complex numbers are in complex_functions.hpp.
 
 MVR_INLINE double arcsin(double x) { return std::asin(x); }
 MVR_INLINE double arccos(double x) { return std::acos(x); }
 MVR_INLINE double arctan(double x) { return std::atan(x); }
 MVR_INLINE double arctan2(double y, double x) { return std::atan2(y, x); }
 MVR_INLINE double power(double a, double b) { return std::pow(a, b); }
-
-MVR_INLINE Z sqrt(Z x) {
-  if (x == Z{0, 0}) return {0, x.im};
-  const double larger = std::sqrt(multiply(0.5, absolute(x)) + multiply(0.5, std::fabs(x.re)));
-  const double smaller = std::fabs(x.im) / (2 * larger);
-  return x.re >= 0 ? Z{larger, std::copysign(smaller, x.im)}
-                   : Z{smaller, std::copysign(larger, x.im)};
-}
-
-MVR_INLINE Z exp(Z x) { return std::exp(x.re) * Z{std::cos(x.im), std::sin(x.im)}; }
-MVR_INLINE Z log(Z x) { return {std::log(absolute(x)), std::atan2(x.im, x.re)}; }
-MVR_INLINE Z power(Z a, Z b) {
-  return a == Z{0, 0} ? Z{b == Z{0, 0} ? 1.0 : b.re > 0 ? 0.0 : nan, 0} : exp(b * log(a));
-}
-
-MVR_INLINE Z sinh(Z x) {
-  return {std::sinh(x.re) * std::cos(x.im), std::cosh(x.re) * std::sin(x.im)};
-}
-MVR_INLINE Z cosh(Z x) {
-  return {std::cosh(x.re) * std::cos(x.im), std::sinh(x.re) * std::sin(x.im)};
-}
-MVR_INLINE Z tanh(Z x) {
-  const double t = std::tanh(x.re);  // dividing through by cosh(re) keeps a large re finite
-  return Z{t * std::cos(x.im), std::sin(x.im)} / Z{std::cos(x.im), t * std::sin(x.im)};
-}
-
-MVR_INLINE Z times_i(Z x) { return {-x.im, x.re}; }
-MVR_INLINE Z sin(Z x) { return -times_i(sinh(times_i(x))); }
-MVR_INLINE Z cos(Z x) { return cosh(times_i(x)); }
-MVR_INLINE Z tan(Z x) { return -times_i(tanh(times_i(x))); }
 
 }  // namespace mvr::math

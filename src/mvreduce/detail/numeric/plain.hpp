@@ -24,9 +24,9 @@ struct PlainNorm {
   double large = 0, middle = 0, small = 0;
 
   MVR_INLINE void add(double term) {
-    large += (term * down) * (term * down);
-    middle += term * term;
-    small += (term * up) * (term * up);
+    large += MVR_UNFUSED_ON_CPU((term * down) * (term * down));
+    middle += MVR_UNFUSED_ON_CPU(term * term);
+    small += MVR_UNFUSED_ON_CPU((term * up) * (term * up));
   }
   MVR_INLINE void add(math::Z term) {
     add(term.re);
@@ -62,7 +62,7 @@ struct PlainVariance {
     if (count++ == 0) pivot = term;
     const double distance = term - pivot;
     sum += distance;
-    squares += distance * distance;
+    squares += MVR_UNFUSED_ON_CPU(distance * distance);
   }
 
   MVR_INLINE void merge(const PlainVariance &later) {
@@ -77,15 +77,16 @@ struct PlainVariance {
   [[nodiscard]] MVR_INLINE double value() const {
     if (squares == math::infinity && math::isfinite(sum)) return squares;
     const auto n = static_cast<double>(count);
-    return math::maximum((squares - sum * (sum / n)) / n, 0.0);
+    return math::maximum((squares - MVR_UNFUSED_ON_CPU(sum * (sum / n))) / n, 0.0);
   }
 
  private:
   // Both, about this one's pivot.
   [[nodiscard]] MVR_INLINE PlainVariance joined(const PlainVariance &other) const {
     const double gap = other.pivot - pivot;
-    const double moved = other.sum + static_cast<double>(other.count) * gap;
-    return {pivot, sum + moved, squares + other.squares + gap * (other.sum + moved),
+    const double moved = other.sum + MVR_UNFUSED_ON_CPU(static_cast<double>(other.count) * gap);
+    return {pivot, sum + moved,
+            squares + other.squares + MVR_UNFUSED_ON_CPU(gap * (other.sum + moved)),
             count + other.count};
   }
 };

@@ -23,8 +23,10 @@ namespace std = ::cuda::std;
 
 #ifdef __CUDACC__
 #define MVR_INLINE __host__ __device__ __forceinline__
+#define MVR_OUT_OF_LINE __host__ __device__ __noinline__
 #else
 #define MVR_INLINE __attribute__((always_inline)) inline
+#define MVR_OUT_OF_LINE __attribute__((noinline))
 #endif
 
 // For loops in code that both compilers read. On the CPU the compiler chooses.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <mvreduce/detail/numeric/binned.hpp>
+#include <mvreduce/detail/numeric/complex_functions.hpp>
 #include <mvreduce/detail/numeric/extremes.hpp>
 #include <mvreduce/detail/numeric/plain.hpp>
 
