@@ -1,6 +1,7 @@
 """Steps of conjugate gradient by the three-term recurrence."""
 
 from mvreduce import In, InOut, Out, Real, Sum, Value, abs2, functor
+from mvreduce.language.blas import minus_multiple, multiple, plus_multiple
 
 
 @functor
@@ -10,8 +11,8 @@ def cg3_first_step(
     """The first step, which has no earlier iterate. ar is the matrix times r."""
     x_old[:] = x
     r_old[:] = r
-    x += gamma * r
-    r -= gamma * ar
+    x[:] = plus_multiple(x, gamma, r)
+    r[:] = minus_multiple(r, gamma, ar)
     return {"rr": Sum(abs2(r))}
 
 
@@ -20,8 +21,8 @@ def cg3_step(
     gamma: Real, rho: Real, x: InOut, r: InOut, x_old: InOut, r_old: InOut, ar: In
 ) -> dict[str, Value]:
     """Every later step. ar is the matrix times r."""
-    x_new = rho * (x + gamma * r) + (1 - rho) * x_old
-    r_new = rho * (r - gamma * ar) + (1 - rho) * r_old
+    x_new = plus_multiple(multiple(rho, plus_multiple(x, gamma, r)), 1 - rho, x_old)
+    r_new = plus_multiple(multiple(rho, minus_multiple(r, gamma, ar)), 1 - rho, r_old)
     x_old[:] = x
     r_old[:] = r
     x[:] = x_new

@@ -1,6 +1,7 @@
 """Extremes, and where they are."""
 
-from mvreduce import ArgMax, ArgMin, In, Max, Min, Value, functor, imag, real
+from mvreduce import ArgMax, ArgMin, In, Max, Min, Value, functor
+from mvreduce.language.blas import size_key
 
 ORDERED = "s d i32 u32 i64"
 
@@ -38,4 +39,4 @@ def argmax(x: In) -> Value:
 @functor
 def iamax(x: In) -> Value:
     """The index, from 0, of the first largest sum of absolute parts, as in BLAS."""
-    return ArgMax(abs(real(x)) + abs(imag(x)))
+    return ArgMax(size_key(x))

@@ -1,19 +1,20 @@
 """Updates with an inner product of the new vector."""
 
-from mvreduce import In, InOut, Scalar, Sum, Value, abs2, conj, functor, real
+from mvreduce import In, InOut, Scalar, Sum, Value, abs2, conj, functor, real, where
+from mvreduce.language.blas import minus_multiple, multiple, plus_multiple
 
 
 @functor
 def axpy_dotc(a: Scalar, x: In, y: InOut, z: In) -> Value:
     """One step of modified Gram-Schmidt: update y, and project it on the next vector."""
-    y += a * x
+    y[:] = plus_multiple(y, a, x)
     return Sum(conj(z) * y)
 
 
 @functor
 def axpy_redot(a: Scalar, x: In, y: InOut) -> Value:
     """Update y, and take the real part of its inner product with x."""
-    y += a * x
+    y[:] = plus_multiple(y, a, x)
     return Sum(real(conj(x) * y))
 
 
@@ -22,6 +23,6 @@ def bicgstab_update(
     a: Scalar, x: In, b: Scalar, y: InOut, z: InOut, w: In, u: In
 ) -> dict[str, Value]:
     """The end of a BiCGStab step: z is the solution, y the residual and u the shadow residual."""
-    z += a * x + b * y
-    y -= b * w
+    z[:] = where((a == 0) & (b == 0), z, z + plus_multiple(multiple(a, x), b, y))
+    y[:] = minus_multiple(y, b, w)
     return {"rho": Sum(conj(u) * y), "rr": Sum(abs2(y))}

@@ -1,25 +1,26 @@
 """Updates with the squared norm of the new vector."""
 
 from mvreduce import In, InOut, Out, Scalar, Sum, Value, abs2, functor
+from mvreduce.language.blas import multiple, plus_multiple
 
 
 @functor
 def combine_norm2(a: Scalar, x: In, b: Scalar, y: In, z: Out) -> Value:
     """Write a combination of x and y to z, such as a first residual."""
-    z[:] = a * x + b * y
+    z[:] = plus_multiple(multiple(a, x), b, y)
     return Sum(abs2(z))
 
 
 @functor
 def axpby_norm2(a: Scalar, x: In, b: Scalar, y: InOut) -> Value:
     """Replace y by a combination of x and y."""
-    y[:] = a * x + b * y
+    y[:] = plus_multiple(multiple(a, x), b, y)
     return Sum(abs2(y))
 
 
 @functor
 def scale_combine_norm2(a: Scalar, x: InOut, b: Scalar, y: In, z: Out) -> Value:
     """Scale x, then write y plus a multiple of the new x to z, as GCR does with its residual."""
-    x *= a
-    z[:] = y + b * x
+    x[:] = multiple(a, x)
+    z[:] = plus_multiple(y, b, x)
     return Sum(abs2(z))

@@ -1,27 +1,28 @@
 """Updates that reduce nothing."""
 
 from mvreduce import In, InOut, Scalar, functor
+from mvreduce.language.blas import multiple, plus_multiple
 
 
 @functor
 def scale(a: Scalar, x: InOut) -> None:
     """Scale x."""
-    x *= a
+    x[:] = multiple(a, x)
 
 
 @functor
 def axpy(a: Scalar, x: In, y: InOut) -> None:
     """Add a multiple of x to y."""
-    y += a * x
+    y[:] = plus_multiple(y, a, x)
 
 
 @functor
 def xpay(x: In, a: Scalar, y: InOut) -> None:
     """Scale y and add x."""
-    y[:] = x + a * y
+    y[:] = plus_multiple(x, a, y)
 
 
 @functor
 def axpby(a: Scalar, x: In, b: Scalar, y: InOut) -> None:
     """Replace y by a combination of x and y."""
-    y[:] = a * x + b * y
+    y[:] = plus_multiple(multiple(a, x), b, y)

@@ -81,6 +81,8 @@ def _expression(node: Node, variant: Variant, text: Mapping[Node, str]) -> str:
     operands = list(map(converted, node.args, kinds))
     if kind is Kind.BOOL and node.op == "multiply":
         operation = OPERATIONS["bitwise_and"]
+    elif node.op == "size_key" and (variant.is_single or not variant.is_complex):
+        operation = OPERATIONS["add"]  # these parts of an element cannot overflow their sum
     elif node.op in _NEVER_BARE.get(kind, ()):
         return f"math::{node.op}({', '.join(map(_bare, operands))})"
     is_call = operation.cxx.startswith("math::")

@@ -98,6 +98,7 @@ _ALL = (
     ),
     _call("power", 2, most=Kind.COMPLEX),
     _call("hypot", 2, commutes=True),
+    _call("size_key", 2),  # of language/blas.py, and the one that NumPy lacks
     _call("arctan2", 2),
     _call("copysign", 2),
     *(_call(name, 2, Kind.INT) for name in ("floor_divide", "remainder")),

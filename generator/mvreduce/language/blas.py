@@ -1,0 +1,34 @@
+"""What the shipped functors need to follow BLAS. It is no part of the public language.
+
+A zero coefficient means that its vector is not used, so a NaN or an infinity there does not spread.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .functions import imag, numpy, real, where
+from .symbols import Value, apply
+
+
+def multiple(a: Value, x: Value) -> Value:
+    """a * x."""
+    return where(a == 0, 0, a * x)
+
+
+def plus_multiple(y: Value, a: Value, x: Value) -> Value:
+    """y + a * x."""
+    return where(a == 0, y, y + a * x)
+
+
+def minus_multiple(y: Value, a: Value, x: Value) -> Value:
+    """y - a * x."""
+    return where(a == 0, y, y - a * x)
+
+
+def size_key(x: Any) -> Any:
+    """A key whose largest is where abs(real(x)) + abs(imag(x)) is, even if that sum overflows."""
+    re, im = abs(real(x)), abs(imag(x))
+    if isinstance(x, Value):
+        return apply("size_key", re, im)
+    return re / 2 + im / 2 if numpy().isinf(re + im).any() else re + im
