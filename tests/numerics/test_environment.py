@@ -1,4 +1,4 @@
-"""The library under the caller's traps, rounding mode and flushing of subnormals, and after fork."""
+"""The library under its caller's traps, rounding and flushing of subnormals, and after fork."""
 
 import os
 import sys

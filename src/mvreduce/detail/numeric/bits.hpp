@@ -5,8 +5,8 @@
 
 namespace mvr::math {
 
-__extension__ using Int128 = __int128;
-__extension__ using Unsigned128 = unsigned __int128;
+using Int128 = __int128_t;
+using Unsigned128 = __uint128_t;
 
 template <class To, class From>
 MVR_INLINE To bit_cast(From x) {

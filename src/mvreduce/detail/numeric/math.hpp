@@ -15,6 +15,7 @@ inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 using std::ceil, std::copysign, std::floor, std::isfinite, std::isinf, std::isnan, std::sqrt;
 using std::cos, std::cosh, std::sin, std::sinh, std::tan, std::tanh;
 using std::exp, std::expm1, std::log, std::log10, std::log1p, std::log2;
+// NVRTC has fma and fmod only in the global namespace, so they are called from there.
 
 // Conversions
 
@@ -88,7 +89,7 @@ MVR_INLINE double abs2(Z x) { return abs2(x.re) + abs2(x.im); }
 // does.
 MVR_INLINE double error_of_square(double x, double square) {
 #ifdef __CUDA_ARCH__
-  return std::fma(x, x, -square);
+  return ::fma(x, x, -square);
 #else
   const double spread = multiply(x, 0x1p27 + 1), high = spread - (spread - x), low = x - high;
   return ((high * high - square) + 2 * high * low) + low * low;
@@ -172,7 +173,7 @@ MVR_INLINE Int remainder(Int a, Int b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 MVR_INLINE double remainder(double a, double b) {
-  const double rest = std::fmod(a, b);
+  const double rest = ::fmod(a, b);
   return rest == 0 ? std::copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 MVR_INLINE Int floor_divide(Int a, Int b) {
@@ -181,7 +182,7 @@ MVR_INLINE Int floor_divide(Int a, Int b) {
 }
 MVR_INLINE double floor_divide(double a, double b) {
   if (b == 0) return a / b;
-  const double rest = std::fmod(a, b);
+  const double rest = ::fmod(a, b);
   const double nearly = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
   const double below = std::floor(nearly);  // the division may have rounded off a whole number
   return nearly == 0 ? std::copysign(0.0, a / b) : nearly - below > 0.5 ? below + 1 : below;
