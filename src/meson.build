@@ -1,11 +1,15 @@
 src_include = include_directories('.')
 
 core_sources = files(
+  'runtime/aliasing.cpp',
   'runtime/block_axpy.cpp',
   'runtime/context.cpp',
+  'runtime/envelope.cpp',
   'runtime/errors.cpp',
+  'runtime/footprint.cpp',
   'runtime/ranks.cpp',
   'runtime/run.cpp',
+  'runtime/sorted_list.cpp',
   'runtime/host_accumulators.cpp',
   'runtime/validate.cpp',
   'backends/cpu/backend.cpp',
@@ -38,7 +42,7 @@ if has_cuda
 else
   core_sources += files('backends/cuda/absent.cpp')
 endif
-mpi_sources = files('backends/mpi/communicator.cpp')
+mpi_sources = files('backends/mpi/communicator.cpp', 'backends/mpi/message_type.cpp', 'backends/mpi/status.cpp')
 exports = meson.current_source_dir() / 'exports.map'
 
 public_headers = ['arguments.hpp', 'block_axpy.h', 'block_axpy.hpp', 'context.h', 'context.hpp', 'vectors.hpp']

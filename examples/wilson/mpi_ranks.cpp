@@ -12,9 +12,14 @@
 namespace wilson {
 namespace {
 
-// A lone process would start MPI's daemon for nothing.
-bool is_launched() {
-  return std::getenv("OMPI_COMM_WORLD_SIZE") || std::getenv("PMI_SIZE") || std::getenv("PMIX_RANK");
+// The launchers of Open MPI, of MPICH, and of PMIx tell each process how many there are, or its
+// rank. This is 0 for a lone process, which would start MPI's daemon for nothing.
+long fewest_launched() {
+  for (const char *name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    if (const char *size = std::getenv(name)) return std::strtol(size, nullptr, 10);
+  }
+  const char *rank = std::getenv("PMIX_RANK");
+  return rank != nullptr ? std::strtol(rank, nullptr, 10) + 1 : 0;
 }
 
 }  // namespace
@@ -31,12 +36,17 @@ void Ranks::pass_around(void *data, std::size_t bytes, int step) const {
 
 // A rank that throws ends without MPI_Finalize, and the launcher then stops the others.
 void on_each_rank(const std::function<void(const Ranks &)> &work) {
-  if (!is_launched()) return work({});
+  if (fewest_launched() == 0) return work({});
   int provided = 0, on_node = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   Ranks ranks;
   MPI_Comm_rank(MPI_COMM_WORLD, &ranks.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks.count);
+  if (ranks.count == 1 && fewest_launched() > 1) {
+    throw std::runtime_error(
+        "the launcher started several processes, but MPI has not joined them: use the mpirun of "
+        "the MPI that the demo was built with");
+  }
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_rank(node, &ranks.rank_on_node);

@@ -14,7 +14,7 @@ inline void dotc(const mvr::Context &context,
     detail::ArrayOf<double> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
-  });
+  }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_dotc_s_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
@@ -23,7 +23,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const float> &x,
     const detail::VectorsOf<const float> &y,
     detail::ArrayOf<double> result, std::int64_t ld) {
-  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_block_dotc_s_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
@@ -51,7 +51,7 @@ inline void dotc(const mvr::Context &context,
     detail::ArrayOf<double> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
-  });
+  }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_dotc_d_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
@@ -60,7 +60,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const double> &x,
     const detail::VectorsOf<const double> &y,
     detail::ArrayOf<double> result, std::int64_t ld) {
-  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_block_dotc_d_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
@@ -88,7 +88,7 @@ inline void dotc(const mvr::Context &context,
     detail::ArrayOf<mvr_z> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
-  });
+  }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_dotc_c_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
@@ -97,7 +97,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_c> &x,
     const detail::VectorsOf<const mvr_c> &y,
     detail::ArrayOf<mvr_z> result, std::int64_t ld) {
-  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_block_dotc_c_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
@@ -125,7 +125,7 @@ inline void dotc(const mvr::Context &context,
     detail::ArrayOf<mvr_z> result) {
   detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
       {"y", y.n, y.count},
-  });
+  }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_dotc_z_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
@@ -134,7 +134,7 @@ inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x,
     const detail::VectorsOf<const mvr_z> &y,
     detail::ArrayOf<mvr_z> result, std::int64_t ld) {
-  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} });
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
   detail::check(x.is_listed() || y.is_listed()
       ? mvr_block_dotc_z_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));

@@ -144,17 +144,23 @@ struct Extent {
   std::int64_t n, count;
 };
 
-// The C interface has one n and one count, so the arguments must agree on them.
+// If the context has a communicator, its next call of a functor touches no vector: it joins the
+// other ranks' collective, so that they do not hang, and is then refused for this reason.
+MVR_API bool refuse_next_call(mvr_context *context, const char *why);
+
+// The C interface has one n and one count, so the arguments must agree on them. `joining` is the
+// context, if the call may be one that other ranks wait for, and the C call must then follow.
 inline void check_extents(const char *function, const Extent &first,
-                          std::initializer_list<Extent> others) {
+                          std::initializer_list<Extent> others, mvr_context *joining = nullptr) {
   for (const Extent &other : others) {
     const bool same_n = other.n == first.n;
     if (same_n && other.count == first.count) continue;
-    throw Error(MVR_INVALID_ARGUMENT, std::string(function) + ": " + other.argument + " has " +
-                                          (same_n ? "count = " : "n = ") +
-                                          std::to_string(same_n ? other.count : other.n) +
-                                          ", but " + first.argument + " has " +
-                                          std::to_string(same_n ? first.count : first.n));
+    const std::string why = other.argument + std::string(same_n ? " has count = " : " has n = ") +
+                            std::to_string(same_n ? other.count : other.n) + ", but " +
+                            first.argument + " has " +
+                            std::to_string(same_n ? first.count : first.n);
+    if (refuse_next_call(joining, why.c_str())) return;
+    throw Error(MVR_INVALID_ARGUMENT, function + (": " + why));
   }
 }
 

@@ -17,6 +17,11 @@ MVR_API mvr_status mvr_mpi_set_communicator(mvr_context *context, MPI_Comm commu
  * uses index() must otherwise ask for it, in a second collective. -1 takes the statement back. */
 MVR_API mvr_status mvr_mpi_set_first_index(mvr_context *context, int64_t first);
 
+/* If on, on all ranks, each reduction begins with one more collective, which compares the ranks'
+ * calls. Any difference is then an error that names it, where it might otherwise hang. With
+ * MVREDUCE_MPI_CHECK=1 in the environment, mvr_mpi_set_communicator turns this on. */
+MVR_API mvr_status mvr_mpi_set_checking(mvr_context *context, int on);
+
 #ifdef __cplusplus
 }
 #endif

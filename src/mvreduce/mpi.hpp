@@ -16,4 +16,8 @@ inline void set_first_index(const Context &context, std::int64_t first) {
   detail::check(mvr_mpi_set_first_index(context.get(), first));
 }
 
+inline void set_checking(const Context &context, bool on) {
+  detail::check(mvr_mpi_set_checking(context.get(), on ? 1 : 0));
+}
+
 }  // namespace mvr::mpi

@@ -14,11 +14,11 @@ mvr_status block_axpy(const char *function, mvr_context *context, const BlockCal
     static constexpr VectorInfo vectors[] = {{"x", sizeof(Element), alignof(Element), false},
                                              {"y", sizeof(Element), alignof(Element), true}};
     const mvr_context &state = checked(context);
-    validate(vectors, "a", call);
+    const int words = words_of_number(vectors[0]);
+    validate(vectors, {"a", words}, call);
     if (call.n == 0 || call.m == 0 || call.k == 0) return;
     state.backend->check_vectors("x", call.x, call.m);
     state.backend->check_vectors("y", call.y, call.k);
-    const int words = words_of_number(vectors[0]);
     for (std::int64_t i = 0; i < call.m; i += panel_side) {
       const BlockCall rows = panel(call, vectors[0], words, i, 0, panel_side, call.k);
       state.backend->block_axpy(vectors[0], rows, state.reproducible);

@@ -31,8 +31,9 @@ class Communicator {
   virtual void merge(Message &message) = 0;
   // The same, without waiting. The message stays where it is until then.
   virtual Wait start_merge(Message &message) = 0;
-  // The sum of the values of all lower ranks.
-  virtual std::int64_t sum_before(std::int64_t value) = 0;
+
+  [[nodiscard]] virtual int rank() const = 0;
+  [[nodiscard]] virtual int size() const = 0;
 };
 
 // It may throw mvr::Error, and gives null for none.
@@ -43,5 +44,6 @@ MVR_API mvr_status set_communicator(const char *function, mvr_context *context,
                                     const MakeCommunicator &make) noexcept;
 MVR_API mvr_status set_first_index(const char *function, mvr_context *context,
                                    std::int64_t first) noexcept;
+MVR_API mvr_status set_checking(const char *function, mvr_context *context, bool on) noexcept;
 
 }  // namespace mvr::detail

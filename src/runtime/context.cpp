@@ -1,4 +1,5 @@
 // The entry points that set and end a context. Each back end has its own for making one.
+#include <mvreduce/arguments.hpp>
 #include <runtime/context.hpp>
 #include <runtime/validate.hpp>
 
@@ -55,4 +56,14 @@ mvr_status mvr::detail::set_first_index(const char *function, mvr_context *conte
     if (first != -1) check_size("first", first);
     context->ranks->stated_first_index = first;
   });
+}
+
+mvr_status mvr::detail::set_checking(const char *function, mvr_context *context, bool on) noexcept {
+  return guarded(function, [&] { checked(context).checks_ranks = on; });
+}
+
+bool mvr::detail::refuse_next_call(mvr_context *context, const char *why) {
+  if (context == nullptr || !context->ranks) return false;
+  context->ranks->refuse_next(std::make_exception_ptr(Error(MVR_INVALID_ARGUMENT, why)));
+  return true;
 }

@@ -11,6 +11,7 @@ struct mvr_context {
   std::unique_ptr<mvr::detail::Backend> backend;
   std::unique_ptr<mvr::detail::Ranks> ranks;  // null without a communicator
   bool reproducible;
+  bool checks_ranks = false;  // the checking mode of <mvreduce/mpi.h>
 };
 
 namespace mvr::detail {

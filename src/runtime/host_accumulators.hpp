@@ -15,10 +15,13 @@ class HostAccumulators {
   HostAccumulators(const Functor &functor, Mode mode, std::int64_t rows, std::int64_t columns = 1,
                    std::int64_t ld = 0);
 
+  [[nodiscard]] const Functor &functor() const { return functor_; }
+  [[nodiscard]] std::int64_t count() const { return rows_ * columns_; }
   // This vector's accumulator, which those of the later vectors follow.
   [[nodiscard]] void *at(std::int64_t vector);
   // Layout: the element count, followed by the accumulators. A count of `failed` spoils any merge.
   [[nodiscard]] std::vector<std::uint64_t> &words() { return words_; }
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(words_.size()); }
   [[nodiscard]] std::int64_t length() const { return static_cast<std::int64_t>(words_[0]); }
   void fail() { words_[0] = failed; }
 

@@ -22,6 +22,14 @@ void check_version(int version) {
                                    ": generate and compile it again");
 }
 
+// A call that is refused here still uses up what was meant for it, such as mvr_start.
+void check_version(const mvr_context *context, const Functor &functor) {
+  if (functor.version != MVR_VERSION && context != nullptr && context->ranks) {
+    context->ranks->skip_next();
+  }
+  check_version(functor.version);
+}
+
 Mode mode_of(const mvr_context &context, const Functor &functor) {
   return functor.accumulator(context.reproducible ? Mode::reproducible : Mode::plain).mode;
 }
@@ -31,17 +39,24 @@ void run_here(Backend &backend, const Functor &functor, const Call &call) {
   if (call.count > 0) backend.run(functor, call);
 }
 
-void run_across(const char *function, Ranks &ranks, Backend &backend, const Functor &functor,
+void run_across(const char *function, const mvr_context &context, const Functor &functor,
                 Call call) {
-  check_size("count", call.count);
-  if (functor.uses_index) call.first_index = ranks.first_index(call.n);
+  Backend &backend = *context.backend;
+  const Ranks::Admission admission = context.ranks->admit({function,
+                                                           functor,
+                                                           call.n,
+                                                           {"count", call.count},
+                                                           {"", 1},
+                                                           context.reproducible,
+                                                           context.checks_ranks});
+  call.first_index = admission.first_index;
   if (functor.results.size == 0 || call.count == 0) return run_here(backend, functor, call);
-  ranks.reduce(backend, function, {functor, call.mode, call.count},
-               [&](HostAccumulators &accumulators) {
-                 call.accumulators = accumulators.at(0);
-                 run_here(backend, functor, call);
-                 accumulators.remember(backend, call);
-               });
+  context.ranks->reduce(backend, admission.signature, {functor, call.mode, call.count},
+                        [&](HostAccumulators &accumulators) {
+                          call.accumulators = accumulators.at(0);
+                          run_here(backend, functor, call);
+                          accumulators.remember(backend, call);
+                        });
 }
 
 class Pairs {
@@ -55,14 +70,19 @@ class Pairs {
         call_(call) {}
 
   void run() const {
-    if (!context_.ranks || call_.m <= 0 || call_.k <= 0) return run_here(0, nullptr);
-    check_size("m", call_.m);  // which size the message
-    check_size("k", call_.k);
+    if (!context_.ranks) return run_here(0, nullptr);
     Ranks &ranks = *context_.ranks;
-    const int64_t first_index = functor_.uses_index ? ranks.first_index(call_.n) : 0;
-    ranks.reduce(backend_, function_, {functor_, mode(), call_.m, call_.k, call_.ld},
+    const Ranks::Admission admission = ranks.admit({function_,
+                                                    functor_,
+                                                    call_.n,
+                                                    {"m", call_.m},
+                                                    {"k", call_.k},
+                                                    context_.reproducible,
+                                                    context_.checks_ranks});
+    if (call_.m == 0 || call_.k == 0) return run_here(0, nullptr);
+    ranks.reduce(backend_, admission.signature, {functor_, mode(), call_.m, call_.k, call_.ld},
                  [&](HostAccumulators &accumulators) {
-                   run_here(first_index, &accumulators);
+                   run_here(admission.first_index, &accumulators);
                    accumulators.remember(backend_, {call_.n, 0, nullptr, nullptr, &call_.matrix});
                  });
   }
@@ -71,7 +91,7 @@ class Pairs {
   // The all-pairs kernels have only plain sums, need their vectors in reach, and always finalise.
   // Where that will not do, each column of the matrix is a batched call with one y.
   void run_here(int64_t first_index, HostAccumulators *accumulators) const {
-    validate(functor_.vectors.data, functor_.results[0].name, call_);
+    validate(functor_.vectors.data, functor_.results[0], call_);
     if (call_.m == 0 || call_.k == 0) return;
     backend_.check_numbers(functor_.results[0].name, call_.matrix);
     const bool stages_x = call_.n > 0 && backend_.needs_staging(x().name, call_.x, call_.m);
@@ -127,18 +147,18 @@ void check_scan(const mvr_context &context, const Scan &scan, const ScanCall &ca
 mvr_status run(const char *function, mvr_context *context, const Functor &functor,
                const Call &given) noexcept {
   return guarded(function, [&] {
-    check_version(functor.version);
+    check_version(context, functor);
     Call call = given;
     call.mode = mode_of(checked(context), functor);
     if (!context->ranks) return run_here(*context->backend, functor, call);
-    run_across(function, *context->ranks, *context->backend, functor, call);
+    run_across(function, *context, functor, call);
   });
 }
 
 mvr_status run_all_pairs(const char *function, mvr_context *context, const Functor &functor,
                          const BlockCall &call) noexcept {
   return guarded(function, [&] {
-    check_version(functor.version);
+    check_version(context, functor);
     Pairs(function, checked(context), functor, call).run();
   });
 }

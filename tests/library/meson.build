@@ -15,6 +15,7 @@ test_options = {
 support = static_library('support', 'support.cpp', extra_functors, kwargs: test_options)
 
 sources = files(
+  'aliasing_test.cpp',
   'arguments_test.cpp',
   'blocks_test.cpp',
   'c_interface.c',

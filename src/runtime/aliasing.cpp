@@ -1,0 +1,210 @@
+#include <runtime/aliasing.hpp>
+#include <runtime/errors.hpp>
+#include <runtime/footprint.hpp>
+#include <runtime/sorted_list.hpp>
+
+#include <numeric>
+#include <optional>
+#include <string>
+
+namespace mvr::detail {
+namespace {
+
+using std::int64_t;
+using std::string;
+
+constexpr int64_t word_bytes = 8;
+
+[[noreturn]] void refuse_own_overlap(const char *name, const string &why) {
+  refuse(string(name) + " is written, so its elements must not overlap, but " + why);
+}
+
+[[noreturn]] void refuse_overlap(const char *written, const char *other, const char *how = "") {
+  refuse(string(written) + " is written, but overlaps " + other + how);
+}
+
+// A written vector argument whose elements are distinct.
+class Written {
+ public:
+  Written(const char *name, const Footprint &footprint) : footprint_(footprint) {
+    const auto &[x, n, count, element_bytes] = footprint;
+    if (n > 1 && x.inc == 0) refuse_own_overlap(name, string(name) + "_inc is 0");
+    if (x.listed) {
+      list_.emplace(footprint);
+      if (list_->has_a_pointer_twice()) refuse_own_overlap(name, "it lists a vector twice");
+      if (list_->overlaps_itself()) refuse_own_overlap(name, "two vectors of its list do");
+      return;
+    }
+    if (count == 1 || std::abs(x.stride) > (n - 1) * std::abs(x.inc)) return;
+    // Two elements coincide if i * inc = v * stride for some 0 <= i < n and 0 < v < count.
+    const int64_t divisor = std::gcd(x.inc, x.stride);
+    if (x.stride == 0 || (std::abs(x.stride) / divisor < n && std::abs(x.inc) / divisor < count)) {
+      refuse_own_overlap(name, string(name) + "_stride is " + std::to_string(x.stride));
+    }
+  }
+
+  // The other is a list if this is. With `but_in_place`, a pointer that both have at one place in
+  // the batch stands for one vector, and that is no overlap.
+  [[nodiscard]] bool overlaps(const Footprint &other, bool but_in_place) const {
+    if (list_) return list_->overlaps(other, but_in_place);
+    if (but_in_place && other.layout.data == footprint_.layout.data) return false;
+    return share_bytes(footprint_, other);
+  }
+
+ private:
+  const Footprint &footprint_;
+  std::optional<SortedList> list_;
+};
+
+// Whether a number overlaps a vector of x other than the one at its own place in the batch.
+bool overlaps_another_place(const Footprint &numbers, const Footprint &x) {
+  if (x.count == 1) return false;
+  if (x.n == 1 && !x.layout.listed && x.layout.data == numbers.layout.data &&
+      x.layout.stride != 0 && x.layout.stride == numbers.layout.stride &&
+      x.element_bytes == numbers.element_bytes) {
+    return false;
+  }
+  if (!share_bytes(x, numbers)) return false;
+  for (int64_t v = 0; v < x.count; ++v) {
+    const Footprint before{numbers.layout, 1, v, numbers.element_bytes};
+    const Footprint after{numbers.layout.from(v + 1, numbers.element_bytes), 1, x.count - v - 1,
+                          numbers.element_bytes};
+    if (before.count > 0 && share_bytes(x.vector(v), before)) return true;
+    if (after.count > 0 && share_bytes(x.vector(v), after)) return true;
+  }
+  return false;
+}
+
+// Nearly all arguments lie in address ranges that are apart, so those are compared first.
+class BatchAliasing {
+ public:
+  BatchAliasing(const Functor &functor, const Call &call)
+      : functor_(functor), call_(call), vectors_(call.n > 0 ? functor.vectors.size : 0) {
+    for (int i = 0; i < vectors_; ++i) vector_ranges_[i] = vector(i).range();
+    for (int i = 0; i < functor.coefficients.size; ++i)
+      coefficient_ranges_[i] = coefficient(i).range();
+  }
+
+  void check_written_vector(int i) const {
+    const char *name = functor_.vectors[i].name;
+    const Footprint footprint = vector(i);
+    const Written written(name, footprint);
+    for (int j = 0; j < vectors_; ++j) {
+      if (j == i || !vector_ranges_[i].meets(vector_ranges_[j])) continue;
+      check_one_layout(std::min(i, j), std::max(i, j));
+      if (written.overlaps(vector(j), /*but_in_place=*/true)) {
+        refuse_overlap(name, functor_.vectors[j].name, ", and is not the same vector");
+      }
+    }
+    for (int j = 0; j < functor_.coefficients.size; ++j) {
+      if (!vector_ranges_[i].meets(coefficient_ranges_[j])) continue;
+      // A lone element is written after its coefficient has been read, unless the finaliser reads
+      // it.
+      const bool is_read_first = call_.n == 1 && !functor_.finalises_with_coefficients;
+      if (is_read_first ? overlaps_another_place(coefficient(j), footprint)
+                        : share_bytes(footprint, coefficient(j))) {
+        refuse_overlap(name, functor_.coefficients[j].name);
+      }
+    }
+  }
+
+  // A result is written after all at its own place in the batch has been read, but at any time for
+  // the other places.
+  void check_result(int i) const {
+    const char *name = functor_.results[i].name;
+    const char *elsewhere = " at another place in the batch";
+    const AddressRange range = result(i).range();
+    for (int j = 0; j < i; ++j) {
+      if (range.meets(result(j).range())) refuse_overlap(name, functor_.results[j].name);
+    }
+    for (int j = 0; j < functor_.coefficients.size; ++j) {
+      if (range.meets(coefficient_ranges_[j]) &&
+          overlaps_another_place(result(i), coefficient(j))) {
+        refuse_overlap(name, functor_.coefficients[j].name, elsewhere);
+      }
+    }
+    for (int j = 0; j < vectors_; ++j) {
+      if (!range.meets(vector_ranges_[j])) continue;
+      const VectorInfo &info = functor_.vectors[j];
+      if (info.written && share_bytes(vector(j), result(i))) refuse_overlap(name, info.name);
+      if (!info.written && overlaps_another_place(result(i), vector(j))) {
+        refuse_overlap(name, info.name, elsewhere);
+      }
+    }
+  }
+
+ private:
+  void check_one_layout(int i, int j) const {
+    const VectorArgument &x = call_.vectors[i], &y = call_.vectors[j];
+    const VectorInfo &first = functor_.vectors[i], &second = functor_.vectors[j];
+    if ((first.element_bytes != second.element_bytes || (call_.n > 1 && x.inc != y.inc) ||
+         (call_.count > 1 && x.stride != y.stride)) &&
+        start_together(x, y, call_.count)) {
+      refuse(
+          string(first.name) + " and " + second.name +
+          " start at one address and one is written, so they need the same type, inc and stride");
+    }
+  }
+
+  [[nodiscard]] Footprint vector(int i) const {
+    return {call_.vectors[i], call_.n, call_.count, functor_.vectors[i].element_bytes};
+  }
+  [[nodiscard]] Footprint coefficient(int i) const {
+    return numbers(functor_.coefficients[i], call_.coefficients[i].data,
+                   call_.coefficients[i].stride);
+  }
+  [[nodiscard]] Footprint result(int i) const {
+    return numbers(functor_.results[i], call_.results[i], 1);
+  }
+  [[nodiscard]] Footprint numbers(const NumberInfo &info, const void *data, int64_t stride) const {
+    return {{data, 1, stride, false}, 1, call_.count, info.words * word_bytes};
+  }
+
+  const Functor &functor_;
+  const Call &call_;
+  int vectors_;  // that have elements
+  AddressRange vector_ranges_[max_operands], coefficient_ranges_[max_operands];
+};
+
+// The first byte of each vector.
+Footprint starts(const Footprint &x) {
+  return {{x.layout.data, 1, x.layout.stride * x.element_bytes, x.layout.listed}, 1, x.count, 1};
+}
+
+}  // namespace
+
+void check_aliasing(const Functor &functor, const Call &call) {
+  const BatchAliasing aliasing(functor, call);
+  for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
+    if (functor.vectors[i].written) aliasing.check_written_vector(i);
+  }
+  for (int i = 0; i < functor.results.size; ++i) aliasing.check_result(i);
+}
+
+void check_aliasing(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call) {
+  const char *x_name = vectors[0].name, *y_name = vectors[1].name;
+  const Footprint x{call.x, call.n, call.m, vectors[0].element_bytes};
+  const Footprint y{call.y, call.n, call.k, vectors[1].element_bytes};
+  const Footprint entries{
+      {call.matrix, 1, call.ld, false}, call.m, call.k, matrix.words * word_bytes};
+  const auto overlaps_matrix = [&](const Footprint &z) {
+    return z.range().meets(entries.range()) && share_bytes(z, entries);
+  };
+  if (!vectors[1].written) {
+    if (call.m == 1 && call.k == 1) return;  // the one entry is written last
+    if (overlaps_matrix(x)) refuse_overlap(matrix.name, x_name);
+    if (overlaps_matrix(y)) refuse_overlap(matrix.name, y_name);
+    return;
+  }
+  if (const Written written(y_name, y);
+      !x.range().meets(y.range()) || !written.overlaps(x, /*but_in_place=*/false)) {
+    if (overlaps_matrix(y)) refuse_overlap(y_name, matrix.name);
+    return;
+  }
+  if (Written(y_name, starts(y)).overlaps(starts(x), /*but_in_place=*/false)) {
+    refuse(string(y_name) + " is written, but has a vector that " + x_name + " has too");
+  }
+  refuse_overlap(y_name, x_name);
+}
+
+}  // namespace mvr::detail

@@ -1,0 +1,131 @@
+#include <runtime/envelope.hpp>
+#include <runtime/errors.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace mvr::detail {
+namespace {
+
+using std::int64_t;
+using std::string;
+using std::uint64_t;
+
+// An element count, and for each of 12 vectors four reproducible real sums. Every smaller payload
+// is padded to this.
+constexpr int64_t least_payload_words = 1 + 12 * 20;
+
+struct Sender {
+  int64_t rank = -1;
+  Signature signature;
+};
+
+// Of a run of ranks: the first of them, and another whose signature differs, if there is one.
+struct Header {
+  Sender first, dissenter;
+
+  [[nodiscard]] bool is_unanimous() const { return dissenter.rank < 0; }
+};
+static_assert(std::has_unique_object_representations_v<Header>, "it is compared as bytes");
+constexpr int64_t header_words = sizeof(Header) / sizeof(uint64_t);
+
+Header header_of(const uint64_t *words) {
+  Header header;
+  std::memcpy(static_cast<void *>(&header), words, sizeof header);
+  return header;
+}
+
+void put(const Header &header, uint64_t *words) { std::memcpy(words, &header, sizeof header); }
+
+bool are_equal(const Signature &a, const Signature &b) {
+  return std::memcmp(&a, &b, sizeof a) == 0;
+}
+
+// What sets a rank's call apart from the other one, as the end of a sentence about that rank.
+string describe(const Signature &call, const Signature &other) {
+  const string function = call.function.data();
+  if (call.name_hash != other.name_hash) return "calls " + function;
+  if (call.rows != other.rows || call.columns != other.columns) {
+    if (function.rfind("mvr_block_", 0) != 0) return "has count = " + std::to_string(call.rows);
+    return "has m = " + std::to_string(call.rows) + " and k = " + std::to_string(call.columns);
+  }
+  if (call.is_reproducible != other.is_reproducible) {
+    return call.is_reproducible ? "is in reproducible mode" : "is in the default mode";
+  }
+  if (call.is_started != other.is_started) {
+    return call.is_started ? "has called mvr_start" : "has not called mvr_start";
+  }
+  if (call.step == other.step) {
+    return "has accumulators of " + std::to_string(call.accumulator_bytes) + " bytes";
+  }
+  if (call.step == Signature::Step::check) return "is in checking mode";
+  if (other.step == Signature::Step::check) return "is not in checking mode";
+  return call.step == Signature::Step::reduction ? "has stated its first index"
+                                                 : "has not stated its first index";
+}
+
+}  // namespace
+
+void Signature::set_function(const char *name) {
+  constexpr std::string_view list_ending = "_list";
+  std::string_view stem = name;
+  if (stem.size() > list_ending.size() &&
+      stem.substr(stem.size() - list_ending.size()) == list_ending) {
+    stem.remove_suffix(list_ending.size());
+  }
+  function = {};
+  stem.copy(function.data(), function.size() - 1);
+  // FNV-1a. std::hash need not agree between ranks that run different programs.
+  name_hash = 0xcbf29ce484222325;
+  for (const unsigned char letter : stem) name_hash = (name_hash ^ letter) * 0x100000001b3;
+}
+
+Envelope::Envelope(const Signature &signature, int rank, int64_t words, Merge merge)
+    : signature_(signature),
+      merge_payloads_(std::move(merge)),
+      words_(header_words + std::max(words, least_payload_words)),
+      message_{words_.data(), static_cast<int64_t>(words_.size()),
+               [this](auto *earlier, auto *later) { this->merge(earlier, later); }} {
+  put({{rank, signature}, {}}, words_.data());
+}
+
+uint64_t *Envelope::payload() { return &words_[header_words]; }
+
+void Envelope::merge(const uint64_t *earlier, uint64_t *later) const {
+  Header merged = header_of(earlier);
+  const Header next = header_of(later);
+  if (merged.is_unanimous()) {
+    merged.dissenter =
+        are_equal(merged.first.signature, next.first.signature) ? next.dissenter : next.first;
+  }
+  put(merged, later);
+  // Both messages may come from other ranks, and be of a call that this rank cannot merge.
+  if (merge_payloads_ && merged.is_unanimous() && are_equal(merged.first.signature, signature_)) {
+    merge_payloads_(earlier + header_words, later + header_words);
+  }
+}
+
+void Envelope::require_agreement() const {
+  const Header header = header_of(words_.data());
+  if (header.is_unanimous()) return;
+  const Signature &a = header.first.signature, &b = header.dissenter.signature;
+  if (a.is_withdrawn || b.is_withdrawn) {
+    const Signature &withdrawn = a.is_withdrawn ? a : b;
+    if (a.name_hash == b.name_hash && a.rows == b.rows) fail_with_another_rank(withdrawn);
+  }
+  throw Error(MVR_RUNTIME_ERROR, "the ranks' calls differ: rank " +
+                                     std::to_string(header.first.rank) + " " + describe(a, b) +
+                                     ", but rank " + std::to_string(header.dissenter.rank) + " " +
+                                     describe(b, a));
+}
+
+void fail_with_another_rank(const Signature &signature) {
+  throw Error(MVR_RUNTIME_ERROR, string("a rank's call of ") + signature.function.data() +
+                                     " failed, and its message says why");
+}
+
+}  // namespace mvr::detail
