@@ -1,15 +1,18 @@
-"""Calls every shipped function on awkward finite data, and prints a digest of each one's outputs.
+"""Calls every shipped function on awkward finite data, and lists a digest of each one's outputs.
 
 test_environment.py runs it as a program, since a trap ends the process, and since OpenMP's threads
-take their modes from the first call. Its arguments: the library, caller.c compiled, and the modes.
+take their modes from the first call. Its arguments are the library, caller.c compiled, the modes,
+and a folder in which each rank leaves its list.
 """
 
 import contextlib
 import ctypes
 import hashlib
 import itertools
+import os
 import sys
 from ctypes import c_int64
+from pathlib import Path
 
 import numpy as np
 
@@ -81,6 +84,7 @@ def main():
     if ACROSS_RANKS:
         assert CALLER.join_ranks(library._context) == 0
     definitions = [defined for file in load_all(shipped_functors()) for defined in file.definitions]
+    digests = []
     for defined in definitions:
         is_scan = not isinstance(defined, Functor)
         if ACROSS_RANKS and is_scan:
@@ -94,13 +98,14 @@ def main():
             with mode():
                 for array in outputs(library, defined, variant, n):
                     hashed.update(array)
-        print(defined.name, hashed.hexdigest())
+        digests.append(f"{defined.name} {hashed.hexdigest()}")
     for suffix, n in itertools.product("sdcz", (*LENGTHS, LONG)):
         variant = VARIANTS[suffix]
         x, y = data(variant.dtype, n), data(variant.dtype, n)
         for row in range(len(x)):
             library.block_axpy(suffix, np.full(1, 0.3, variant.kind.dtype), x[row:], y[row:])
-        print("block_axpy", hashlib.sha256(y).hexdigest())
+        digests.append(f"block_axpy {hashlib.sha256(y).hexdigest()}")
+    Path(sys.argv[4], str(os.getpid())).write_text("\n".join(digests))
     if ACROSS_RANKS:
         CALLER.leave_ranks()
     else:  # the one worker thread, which the library started, has the modes of its caller

@@ -25,11 +25,14 @@ def test_the_callers_environment_neither_matters_nor_changes(project, environmen
     project.succeed(compiler, "-shared", "-fPIC", "-fopenmp", source, "-lm", *options, "-o", caller)
 
     def digests(modes):
-        program = [sys.executable, HERE / "every_function.py", project.library, caller, modes]
-        return sorted(project.succeed(*launcher, *program, env=environment).split())
+        folder = tmp_path / modes
+        folder.mkdir()
+        program = [sys.executable, HERE / "every_function.py", project.library, caller]
+        project.succeed(*launcher, *program, modes, folder, env=environment)
+        return [path.read_text().splitlines() for path in folder.iterdir()]
 
     usual = digests("default")
-    assert "nrm2" in usual
+    assert len(usual) == ranks
     assert digests("unusual") == usual
 
 
