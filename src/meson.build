@@ -19,8 +19,9 @@ core_sources = files(
   'backends/cpu/staging.cpp',
 )
 core_dependencies = [openmp]
+policy_source = files('backends/cuda/dispatch/policy.cpp')  # which is tested without CUDA too
 if has_cuda
-  core_sources += files(
+  core_sources += policy_source + files(
     'backends/cuda/backend.cpp',
     'backends/cuda/dispatch/batches.cpp',
     'backends/cuda/blas/block_axpy.cu',
@@ -31,7 +32,6 @@ if has_cuda
     'backends/cuda/runtime/host_table.cu',
     'backends/cuda/dispatch/host_vectors.cpp',
     'backends/cuda/blas/inner_products.cu',
-    'backends/cuda/dispatch/policy.cpp',
     'backends/cuda/runtime/queue.cpp',
     'backends/cuda/runtime/ranges.cpp',
     'backends/cuda/runtime/scratch.cpp',

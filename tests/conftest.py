@@ -100,6 +100,13 @@ def backend(request, project):
 
 
 @pytest.fixture
+def toolkit(project):
+    if not list(project.build.glob("generated/mvreduce/*.cu")):
+        pytest.skip("the build has no CUDA back end")
+    return Path(shutil.which("nvcc")).resolve().parents[1]
+
+
+@pytest.fixture
 def generate(project, tmp_path):
     """Runs mvreduce-gen on a file of this text, into tmp_path/out."""
 

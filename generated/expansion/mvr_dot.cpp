@@ -51,7 +51,7 @@ static void dotc_s_finalise(const detail::Call &_call, std::int64_t _first, std:
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_s);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_s);
 }
 
 namespace mvr::detail {
@@ -86,7 +86,7 @@ static constexpr Functor dotc_s_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_s_accumulators,
     dotc_s_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(dotc_s)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_s)};
 
 }  // namespace mvr::detail
 
@@ -104,6 +104,8 @@ mvr_status mvr_dotc_s(
       "mvr_dotc_s", context, mvr::detail::dotc_s_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_s) mvrplain_dotc_s __asm__("mvr_dotc_s")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_s")));
 
 mvr_status mvr_block_dotc_s(
     mvr_context *context, int64_t n,
@@ -114,6 +116,8 @@ mvr_status mvr_block_dotc_s(
       "mvr_block_dotc_s", context, mvr::detail::dotc_s_descriptor,
       {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_s) mvrplain_block_dotc_s __asm__("mvr_block_dotc_s")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s")));
 
 mvr_status mvr_dotc_s_list(
     mvr_context *context, int64_t n,
@@ -129,6 +133,8 @@ mvr_status mvr_dotc_s_list(
       "mvr_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_s_list) mvrplain_dotc_s_list __asm__("mvr_dotc_s_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_s_list")));
 
 mvr_status mvr_block_dotc_s_list(
     mvr_context *context, int64_t n,
@@ -139,6 +145,8 @@ mvr_status mvr_block_dotc_s_list(
       "mvr_block_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
       {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_s_list) mvrplain_block_dotc_s_list __asm__("mvr_block_dotc_s_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s_list")));
 
 namespace mvr::cpu {
 
@@ -182,7 +190,7 @@ static void dotc_d_finalise(const detail::Call &_call, std::int64_t _first, std:
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_d);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_d);
 }
 
 namespace mvr::detail {
@@ -217,7 +225,7 @@ static constexpr Functor dotc_d_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_d_accumulators,
     dotc_d_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(dotc_d)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_d)};
 
 }  // namespace mvr::detail
 
@@ -235,6 +243,8 @@ mvr_status mvr_dotc_d(
       "mvr_dotc_d", context, mvr::detail::dotc_d_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_d) mvrplain_dotc_d __asm__("mvr_dotc_d")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_d")));
 
 mvr_status mvr_block_dotc_d(
     mvr_context *context, int64_t n,
@@ -245,6 +255,8 @@ mvr_status mvr_block_dotc_d(
       "mvr_block_dotc_d", context, mvr::detail::dotc_d_descriptor,
       {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_d) mvrplain_block_dotc_d __asm__("mvr_block_dotc_d")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d")));
 
 mvr_status mvr_dotc_d_list(
     mvr_context *context, int64_t n,
@@ -260,6 +272,8 @@ mvr_status mvr_dotc_d_list(
       "mvr_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_d_list) mvrplain_dotc_d_list __asm__("mvr_dotc_d_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_d_list")));
 
 mvr_status mvr_block_dotc_d_list(
     mvr_context *context, int64_t n,
@@ -270,6 +284,8 @@ mvr_status mvr_block_dotc_d_list(
       "mvr_block_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
       {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_d_list) mvrplain_block_dotc_d_list __asm__("mvr_block_dotc_d_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d_list")));
 
 namespace mvr::cpu {
 
@@ -313,7 +329,7 @@ static void dotc_c_finalise(const detail::Call &_call, std::int64_t _first, std:
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_c);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_c);
 }
 
 namespace mvr::detail {
@@ -348,7 +364,7 @@ static constexpr Functor dotc_c_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_c_accumulators,
     dotc_c_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(dotc_c)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_c)};
 
 }  // namespace mvr::detail
 
@@ -366,6 +382,8 @@ mvr_status mvr_dotc_c(
       "mvr_dotc_c", context, mvr::detail::dotc_c_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_c) mvrplain_dotc_c __asm__("mvr_dotc_c")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_c")));
 
 mvr_status mvr_block_dotc_c(
     mvr_context *context, int64_t n,
@@ -376,6 +394,8 @@ mvr_status mvr_block_dotc_c(
       "mvr_block_dotc_c", context, mvr::detail::dotc_c_descriptor,
       {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_c) mvrplain_block_dotc_c __asm__("mvr_block_dotc_c")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c")));
 
 mvr_status mvr_dotc_c_list(
     mvr_context *context, int64_t n,
@@ -391,6 +411,8 @@ mvr_status mvr_dotc_c_list(
       "mvr_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_c_list) mvrplain_dotc_c_list __asm__("mvr_dotc_c_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_c_list")));
 
 mvr_status mvr_block_dotc_c_list(
     mvr_context *context, int64_t n,
@@ -401,6 +423,8 @@ mvr_status mvr_block_dotc_c_list(
       "mvr_block_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
       {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_c_list) mvrplain_block_dotc_c_list __asm__("mvr_block_dotc_c_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c_list")));
 
 namespace mvr::cpu {
 
@@ -444,7 +468,7 @@ static void dotc_z_finalise(const detail::Call &_call, std::int64_t _first, std:
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_z);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_z);
 }
 
 namespace mvr::detail {
@@ -479,7 +503,7 @@ static constexpr Functor dotc_z_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_z_accumulators,
     dotc_z_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(dotc_z)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_z)};
 
 }  // namespace mvr::detail
 
@@ -497,6 +521,8 @@ mvr_status mvr_dotc_z(
       "mvr_dotc_z", context, mvr::detail::dotc_z_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_z) mvrplain_dotc_z __asm__("mvr_dotc_z")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_z")));
 
 mvr_status mvr_block_dotc_z(
     mvr_context *context, int64_t n,
@@ -507,6 +533,8 @@ mvr_status mvr_block_dotc_z(
       "mvr_block_dotc_z", context, mvr::detail::dotc_z_descriptor,
       {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_z) mvrplain_block_dotc_z __asm__("mvr_block_dotc_z")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_z")));
 
 mvr_status mvr_dotc_z_list(
     mvr_context *context, int64_t n,
@@ -522,6 +550,8 @@ mvr_status mvr_dotc_z_list(
       "mvr_dotc_z_list", context, mvr::detail::dotc_z_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_dotc_z_list) mvrplain_dotc_z_list __asm__("mvr_dotc_z_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_z_list")));
 
 mvr_status mvr_block_dotc_z_list(
     mvr_context *context, int64_t n,
@@ -532,3 +562,5 @@ mvr_status mvr_block_dotc_z_list(
       "mvr_block_dotc_z_list", context, mvr::detail::dotc_z_descriptor,
       {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
+extern "C" MVR_API decltype(mvr_block_dotc_z_list) mvrplain_block_dotc_z_list __asm__("mvr_block_dotc_z_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_z_list")));

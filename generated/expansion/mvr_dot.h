@@ -8,86 +8,118 @@ extern "C" {
 #endif
 
 /* Inner product, first vector conjugated. */
+#ifndef mvr_dotc_s
 MVR_API mvr_status mvr_dotc_s(
     mvr_context *context, int64_t n,
     const float *x, int64_t x_inc, int64_t x_stride,
     const float *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_dotc_s");
+#endif
+#ifndef mvr_block_dotc_s
 MVR_API mvr_status mvr_block_dotc_s(
     mvr_context *context, int64_t n,
     const float *x, int64_t x_inc, int64_t x_stride, int64_t m,
     const float *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    double *result, int64_t ld);
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_s");
+#endif
+#ifndef mvr_dotc_s_list
 MVR_API mvr_status mvr_dotc_s_list(
     mvr_context *context, int64_t n,
     const float *const *x, int64_t x_inc,
     const float *const *y, int64_t y_inc,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_dotc_s_list");
+#endif
+#ifndef mvr_block_dotc_s_list
 MVR_API mvr_status mvr_block_dotc_s_list(
     mvr_context *context, int64_t n,
     const float *const *x, int64_t x_inc, int64_t m,
     const float *const *y, int64_t y_inc, int64_t k,
-    double *result, int64_t ld);
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_s_list");
+#endif
+#ifndef mvr_dotc_d
 MVR_API mvr_status mvr_dotc_d(
     mvr_context *context, int64_t n,
     const double *x, int64_t x_inc, int64_t x_stride,
     const double *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_dotc_d");
+#endif
+#ifndef mvr_block_dotc_d
 MVR_API mvr_status mvr_block_dotc_d(
     mvr_context *context, int64_t n,
     const double *x, int64_t x_inc, int64_t x_stride, int64_t m,
     const double *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    double *result, int64_t ld);
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_d");
+#endif
+#ifndef mvr_dotc_d_list
 MVR_API mvr_status mvr_dotc_d_list(
     mvr_context *context, int64_t n,
     const double *const *x, int64_t x_inc,
     const double *const *y, int64_t y_inc,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_dotc_d_list");
+#endif
+#ifndef mvr_block_dotc_d_list
 MVR_API mvr_status mvr_block_dotc_d_list(
     mvr_context *context, int64_t n,
     const double *const *x, int64_t x_inc, int64_t m,
     const double *const *y, int64_t y_inc, int64_t k,
-    double *result, int64_t ld);
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_d_list");
+#endif
+#ifndef mvr_dotc_c
 MVR_API mvr_status mvr_dotc_c(
     mvr_context *context, int64_t n,
     const mvr_c *x, int64_t x_inc, int64_t x_stride,
     const mvr_c *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result);
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_c");
+#endif
+#ifndef mvr_block_dotc_c
 MVR_API mvr_status mvr_block_dotc_c(
     mvr_context *context, int64_t n,
     const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
     const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld);
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_c");
+#endif
+#ifndef mvr_dotc_c_list
 MVR_API mvr_status mvr_dotc_c_list(
     mvr_context *context, int64_t n,
     const mvr_c *const *x, int64_t x_inc,
     const mvr_c *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result);
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_c_list");
+#endif
+#ifndef mvr_block_dotc_c_list
 MVR_API mvr_status mvr_block_dotc_c_list(
     mvr_context *context, int64_t n,
     const mvr_c *const *x, int64_t x_inc, int64_t m,
     const mvr_c *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld);
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_c_list");
+#endif
+#ifndef mvr_dotc_z
 MVR_API mvr_status mvr_dotc_z(
     mvr_context *context, int64_t n,
     const mvr_z *x, int64_t x_inc, int64_t x_stride,
     const mvr_z *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result);
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_z");
+#endif
+#ifndef mvr_block_dotc_z
 MVR_API mvr_status mvr_block_dotc_z(
     mvr_context *context, int64_t n,
     const mvr_z *x, int64_t x_inc, int64_t x_stride, int64_t m,
     const mvr_z *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld);
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_z");
+#endif
+#ifndef mvr_dotc_z_list
 MVR_API mvr_status mvr_dotc_z_list(
     mvr_context *context, int64_t n,
     const mvr_z *const *x, int64_t x_inc,
     const mvr_z *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result);
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_z_list");
+#endif
+#ifndef mvr_block_dotc_z_list
 MVR_API mvr_status mvr_block_dotc_z_list(
     mvr_context *context, int64_t n,
     const mvr_z *const *x, int64_t x_inc, int64_t m,
     const mvr_z *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld);
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_z_list");
+#endif
 
 #ifdef __cplusplus
 }

@@ -8,6 +8,8 @@
 namespace mvr {
 
 /* Inner product, first vector conjugated. */
+#ifndef mvr_dotc_s
+template <int = 0>
 inline void dotc(const mvr::Context &context,
     const detail::VectorsOf<const float> &x,
     const detail::VectorsOf<const float> &y,
@@ -19,6 +21,19 @@ inline void dotc(const mvr::Context &context,
       ? mvr_dotc_s_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const float> &x,
+    const detail::VectorsOf<const float> &y) {
+  std::vector<double> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_s
+template <int = 0>
 inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const float> &x,
     const detail::VectorsOf<const float> &y,
@@ -28,23 +43,18 @@ inline void block_dotc(const mvr::Context &context,
       ? mvr_block_dotc_s_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_s(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
+template <int = 0>
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const float> &x,
     const detail::VectorsOf<const float> &y) {
   std::vector<double> _results;
-  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   context.wait();
   return _results;
 }
-[[nodiscard]] inline auto dotc(const mvr::Context &context,
-    const detail::VectorsOf<const float> &x,
-    const detail::VectorsOf<const float> &y) {
-  std::vector<double> _results;
-  mvr::dotc(context, x, y,
-      detail::sized(_results, x.count));
-  context.wait();
-  return _results;
-}
+#endif
+#ifndef mvr_dotc_d
+template <int = 0>
 inline void dotc(const mvr::Context &context,
     const detail::VectorsOf<const double> &x,
     const detail::VectorsOf<const double> &y,
@@ -56,6 +66,19 @@ inline void dotc(const mvr::Context &context,
       ? mvr_dotc_d_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const double> &x,
+    const detail::VectorsOf<const double> &y) {
+  std::vector<double> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_d
+template <int = 0>
 inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const double> &x,
     const detail::VectorsOf<const double> &y,
@@ -65,23 +88,18 @@ inline void block_dotc(const mvr::Context &context,
       ? mvr_block_dotc_d_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_d(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
+template <int = 0>
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const double> &x,
     const detail::VectorsOf<const double> &y) {
   std::vector<double> _results;
-  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   context.wait();
   return _results;
 }
-[[nodiscard]] inline auto dotc(const mvr::Context &context,
-    const detail::VectorsOf<const double> &x,
-    const detail::VectorsOf<const double> &y) {
-  std::vector<double> _results;
-  mvr::dotc(context, x, y,
-      detail::sized(_results, x.count));
-  context.wait();
-  return _results;
-}
+#endif
+#ifndef mvr_dotc_c
+template <int = 0>
 inline void dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_c> &x,
     const detail::VectorsOf<const mvr_c> &y,
@@ -93,6 +111,19 @@ inline void dotc(const mvr::Context &context,
       ? mvr_dotc_c_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_c> &x,
+    const detail::VectorsOf<const mvr_c> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_c
+template <int = 0>
 inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_c> &x,
     const detail::VectorsOf<const mvr_c> &y,
@@ -102,23 +133,18 @@ inline void block_dotc(const mvr::Context &context,
       ? mvr_block_dotc_c_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_c(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
+template <int = 0>
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_c> &x,
     const detail::VectorsOf<const mvr_c> &y) {
   std::vector<std::complex<double>> _results;
-  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   context.wait();
   return _results;
 }
-[[nodiscard]] inline auto dotc(const mvr::Context &context,
-    const detail::VectorsOf<const mvr_c> &x,
-    const detail::VectorsOf<const mvr_c> &y) {
-  std::vector<std::complex<double>> _results;
-  mvr::dotc(context, x, y,
-      detail::sized(_results, x.count));
-  context.wait();
-  return _results;
-}
+#endif
+#ifndef mvr_dotc_z
+template <int = 0>
 inline void dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x,
     const detail::VectorsOf<const mvr_z> &y,
@@ -130,6 +156,19 @@ inline void dotc(const mvr::Context &context,
       ? mvr_dotc_z_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
       : mvr_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
 }
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_z> &x,
+    const detail::VectorsOf<const mvr_z> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_z
+template <int = 0>
 inline void block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x,
     const detail::VectorsOf<const mvr_z> &y,
@@ -139,22 +178,15 @@ inline void block_dotc(const mvr::Context &context,
       ? mvr_block_dotc_z_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
       : mvr_block_dotc_z(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
 }
+template <int = 0>
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x,
     const detail::VectorsOf<const mvr_z> &y) {
   std::vector<std::complex<double>> _results;
-  mvr::block_dotc(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   context.wait();
   return _results;
 }
-[[nodiscard]] inline auto dotc(const mvr::Context &context,
-    const detail::VectorsOf<const mvr_z> &x,
-    const detail::VectorsOf<const mvr_z> &y) {
-  std::vector<std::complex<double>> _results;
-  mvr::dotc(context, x, y,
-      detail::sized(_results, x.count));
-  context.wait();
-  return _results;
-}
+#endif
 
 }  // namespace mvr

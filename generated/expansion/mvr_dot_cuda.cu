@@ -236,7 +236,7 @@ static constexpr Kernel dotc_s_kernels[] = {
              TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_s::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 24),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_s){ dotc_s_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_s){ dotc_s_kernels };
 
 static constexpr Kernel dotc_d_kernels[] = {
     describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::strided>>,
@@ -255,7 +255,7 @@ static constexpr Kernel dotc_d_kernels[] = {
              TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_d::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 24),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_d){ dotc_d_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_d){ dotc_d_kernels };
 
 static constexpr Kernel dotc_c_kernels[] = {
     describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::strided>>,
@@ -274,7 +274,7 @@ static constexpr Kernel dotc_c_kernels[] = {
              TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_c::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 24),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_c){ dotc_c_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_c){ dotc_c_kernels };
 
 static constexpr Kernel dotc_z_kernels[] = {
     describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::strided>>,
@@ -293,7 +293,7 @@ static constexpr Kernel dotc_z_kernels[] = {
              TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_z::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 24),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(dotc_z){ dotc_z_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_z){ dotc_z_kernels };
 
 }  // namespace mvr::cuda
 #endif

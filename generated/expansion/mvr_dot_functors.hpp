@@ -7,6 +7,7 @@
 #pragma GCC visibility push(hidden)
 #endif
 namespace mvr::functors {
+inline namespace lib {
 
 struct dotc_s {
   struct At {
@@ -160,6 +161,7 @@ struct dotc_z {
   }
 };
 
+}  // namespace lib
 }  // namespace mvr::functors
 #ifndef __CUDACC_RTC__
 #pragma GCC visibility pop

@@ -48,7 +48,7 @@ static void norm2_s_finalise(const detail::Call &_call, std::int64_t _first, std
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_s);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_s);
 }
 
 namespace mvr::detail {
@@ -82,7 +82,7 @@ static constexpr Functor norm2_s_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_s_accumulators,
     norm2_s_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(norm2_s)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_s)};
 
 }  // namespace mvr::detail
 
@@ -98,6 +98,8 @@ mvr_status mvr_norm2_s(
       "mvr_norm2_s", context, mvr::detail::norm2_s_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_s) mvrplain_norm2_s __asm__("mvr_norm2_s")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_s")));
 
 mvr_status mvr_norm2_s_list(
     mvr_context *context, int64_t n,
@@ -111,6 +113,8 @@ mvr_status mvr_norm2_s_list(
       "mvr_norm2_s_list", context, mvr::detail::norm2_s_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_s_list) mvrplain_norm2_s_list __asm__("mvr_norm2_s_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_s_list")));
 
 namespace mvr::cpu {
 
@@ -151,7 +155,7 @@ static void norm2_d_finalise(const detail::Call &_call, std::int64_t _first, std
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_d);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_d);
 }
 
 namespace mvr::detail {
@@ -185,7 +189,7 @@ static constexpr Functor norm2_d_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_d_accumulators,
     norm2_d_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(norm2_d)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_d)};
 
 }  // namespace mvr::detail
 
@@ -201,6 +205,8 @@ mvr_status mvr_norm2_d(
       "mvr_norm2_d", context, mvr::detail::norm2_d_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_d) mvrplain_norm2_d __asm__("mvr_norm2_d")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_d")));
 
 mvr_status mvr_norm2_d_list(
     mvr_context *context, int64_t n,
@@ -214,6 +220,8 @@ mvr_status mvr_norm2_d_list(
       "mvr_norm2_d_list", context, mvr::detail::norm2_d_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_d_list) mvrplain_norm2_d_list __asm__("mvr_norm2_d_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_d_list")));
 
 namespace mvr::cpu {
 
@@ -254,7 +262,7 @@ static void norm2_c_finalise(const detail::Call &_call, std::int64_t _first, std
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_c);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_c);
 }
 
 namespace mvr::detail {
@@ -288,7 +296,7 @@ static constexpr Functor norm2_c_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_c_accumulators,
     norm2_c_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(norm2_c)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_c)};
 
 }  // namespace mvr::detail
 
@@ -304,6 +312,8 @@ mvr_status mvr_norm2_c(
       "mvr_norm2_c", context, mvr::detail::norm2_c_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_c) mvrplain_norm2_c __asm__("mvr_norm2_c")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_c")));
 
 mvr_status mvr_norm2_c_list(
     mvr_context *context, int64_t n,
@@ -317,6 +327,8 @@ mvr_status mvr_norm2_c_list(
       "mvr_norm2_c_list", context, mvr::detail::norm2_c_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_c_list) mvrplain_norm2_c_list __asm__("mvr_norm2_c_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_c_list")));
 
 namespace mvr::cpu {
 
@@ -357,7 +369,7 @@ static void norm2_z_finalise(const detail::Call &_call, std::int64_t _first, std
 }  // namespace mvr::cpu
 
 namespace mvr::cuda {
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_z);
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_z);
 }
 
 namespace mvr::detail {
@@ -391,7 +403,7 @@ static constexpr Functor norm2_z_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_z_accumulators,
     norm2_z_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(norm2_z)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_z)};
 
 }  // namespace mvr::detail
 
@@ -407,6 +419,8 @@ mvr_status mvr_norm2_z(
       "mvr_norm2_z", context, mvr::detail::norm2_z_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_z) mvrplain_norm2_z __asm__("mvr_norm2_z")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_z")));
 
 mvr_status mvr_norm2_z_list(
     mvr_context *context, int64_t n,
@@ -420,3 +434,5 @@ mvr_status mvr_norm2_z_list(
       "mvr_norm2_z_list", context, mvr::detail::norm2_z_descriptor,
       {n, count, _vectors, nullptr, _results});
 }
+extern "C" MVR_API decltype(mvr_norm2_z_list) mvrplain_norm2_z_list __asm__("mvr_norm2_z_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_z_list")));

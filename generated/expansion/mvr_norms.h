@@ -8,38 +8,54 @@ extern "C" {
 #endif
 
 /* The squared Euclidean norm. */
+#ifndef mvr_norm2_s
 MVR_API mvr_status mvr_norm2_s(
     mvr_context *context, int64_t n,
     const float *x, int64_t x_inc, int64_t x_stride,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_s");
+#endif
+#ifndef mvr_norm2_s_list
 MVR_API mvr_status mvr_norm2_s_list(
     mvr_context *context, int64_t n,
     const float *const *x, int64_t x_inc,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_s_list");
+#endif
+#ifndef mvr_norm2_d
 MVR_API mvr_status mvr_norm2_d(
     mvr_context *context, int64_t n,
     const double *x, int64_t x_inc, int64_t x_stride,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_d");
+#endif
+#ifndef mvr_norm2_d_list
 MVR_API mvr_status mvr_norm2_d_list(
     mvr_context *context, int64_t n,
     const double *const *x, int64_t x_inc,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_d_list");
+#endif
+#ifndef mvr_norm2_c
 MVR_API mvr_status mvr_norm2_c(
     mvr_context *context, int64_t n,
     const mvr_c *x, int64_t x_inc, int64_t x_stride,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_c");
+#endif
+#ifndef mvr_norm2_c_list
 MVR_API mvr_status mvr_norm2_c_list(
     mvr_context *context, int64_t n,
     const mvr_c *const *x, int64_t x_inc,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_c_list");
+#endif
+#ifndef mvr_norm2_z
 MVR_API mvr_status mvr_norm2_z(
     mvr_context *context, int64_t n,
     const mvr_z *x, int64_t x_inc, int64_t x_stride,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_z");
+#endif
+#ifndef mvr_norm2_z_list
 MVR_API mvr_status mvr_norm2_z_list(
     mvr_context *context, int64_t n,
     const mvr_z *const *x, int64_t x_inc,
-    int64_t count, double *result);
+    int64_t count, double *result) __asm__("mvrlib_norm2_z_list");
+#endif
 
 #ifdef __cplusplus
 }

@@ -8,6 +8,8 @@
 namespace mvr {
 
 /* The squared Euclidean norm. */
+#ifndef mvr_norm2_s
+template <int = 0>
 inline void norm2(const mvr::Context &context,
     const detail::VectorsOf<const float> &x,
     detail::ArrayOf<double> result) {
@@ -15,14 +17,18 @@ inline void norm2(const mvr::Context &context,
       ? mvr_norm2_s_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_s(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
+template <int = 0>
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     const detail::VectorsOf<const float> &x) {
   std::vector<double> _results;
-  mvr::norm2(context, x,
+  mvr::norm2<>(context, x,
       detail::sized(_results, x.count));
   context.wait();
   return _results;
 }
+#endif
+#ifndef mvr_norm2_d
+template <int = 0>
 inline void norm2(const mvr::Context &context,
     const detail::VectorsOf<const double> &x,
     detail::ArrayOf<double> result) {
@@ -30,14 +36,18 @@ inline void norm2(const mvr::Context &context,
       ? mvr_norm2_d_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_d(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
+template <int = 0>
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     const detail::VectorsOf<const double> &x) {
   std::vector<double> _results;
-  mvr::norm2(context, x,
+  mvr::norm2<>(context, x,
       detail::sized(_results, x.count));
   context.wait();
   return _results;
 }
+#endif
+#ifndef mvr_norm2_c
+template <int = 0>
 inline void norm2(const mvr::Context &context,
     const detail::VectorsOf<const mvr_c> &x,
     detail::ArrayOf<double> result) {
@@ -45,14 +55,18 @@ inline void norm2(const mvr::Context &context,
       ? mvr_norm2_c_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_c(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
+template <int = 0>
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     const detail::VectorsOf<const mvr_c> &x) {
   std::vector<double> _results;
-  mvr::norm2(context, x,
+  mvr::norm2<>(context, x,
       detail::sized(_results, x.count));
   context.wait();
   return _results;
 }
+#endif
+#ifndef mvr_norm2_z
+template <int = 0>
 inline void norm2(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x,
     detail::ArrayOf<double> result) {
@@ -60,13 +74,15 @@ inline void norm2(const mvr::Context &context,
       ? mvr_norm2_z_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
       : mvr_norm2_z(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
 }
+template <int = 0>
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x) {
   std::vector<double> _results;
-  mvr::norm2(context, x,
+  mvr::norm2<>(context, x,
       detail::sized(_results, x.count));
   context.wait();
   return _results;
 }
+#endif
 
 }  // namespace mvr

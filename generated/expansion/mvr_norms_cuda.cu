@@ -228,7 +228,7 @@ static constexpr Kernel norm2_s_kernels[] = {
              TilingOf<norm2_s_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_s::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 12),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_s){ norm2_s_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_s){ norm2_s_kernels };
 
 static constexpr Kernel norm2_d_kernels[] = {
     describe<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_traits, Mode::plain, Form::strided>>,
@@ -247,7 +247,7 @@ static constexpr Kernel norm2_d_kernels[] = {
              TilingOf<norm2_d_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_d::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 12),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_d){ norm2_d_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_d){ norm2_d_kernels };
 
 static constexpr Kernel norm2_c_kernels[] = {
     describe<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_traits, Mode::plain, Form::strided>>,
@@ -266,7 +266,7 @@ static constexpr Kernel norm2_c_kernels[] = {
              TilingOf<norm2_c_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_c::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 12),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_c){ norm2_c_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_c){ norm2_c_kernels };
 
 static constexpr Kernel norm2_z_kernels[] = {
     describe<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_traits, Mode::plain, Form::strided>>,
@@ -285,7 +285,7 @@ static constexpr Kernel norm2_z_kernels[] = {
              TilingOf<norm2_z_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_z::Accumulator<reducers::Plain>>(
         {Mode::plain, Form::thread_per_vector}, 12),
 };
-extern const detail::Span<Kernel> MVR_CUDA_TABLE(norm2_z){ norm2_z_kernels };
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_z){ norm2_z_kernels };
 
 }  // namespace mvr::cuda
 #endif

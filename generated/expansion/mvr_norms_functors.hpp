@@ -7,6 +7,7 @@
 #pragma GCC visibility push(hidden)
 #endif
 namespace mvr::functors {
+inline namespace lib {
 
 struct norm2_s {
   struct At {
@@ -156,6 +157,7 @@ struct norm2_z {
   }
 };
 
+}  // namespace lib
 }  // namespace mvr::functors
 #ifndef __CUDACC_RTC__
 #pragma GCC visibility pop

@@ -68,9 +68,9 @@ def _functor_files(arguments: argparse.Namespace) -> list[Path]:
 
 def _output_names(arguments: argparse.Namespace) -> Iterator[str]:
     """What _generate() would write in the output folder. This runs no functor file."""
-    for path in _functor_files(arguments):
-        yield from outputs.of_functor_file(path.stem, _options(arguments)).values()
-        yield from (outputs.of_users_template(path.stem, file) for file in arguments.template)
+    for stem in sources.stems(_functor_files(arguments)):
+        yield from outputs.of_functor_file(stem, _options(arguments)).values()
+        yield from (outputs.of_users_template(stem, file) for file in arguments.template)
     if arguments.umbrella:
         yield from outputs.of_umbrella(arguments.umbrella).values()
     if arguments.standalone:
@@ -84,7 +84,9 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
         if not folder.is_dir():
             raise FunctorError(f"--template-dir: {folder} is not a folder")
     files = load_all(_functor_files(arguments))
-    units = select(files, arguments.functors, arguments.variants)
+    units = select(
+        files, sources.stems([file.path for file in files]), arguments.functors, arguments.variants
+    )
     renderer = Renderer(
         sources.TEMPLATES, arguments.template_dir, _options(arguments), sources.version_number()
     )

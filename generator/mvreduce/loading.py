@@ -10,6 +10,7 @@ from pathlib import Path
 from .ir.errors import FunctorError, located
 from .ir.model import Functor, FunctorFile, Scan
 from .language import registry
+from .sources import is_shipped
 
 
 def load(path: Path) -> FunctorFile:
@@ -35,18 +36,20 @@ def load(path: Path) -> FunctorFile:
             del sys.modules[name]  # the next file may have a different helper of this name
     if not functors:
         raise FunctorError(f"{path}:1: defines no functor")
-    return FunctorFile(path, namespace.get("__doc__") or "", functors, sorted(imports.values()))
+    return FunctorFile(
+        path, namespace.get("__doc__") or "", functors, sorted(imports.values()), is_shipped(path)
+    )
 
 
 def load_all(paths: Sequence[Path]) -> list[FunctorFile]:
     files = [load(path) for path in paths]
-    first: dict[str, Functor | Scan] = {}
-    for functor in (functor for file in files for functor in file.definitions):
+    first: dict[tuple[bool, str], Functor | Scan] = {}
+    for shipped, functor in ((file.is_shipped, f) for file in files for f in file.definitions):
         has_block = isinstance(functor, Functor) and functor.all_pairs
         for name in [functor.name, *([f"block_{functor.name}"] if has_block else [])]:
-            if first.setdefault(name, functor) is not functor:
+            if first.setdefault((shipped, name), functor) is not functor:
                 raise FunctorError(
-                    f"a functor named {name} is already defined at {first[name].location}",
+                    f"a functor named {name} is already defined at {first[shipped, name].location}",
                     functor.location,
                 )
     return files

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -22,6 +23,19 @@ def version() -> str:
 
 def shipped_functors() -> list[Path]:
     return sorted(TEMPLATES.glob("functors/*.py"))
+
+
+def is_shipped(functor_file: Path) -> bool:
+    return functor_file.resolve().parent == (TEMPLATES / "functors").resolve()
+
+
+def stems(functor_files: Sequence[Path]) -> list[str]:
+    """What each file's outputs are named after. A shipped file gives way to a user's."""
+    taken = {path.stem for path in functor_files if not is_shipped(path)}
+    return [
+        f"shipped_{path.stem}" if is_shipped(path) and path.stem in taken else path.stem
+        for path in functor_files
+    ]
 
 
 def generator_modules() -> list[Path]:

@@ -138,6 +138,13 @@ def test_the_emitted_test_passes_and_can_fail(project, tmp_path):
     assert "4 failed" in project.run(*command, cwd=tmp_path, env=environment).stdout
 
 
+def test_pytest_can_import_the_test_of_a_file_with_dots(generate, project, tmp_path):
+    assert generate(TEXT, "--tests", name="my.steps.v2.py").returncode == 0
+    environment = os.environ | {"PYTHONPATH": str(project.root / "generator")}
+    command = [sys.executable, "-m", "pytest", "--collect-only", "out"]
+    assert "8 tests collected" in project.succeed(*command, cwd=tmp_path, env=environment)
+
+
 def test_the_committed_expansion_and_reference_are_current(project, tmp_path):
     functors = project.root / "templates/functors"
     sample = [functors / "dot.py", functors / "norms.py", "--functors", "dotc,norm2"]

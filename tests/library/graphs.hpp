@@ -22,9 +22,14 @@ inline std::shared_ptr<double> pinned_copy(const std::vector<double> &values) {
   return {static_cast<double *>(memory), cudaFreeHost};
 }
 
+inline bool card_addresses_host_memory() {
+  int addresses = 0;
+  EXPECT_EQ(cudaDeviceGetAttribute(&addresses, cudaDevAttrPageableMemoryAccess, 0), cudaSuccess);
+  return addresses != 0;
+}
+
 class Graph {
  public:
-  // In this mode, any allocation or synchronisation in `work` fails the capture.
   Graph(cudaStream_t stream, const std::function<void()> &work) : stream_(stream) {
     EXPECT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
     work();

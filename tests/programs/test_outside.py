@@ -157,7 +157,8 @@ def test_the_libraries_export_their_interface_alone(project, installed):
     for path in installed.rglob("lib*.so.*.*.*"):
         for line in project.succeed("nm", "-DC", "--defined-only", path).splitlines():
             name = line.split(maxsplit=2)[2]
-            if name.startswith("mvr_"):
+            if name.startswith(("mvr_", "mvrlib_")):
+                name = name.replace("mvrlib_", "mvr_")
                 assert f" {name}(" in declared.replace("*", " ") or "block_axpy" in name
             else:
                 seam = r"mvr::(detail::(run|set_)|cpu::(accumulate|extreme_of|gather|scatter))"

@@ -2,10 +2,8 @@
 
 import os
 import platform
-import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,13 +68,6 @@ def fusable(a: Scalar, x: In, y: InOut):
     y += a * x
     return Sum(abs2(y) * x + 1 / y)
 """
-
-
-@pytest.fixture
-def toolkit(project):
-    if not list(project.build.glob("generated/mvreduce/*.cu")):
-        pytest.skip("the build has no CUDA back end")
-    return Path(shutil.which("nvcc")).resolve().parents[1]
 
 
 @pytest.fixture

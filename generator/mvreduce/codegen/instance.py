@@ -92,7 +92,8 @@ REPRODUCIBLE = Mode("reproducible", "reducers::Binned")
 class Instance:
     """docs/templates.md lists the attributes that users' templates can rely on."""
 
-    def __init__(self, functor: Functor, variant: Variant) -> None:
+    def __init__(self, functor: Functor, variant: Variant, owner: str = "user") -> None:
+        self.owner = owner
         self.definition = functor
         self.variant = variant
         self.name = f"{functor.name}_{variant.suffix}"

@@ -21,14 +21,17 @@ OPTIONS = frozenset(option for _, _, option in _OF_A_FUNCTOR_FILE if option)
 def of_functor_file(stem: str, options: Collection[str]) -> dict[str, str]:
     """The file that each template gives. `options` has those of cuda, tests and bench in force."""
     return {
-        template: pattern.format(stem)
+        # Python takes a dot in the name of a module for the end of a package's.
+        template: pattern.format(stem.replace(".", "_") if option == "tests" else stem)
         for template, pattern, option in _OF_A_FUNCTOR_FILE
         if option is None or option in options
     }
 
 
 def of_users_template(stem: str, template: Path) -> str:
-    name = template.stem if template.suffix in (".j2", ".jinja", ".jinja2") else template.name
+    name = (
+        template.stem if template.suffix.lower() in (".j2", ".jinja", ".jinja2") else template.name
+    )
     return f"mvr_{stem}_{name}"
 
 

@@ -32,24 +32,30 @@ class Unit:
     """What is generated from one functor file."""
 
     file: FunctorFile
+    stem: str  # which its outputs are named after
     entries: list[Entry]
     scan_entries: list[ScanEntry]
 
     @classmethod
-    def of(cls, file: FunctorFile, names: Container[str], variants: Container[Variant]) -> Unit:
-        unit = cls(file, [], [])
+    def of(
+        cls, file: FunctorFile, stem: str, names: Container[str], variants: Container[Variant]
+    ) -> Unit:
+        unit = cls(file, stem, [], [])
         for defined in file.definitions:
             wanted = [v for v in defined.variants if v in variants and defined.name in names]
             if wanted and isinstance(defined, Scan):
                 scans = [ScanInstance(defined, variant) for variant in wanted]
                 unit.scan_entries.append(ScanEntry(defined, scans))
             elif wanted and isinstance(defined, Functor):
-                unit.entries.append(Entry(defined, [Instance(defined, v) for v in wanted]))
+                unit.entries.append(
+                    Entry(defined, [Instance(defined, v, unit.owner) for v in wanted])
+                )
         return unit
 
     @property
-    def stem(self) -> str:
-        return self.file.path.stem
+    def owner(self) -> str:
+        """Whose functors these are. It is part of their symbols, which therefore never clash."""
+        return "lib" if self.file.is_shipped else "user"
 
     @property
     def outputs(self) -> dict[str, str]:
@@ -65,11 +71,13 @@ class Unit:
         return [instance for entry in self.scan_entries for instance in entry.instances]
 
 
-def select(files: Sequence[FunctorFile], functors: str, variants: str) -> list[Unit]:
+def select(
+    files: Sequence[FunctorFile], stems: Sequence[str], functors: str, variants: str
+) -> list[Unit]:
     """An empty list of `functors` or of `variants` means all."""
     defined = {functor.name for file in files for functor in file.definitions}
     names = set(functors.replace(",", " ").split()) or defined
     if unknown := names - defined:
         raise FunctorError(f"--functors names what no file defines: {', '.join(sorted(unknown))}")
     wanted = parse_variants(variants or " ".join(VARIANTS))
-    return [Unit.of(file, names, wanted) for file in files]
+    return [Unit.of(file, stem, names, wanted) for file, stem in zip(files, stems, strict=True)]

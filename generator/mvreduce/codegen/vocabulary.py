@@ -40,11 +40,14 @@ class Word:
 
 def _words(instance: Instance) -> dict[str, Word]:
     element = instance.variant.cxx.replace("math::", "mvr::math::")
+    terms = [reduction.kind for reduction in instance.element_terms]
+    term = terms[0] if len(terms) == 1 else instance.variant.kind
     return {
         "INNAME": Word(f"{instance.name}_{{paste}}{{0}}", ("f",)),
         "INFUNC": Word(f"mvr::functors::{instance.name}::element({{0}})", ("...",)),
         "Zgpu": Word(f"{{0}}{{paste}}_{instance.variant.suffix}", ("f",)),
         "Tgpu": Word(element),
+        "Tgpu_sum": Word(term.cxx.replace("math::", "mvr::math::")),
         "GPU_USE_COMPLEX": Word(str(int(instance.variant.is_complex))),
         "REDUCE_THREADS": Word(str(REDUCE_THREADS)),
         "MAKED": Word(f"mvr::math::to<{element}>({{0}})", ("d",)),
@@ -72,6 +75,9 @@ def expansions(instance: Instance) -> dict[str, object]:
 def with_macros(code: str, instance: Instance) -> str:
     """`code`, between definitions of the words that it uses bare: `INNAME(kernel)`."""
     names = set(re.findall(r"\w+", code))
+    if not instance.variant.is_complex:
+        # For #ifdef it must not be a macro. users_head.j2 declares a constant 0 of this name.
+        names.discard("GPU_USE_COMPLEX")
     used = {name: word for name, word in _words(instance).items() if name in names}
     defines = "".join(f"{word.definition(name)}\n" for name, word in used.items())
     return defines + code + "".join(f"#undef {name}\n" for name in used)

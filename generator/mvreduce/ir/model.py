@@ -138,3 +138,4 @@ class FunctorFile:
     doc: str
     definitions: list[Functor | Scan]
     imports: list[Path]  # the modules that it brought in
+    is_shipped: bool  # a user's functor takes precedence over a shipped one of its name

@@ -1,0 +1,114 @@
+// The launch policy, on a made-up card. It needs no GPU.
+#include <gtest/gtest.h>
+#include <backends/cuda/dispatch/policy.hpp>
+
+#include <algorithm>
+#include <random>
+#include <vector>
+
+namespace {
+
+using namespace mvr::cuda;
+using namespace mvr::detail;
+using std::int64_t;
+
+constexpr Occupancy card{132, 3};
+constexpr VectorInfo read_only[] = {{"x", 8, 8, false}, {"y", 8, 8, false}};
+constexpr VectorInfo updated[] = {{"x", 8, 8, false}, {"y", 8, 8, true}};
+constexpr NumberInfo result[] = {{"result", 1}};
+constexpr Kernel table[] = {{{Mode::reproducible, Form::strided}, {}, 1, 8, 40, 24},
+                            {{Mode::plain, Form::thread_per_vector}, {}, 1, 2, 8, 24},
+                            {{Mode::plain, Form::vectorised}, {}, 2, 4, 8, 24},
+                            {{Mode::plain, Form::strided}, {}, 1, 8, 8, 24}};
+constexpr Span<Kernel> kernels{table};
+
+Functor functor_of(Span<VectorInfo> vectors, bool is_ordered = false) {
+  Functor functor{};
+  functor.vectors = vectors;
+  functor.results = result;
+  functor.site = 1;
+  functor.is_ordered = is_ordered;
+  functor.cuda_kernels = &kernels;
+  return functor;
+}
+
+TEST(Policy, ChoosesTheKernelByModeAndLayout) {
+  alignas(16) static const double memory[8] = {};
+  const auto choice = [](const Functor &functor, int x, int y, int64_t inc, int64_t n,
+                         int64_t count = 1, Mode mode = Mode::plain) {
+    const VectorArgument vectors[] = {{memory + x, inc, n, false}, {memory + y, inc, n, false}};
+    const Choice chosen = choose_kernel(functor, {n, count, vectors, nullptr, nullptr, mode});
+    EXPECT_EQ(chosen.kernel.key.mode, mode);
+    return std::pair{chosen.kernel.key.form, chosen.peels};
+  };
+  const Functor dot = functor_of(read_only), update = functor_of(updated);
+  const std::pair vectorised{Form::vectorised, false}, strided{Form::strided, false};
+  EXPECT_EQ(choice(dot, 0, 2, 1, 1001), vectorised);
+  EXPECT_EQ(choice(dot, 1, 3, 1, 1001), std::pair(Form::vectorised, true));
+  EXPECT_EQ(choice(dot, 0, 1, 1, 1000), strided);
+  EXPECT_EQ(choice(dot, 0, 2, 2, 1000), strided);
+  EXPECT_EQ(choice(dot, 0, 0, 1, 1000), vectorised);
+  EXPECT_EQ(choice(update, 0, 0, 1, 1000), strided);
+  EXPECT_EQ(choice(functor_of(read_only, true), 0, 2, 1, 1001), strided);
+  EXPECT_EQ(choice(dot, 0, 2, 1, 2, 1 << 20).first, Form::thread_per_vector);
+  EXPECT_EQ(choice(dot, 0, 2, 1, 2, 1 << 20, Mode::reproducible), strided);
+}
+
+// Walks over the vector as the kernels' threads do.
+bool takes_each_pack_once(const Plan &plan, int64_t packs) {
+  const Launch &launch = plan.launch;
+  std::vector<int> taken(packs);
+  for (int64_t block = 0; block < plan.split.blocks; ++block) {
+    for (int64_t rank = 0; rank < int64_t{1} << launch.threads_log2; ++rank) {
+      const int64_t first = block * launch.block_step + rank * launch.thread_step;
+      for (int64_t at = first; at < std::min(first + launch.reach, packs); at += launch.row_step)
+        ++taken[at];
+    }
+  }
+  return std::count(taken.begin(), taken.end(), 1) == packs;
+}
+
+TEST(Policy, EveryPlanCoversItsVectorsAndFitsTheScratchMemory) {
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
+  const auto up_to = [&](int bits) {
+    return static_cast<int64_t>(1 + random() % (1 << random() % bits));
+  };
+  for (int trial = 0; trial < 3000; ++trial) {
+    const Functor functor = functor_of(trial % 2 == 0 ? read_only : updated, trial % 5 == 0);
+    const Kernel &kernel = table[trial % 3 == 0 ? 0 : 2];
+    const Work work{functor, up_to(19), up_to(18), trial % 7 == 0};
+    const Plan laid_out = plan(work, kernel, {up_to(9), up_to(4)});
+    const Launch &launch = laid_out.launch;
+    SCOPED_TRACE(testing::Message() << "trial " << trial << ": " << work.n << " x " << work.count);
+    ASSERT_TRUE(takes_each_pack_once(laid_out, work.n / kernel.width));
+    ASSERT_LE(launch.vectors_per_block << launch.threads_log2, laid_out.threads);
+    ASSERT_LE(laid_out.threads, block_threads);
+    ASSERT_EQ(laid_out.threads % warp_threads, 0);
+    const int64_t slots = RetirementTree::slots_for(laid_out.split.blocks, laid_out.split.fan_in);
+    ASSERT_LE(slots * work.count * slot_bytes(kernel.accumulator_bytes), partials_bytes);
+  }
+}
+
+TEST(Policy, LongVectorsFillTheirWaves) {
+  const Functor dot = functor_of(read_only);
+  for (const int64_t count : {1, 3, 12, 48, 256}) {
+    const int64_t blocks = count * plan({dot, 1 << 24, count, false}, table[2], card).split.blocks;
+    EXPECT_GE(10 * blocks, 9 * round_up(blocks, card.blocks())) << count;
+  }
+}
+
+TEST(Policy, ShortVectorsShareABlockAndNeverRetire) {
+  const Functor dot = functor_of(read_only);
+  const Plan laid_out = plan({dot, 24, 100000, false}, table[2], card);
+  EXPECT_EQ(laid_out.split.blocks, 1);
+  EXPECT_EQ(laid_out.launch.vectors_per_block, 64);  // 12 packs are three tiles, so four threads
+}
+
+TEST(Policy, ATreeHasASlotForEachBlockAndEachInnerNode) {
+  EXPECT_EQ(RetirementTree::slots_for(1, 2), 0);
+  EXPECT_EQ(RetirementTree::slots_for(100, 100), 100);
+  EXPECT_EQ(RetirementTree::slots_for(100, 7), 100 + 15 + 3);
+  EXPECT_EQ(split_into(1000, 1000, partials_bytes / 10).blocks, 10);
+}
+
+}  // namespace
