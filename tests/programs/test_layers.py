@@ -1,0 +1,78 @@
+"""Includes and imports run one way, as docs/architecture.md lays out."""
+
+import ast
+import re
+from collections import Counter
+
+import pytest
+
+LAYERS = [
+    "mvreduce",
+    "mvreduce/detail/numeric",
+    "mvreduce/detail/abi",
+    "mvreduce/detail/cpu",
+    *(f"mvreduce/detail/cuda/{name}" for name in ("arch", "block", "grid", "kernel")),
+    "runtime",
+    "backends/cpu",
+    "backends/mpi",
+    *(f"backends/cuda/{name}" for name in ("runtime", "dispatch", "blas")),
+    "backends/cuda",
+]
+
+
+@pytest.fixture(scope="module")
+def sources(project):
+    """The text of each C++ file, by its path within src/."""
+    src = project.root / "src"
+    return {
+        path.relative_to(src): path.read_text()
+        for path in src.rglob("*")
+        if path.suffix in (".h", ".hpp", ".cuh", ".cpp", ".cu")
+    }
+
+
+def test_a_layer_includes_only_those_above_it(project, sources):
+    assert {str(path.parent) for path in sources} == set(LAYERS)
+    for path, text in sources.items():
+        assert '#include "' not in text, path
+        for name in re.findall(r"#include <((?:mvreduce|runtime|backends)/.*)>", text):
+            assert (project.root / "src" / name).is_file(), (path, name)
+            folder = name.rpartition("/")[0]
+            assert LAYERS.index(folder) <= LAYERS.index(str(path.parent)), (path, name)
+
+
+def test_only_a_back_end_includes_its_library(sources):
+    for path, text in sources.items():
+        if re.search(r"#include <(cuda(_runtime\w*)?\.h|nvtx)", text):
+            assert path.parts[:2] == ("backends", "cuda"), path
+        if "#include <mpi.h>" in text:
+            assert "mpi" in path.parts or path.stem == "mpi", path
+
+
+def test_all_inline_ptx_is_in_one_folder(project, sources):
+    templates = {path: path.read_text() for path in project.root.glob("templates/*.j2")}
+    statement = r"\basm( volatile)?\s*\("
+    folders = {
+        str(path.parent)
+        for path, text in (sources | templates).items()
+        if re.search(statement, text) and (path.suffix in (".cu", ".cuh") or "__CUDA" in text)
+    }
+    assert folders == {"mvreduce/detail/cuda/arch"}
+
+
+def test_no_folder_has_over_20_files(project):
+    files = [*(project.root / "src").rglob("*.*"), *(project.root / "generator").rglob("*.py")]
+    assert max(Counter(path.parent for path in files).values()) <= 20
+
+
+@pytest.mark.parametrize("package", ["ir", "language", "codegen"])
+def test_a_package_of_the_generator_imports_only_ir(project, package):
+    modules = list((project.root / "generator/mvreduce" / package).glob("*.py"))
+    assert modules
+    for path in modules:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                assert not any(name.name.startswith("mvreduce") for name in node.names), path
+            elif isinstance(node, ast.ImportFrom) and node.level != 1:
+                first = (node.module or "").partition(".")[0]
+                assert first == "ir" if node.level else first != "mvreduce", (path, node.module)
