@@ -1,6 +1,5 @@
 #include <runtime/aliasing.hpp>
 #include <runtime/errors.hpp>
-#include <runtime/footprint.hpp>
 #include <runtime/sorted_list.hpp>
 
 #include <numeric>
@@ -23,6 +22,12 @@ constexpr int64_t word_bytes = 8;
   refuse(string(written) + " is written, but overlaps " + other + how);
 }
 
+// Whether the vectors of a strided batch follow one another, so that its elements are distinct.
+bool is_in_rows(const Footprint &x) {
+  return !x.layout.listed && (x.n == 1 || x.layout.inc != 0) &&
+         (x.count == 1 || std::abs(x.layout.stride) > (x.n - 1) * std::abs(x.layout.inc));
+}
+
 // A written vector argument whose elements are distinct.
 class Written {
  public:
@@ -35,7 +40,7 @@ class Written {
       if (list_->overlaps_itself()) refuse_own_overlap(name, "two vectors of its list do");
       return;
     }
-    if (count == 1 || std::abs(x.stride) > (n - 1) * std::abs(x.inc)) return;
+    if (is_in_rows(footprint)) return;
     // Two elements coincide if i * inc = v * stride for some 0 <= i < n and 0 < v < count.
     const int64_t divisor = std::gcd(x.inc, x.stride);
     if (x.stride == 0 || (std::abs(x.stride) / divisor < n && std::abs(x.inc) / divisor < count)) {
@@ -75,65 +80,85 @@ bool overlaps_another_place(const Footprint &numbers, const Footprint &x) {
   return false;
 }
 
-// Nearly all arguments lie in address ranges that are apart, so those are compared first.
+// Nearly all arguments lie in address ranges that are apart, so those are compared first, and what
+// happens if they meet is kept out of line.
 class BatchAliasing {
  public:
-  BatchAliasing(const Functor &functor, const Call &call)
-      : functor_(functor), call_(call), vectors_(call.n > 0 ? functor.vectors.size : 0) {
-    for (int i = 0; i < vectors_; ++i) vector_ranges_[i] = vector(i).range();
-    for (int i = 0; i < functor.coefficients.size; ++i)
-      coefficient_ranges_[i] = coefficient(i).range();
-  }
+  BatchAliasing(const Functor &functor, const Call &call) : functor_(functor), call_(call) {}
 
-  void check_written_vector(int i) const {
-    const char *name = functor_.vectors[i].name;
-    const Footprint footprint = vector(i);
-    const Written written(name, footprint);
-    for (int j = 0; j < vectors_; ++j) {
-      if (j == i || !vector_ranges_[i].meets(vector_ranges_[j])) continue;
-      check_one_layout(std::min(i, j), std::max(i, j));
-      if (written.overlaps(vector(j), /*but_in_place=*/true)) {
-        refuse_overlap(name, functor_.vectors[j].name, ", and is not the same vector");
-      }
-    }
-    for (int j = 0; j < functor_.coefficients.size; ++j) {
-      if (!vector_ranges_[i].meets(coefficient_ranges_[j])) continue;
-      // A lone element is written after its coefficient has been read, unless the finaliser reads
-      // it.
-      const bool is_read_first = call_.n == 1 && !functor_.finalises_with_coefficients;
-      if (is_read_first ? overlaps_another_place(coefficient(j), footprint)
-                        : share_bytes(footprint, coefficient(j))) {
-        refuse_overlap(name, functor_.coefficients[j].name);
-      }
-    }
-  }
+  void check(const AddressRange *vector_ranges) const {
+    const int vectors = call_.n > 0 ? functor_.vectors.size : 0;
+    const int coefficients = functor_.coefficients.size;
+    AddressRange coefficient_ranges[max_operands], result_ranges[max_operands];
+    for (int j = 0; j < coefficients; ++j) coefficient_ranges[j] = coefficient(j).range();
 
-  // A result is written after all at its own place in the batch has been read, but at any time for
-  // the other places.
-  void check_result(int i) const {
-    const char *name = functor_.results[i].name;
-    const char *elsewhere = " at another place in the batch";
-    const AddressRange range = result(i).range();
-    for (int j = 0; j < i; ++j) {
-      if (range.meets(result(j).range())) refuse_overlap(name, functor_.results[j].name);
-    }
-    for (int j = 0; j < functor_.coefficients.size; ++j) {
-      if (range.meets(coefficient_ranges_[j]) &&
-          overlaps_another_place(result(i), coefficient(j))) {
-        refuse_overlap(name, functor_.coefficients[j].name, elsewhere);
+    for (int i = 0; i < vectors; ++i) {
+      if (!functor_.vectors[i].written) continue;
+      const AddressRange range = vector_ranges[i];
+      std::uint64_t near = 0;  // a bit for each vector whose range meets this one
+      for (int j = 0; j < vectors; ++j) {
+        if (j != i && range.meets(vector_ranges[j])) near |= std::uint64_t{1} << j;
+      }
+      if (near != 0 || !is_in_rows(vector(i))) check_written_vector(i, near);
+      for (int j = 0; j < coefficients; ++j) {
+        if (range.meets(coefficient_ranges[j])) check_vector_on_coefficient(i, j);
       }
     }
-    for (int j = 0; j < vectors_; ++j) {
-      if (!range.meets(vector_ranges_[j])) continue;
-      const VectorInfo &info = functor_.vectors[j];
-      if (info.written && share_bytes(vector(j), result(i))) refuse_overlap(name, info.name);
-      if (!info.written && overlaps_another_place(result(i), vector(j))) {
-        refuse_overlap(name, info.name, elsewhere);
+
+    for (int i = 0; i < functor_.results.size; ++i) {
+      const AddressRange range = result_ranges[i] = result(i).range();
+      for (int j = 0; j < i; ++j) {
+        if (range.meets(result_ranges[j]))
+          refuse_overlap(functor_.results[i].name, functor_.results[j].name);
+      }
+      for (int j = 0; j < coefficients; ++j) {
+        if (range.meets(coefficient_ranges[j]))
+          check_result_on_input(i, functor_.coefficients[j].name, coefficient(j));
+      }
+      for (int j = 0; j < vectors; ++j) {
+        if (range.meets(vector_ranges[j])) check_result_on_vector(i, j);
       }
     }
   }
 
  private:
+  [[gnu::noinline]] void check_written_vector(int i, std::uint64_t near) const {
+    const char *name = functor_.vectors[i].name;
+    const Footprint footprint = vector(i);
+    const Written written(name, footprint);
+    for (int j = 0; near != 0; ++j, near >>= 1) {
+      if ((near & 1) == 0) continue;
+      check_one_layout(std::min(i, j), std::max(i, j));
+      if (written.overlaps(vector(j), /*but_in_place=*/true)) {
+        refuse_overlap(name, functor_.vectors[j].name, ", and is not the same vector");
+      }
+    }
+  }
+
+  // A lone element is written after its coefficient has been read, unless the finaliser reads that.
+  [[gnu::noinline]] void check_vector_on_coefficient(int i, int j) const {
+    const bool is_read_first = call_.n == 1 && !functor_.finalises_with_coefficients;
+    if (is_read_first ? overlaps_another_place(coefficient(j), vector(i))
+                      : share_bytes(vector(i), coefficient(j))) {
+      refuse_overlap(functor_.vectors[i].name, functor_.coefficients[j].name);
+    }
+  }
+
+  // A result is written after all at its own place in the batch has been read, but at any time for
+  // the other places.
+  [[gnu::noinline]] void check_result_on_input(int i, const char *name,
+                                               const Footprint &input) const {
+    if (overlaps_another_place(result(i), input)) {
+      refuse_overlap(functor_.results[i].name, name, " at another place in the batch");
+    }
+  }
+
+  [[gnu::noinline]] void check_result_on_vector(int i, int j) const {
+    const VectorInfo &info = functor_.vectors[j];
+    if (!info.written) return check_result_on_input(i, info.name, vector(j));
+    if (share_bytes(vector(j), result(i))) refuse_overlap(functor_.results[i].name, info.name);
+  }
+
   void check_one_layout(int i, int j) const {
     const VectorArgument &x = call_.vectors[i], &y = call_.vectors[j];
     const VectorInfo &first = functor_.vectors[i], &second = functor_.vectors[j];
@@ -162,8 +187,6 @@ class BatchAliasing {
 
   const Functor &functor_;
   const Call &call_;
-  int vectors_;  // that have elements
-  AddressRange vector_ranges_[max_operands], coefficient_ranges_[max_operands];
 };
 
 // The first byte of each vector.
@@ -173,12 +196,8 @@ Footprint starts(const Footprint &x) {
 
 }  // namespace
 
-void check_aliasing(const Functor &functor, const Call &call) {
-  const BatchAliasing aliasing(functor, call);
-  for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-    if (functor.vectors[i].written) aliasing.check_written_vector(i);
-  }
-  for (int i = 0; i < functor.results.size; ++i) aliasing.check_result(i);
+void check_aliasing(const Functor &functor, const Call &call, const AddressRange *vector_ranges) {
+  BatchAliasing(functor, call).check(vector_ranges);
 }
 
 void check_aliasing(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call) {

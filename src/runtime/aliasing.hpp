@@ -4,10 +4,12 @@
 #pragma once
 
 #include <mvreduce/detail/abi/descriptor.hpp>
+#include <runtime/footprint.hpp>
 
 namespace mvr::detail {
 
-void check_aliasing(const Functor &functor, const Call &call);
+// `vector_ranges` holds the range() of each vector argument, unless n is 0.
+void check_aliasing(const Functor &functor, const Call &call, const AddressRange *vector_ranges);
 // `vectors` describes x and y. The matrix is written unless y is.
 void check_aliasing(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call);
 

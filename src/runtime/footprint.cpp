@@ -125,8 +125,9 @@ class Sums {
 
 bool share_bytes(const Footprint &a, const Footprint &b) {
   if (a.layout.listed) {
+    const AddressRange range = b.range();
     for (int64_t v = 0; v < a.count; ++v) {
-      if (share_bytes(a.vector(v), b)) return true;
+      if (a.vector(v).range().meets(range) && share_bytes(a.vector(v), b)) return true;
     }
     return false;
   }

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <limits>
-#include <utility>
 #include <vector>
 
 namespace mvr::detail {
@@ -46,12 +45,12 @@ SortedList::SortedList(const Footprint &list)
   if (least_gap_ >= 0) return;
   thread_local std::vector<const void *> kept;
   std::vector<const void *> &pointers = kept;
-  pointers.assign(sorted_, sorted_ + list.count);
-  // Large allocations descend, which is an insertion sort's worst case.
-  if (address_of(pointers.front()) > address_of(pointers.back())) {
-    std::reverse(pointers.begin(), pointers.end());
+  // Large allocations descend, and then need only be reversed.
+  pointers.resize(list.count);
+  std::reverse_copy(sorted_, sorted_ + list.count, pointers.begin());
+  if (!std::is_sorted(pointers.begin(), pointers.end(), std::less<>())) {
+    std::sort(pointers.begin(), pointers.end(), std::less<>());
   }
-  std::sort(pointers.begin(), pointers.end(), std::less<>());
   sorted_ = pointers.data();
   least_gap_ = least_gap(sorted_, list.count);
 }
@@ -83,23 +82,21 @@ bool SortedList::overlaps(const Footprint &other, bool but_in_place) const {
 
 std::optional<bool> SortedList::search(const Footprint &own, const Footprint &other,
                                        bool but_in_place) const {
+  constexpr int64_t most_to_walk = 32;
   const int64_t own_bytes = own.vector_bytes(), other_bytes = other.vector_bytes();
-  const void *const *const last = sorted_ + own.count;
-  const void *const *next = sorted_;  // the first of these vectors that ends after the other begins
+  const void *const *const first = sorted_, *const *const last = first + own.count;
+  const void *const *next = first;  // the first of these vectors that ends after the other begins
   int64_t trials = most_trials() + other.count;
-  uintptr_t previous = 0;
   for (int64_t v = 0; v < other.count; ++v) {
     const uintptr_t begin = address_of(other.layout.list()[v]);
-    if (but_in_place && begin == address_of(own.layout.list()[v])) continue;
     const auto ends_before = [&](const void *x) { return address_of(x) + own_bytes <= begin; };
-    // Where both lists ascend in step, it is the same vector as last time, or the next.
-    if (next != last && ends_before(*next)) ++next;
-    if (begin < std::exchange(previous, begin) || (next != last && ends_before(*next))) {
-      next = std::partition_point(sorted_, last, ends_before);
-    }
+    if (last - first > most_to_walk) next = std::partition_point(first, last, ends_before);
+    while (next != last && ends_before(*next)) ++next;
+    while (next != first && !ends_before(next[-1])) --next;
     for (const auto *x = next; x != last && address_of(*x) < begin + other_bytes; ++x) {
+      if (but_in_place && begin == address_of(own.layout.list()[v])) break;
       if (--trials < 0) return std::nullopt;
-      if (share_bytes(other.vector(v), vector_at(own, x - sorted_))) return true;
+      if (share_bytes(other.vector(v), vector_at(own, x - first))) return true;
     }
   }
   return false;

@@ -19,39 +19,58 @@ bool is_usable(const void *pointer, int alignment) {
   return pointer != nullptr && (reinterpret_cast<std::uintptr_t>(pointer) & (alignment - 1)) == 0;
 }
 
-void check_pointer(const char *name, const void *pointer, int alignment) {
+// The messages are made out of line, so that the checks are small enough to be inlined.
+[[noreturn, gnu::noinline]] void refuse_pointer(const char *name, const void *pointer,
+                                                int alignment) {
   if (pointer == nullptr) refuse(string(name) + " is null");
-  if (!is_usable(pointer, alignment)) {
-    refuse(string(name) + " is not aligned to " + std::to_string(alignment) + " bytes");
+  refuse(string(name) + " is not aligned to " + std::to_string(alignment) + " bytes");
+}
+
+[[noreturn, gnu::noinline]] void refuse_value(const char *name, const char *suffix, const char *why,
+                                              int64_t value) {
+  refuse(string(name) + suffix + why + std::to_string(value));
+}
+
+void check_pointer(const char *name, const void *pointer, int alignment) {
+  if (!is_usable(pointer, alignment)) refuse_pointer(name, pointer, alignment);
+}
+
+// `bytes` is the size of an element times the number of steps.
+void check_step(const char *name, const char *suffix, int64_t step, double bytes) {
+  if (std::fabs(static_cast<double>(step)) * bytes > most_bytes) {
+    refuse_value(name, suffix, " reaches outside the address space: ", step);
   }
 }
 
-void check_step(const char *name, const char *suffix, int64_t step, int64_t steps, int bytes) {
-  if (std::fabs(static_cast<double>(step)) * static_cast<double>(steps) * bytes > most_bytes) {
-    refuse(string(name) + suffix + " reaches outside the address space: " + std::to_string(step));
-  }
-}
-
-void check_vector(const VectorInfo &info, const VectorArgument &x, int64_t n, int64_t count) {
-  check_pointer(info.name, x.data, x.listed ? word_bytes : info.alignment);
-  if (x.listed && is_device_memory(x.data)) {
+AddressRange check_list(const VectorInfo &info, const VectorArgument &x, int64_t n, int64_t count) {
+  check_pointer(info.name, x.data, word_bytes);
+  if (is_device_memory(x.data)) {
     refuse(string(info.name) + " is in device memory, but a list of vectors must be on the host");
   }
-  for (int64_t v = 0; x.listed && v < count; ++v) {
-    if (!is_usable(x.pointer(v), info.alignment))
-      check_pointer(name_of(info.name, x, v).c_str(), x.pointer(v), info.alignment);
-  }
-  check_step(info.name, "_inc", x.inc, n, info.element_bytes);
-  check_step(info.name, "_stride", x.stride, count, info.element_bytes);
+  const AddressRange range = Footprint{x, n, count, info.element_bytes}.range();
+  std::uintptr_t bits = 0;
+  for (int64_t v = 0; v < count; ++v) bits |= reinterpret_cast<std::uintptr_t>(x.list()[v]);
+  if (range.begin != 0 && (bits & (info.alignment - 1)) == 0) return range;
+  int64_t bad = 0;
+  while (is_usable(x.list()[bad], info.alignment)) ++bad;
+  refuse_pointer(name_of(info.name, x, bad).c_str(), x.list()[bad], info.alignment);
+}
+
+[[gnu::always_inline]] inline AddressRange check_vector(const VectorInfo &info,
+                                                        const VectorArgument &x, int64_t n,
+                                                        int64_t count) {
+  check_step(info.name, "_inc", x.inc, static_cast<double>(n) * info.element_bytes);
+  if (x.listed) return check_list(info, x, n, count);
+  check_pointer(info.name, x.data, info.alignment);
+  check_step(info.name, "_stride", x.stride, static_cast<double>(count) * info.element_bytes);
+  return Footprint{x, n, count, info.element_bytes}.range();
 }
 
 }  // namespace
 
 void check_size(const char *name, int64_t size) {
-  if (size < 0) refuse(string(name) + " is negative: " + std::to_string(size));
-  if (static_cast<double>(size) * 16 > most_bytes) {
-    refuse(string(name) + " is too large: " + std::to_string(size));
-  }
+  if (size < 0) refuse_value(name, "", " is negative: ", size);
+  if (size > static_cast<int64_t>(most_bytes) / 16) refuse_value(name, "", " is too large: ", size);
 }
 
 void validate(const Functor &functor, const Call &call) {
@@ -62,18 +81,20 @@ void validate(const Functor &functor, const Call &call) {
            std::to_string(functor.site));
   }
   if (call.count == 0) return;
+  AddressRange vector_ranges[max_operands];
   for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-    check_vector(functor.vectors[i], call.vectors[i], call.n, call.count);
+    vector_ranges[i] = check_vector(functor.vectors[i], call.vectors[i], call.n, call.count);
   }
   for (int i = 0; i < functor.coefficients.size; ++i) {
     const NumberInfo &info = functor.coefficients[i];
     check_pointer(info.name, call.coefficients[i].data, word_bytes);
-    check_step(info.name, "_stride", call.coefficients[i].stride, call.count, 2 * word_bytes);
+    check_step(info.name, "_stride", call.coefficients[i].stride,
+               static_cast<double>(call.count * 2 * word_bytes));
   }
   for (int i = 0; i < functor.results.size; ++i) {
     check_pointer(functor.results[i].name, call.results[i], word_bytes);
   }
-  check_aliasing(functor, call);
+  check_aliasing(functor, call, vector_ranges);
 }
 
 void validate(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call) {
@@ -82,7 +103,7 @@ void validate(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCa
   check_size("k", call.k);
   if (call.m == 0 || call.k == 0) return;
   if (call.ld < call.m) refuse("ld is " + std::to_string(call.ld) + ", which is less than m");
-  check_step("ld", "", call.ld, call.k, 2 * word_bytes);
+  check_step("ld", "", call.ld, static_cast<double>(call.k * 2 * word_bytes));
   check_pointer(matrix.name, call.matrix, word_bytes);
   if (call.n == 0) return;
   check_vector(vectors[0], call.x, call.n, call.m);
