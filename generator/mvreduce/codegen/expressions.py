@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ..ir.graph import Node, reachable
 from ..ir.operations import OPERATIONS
 from ..ir.variants import Kind, Variant
+from .code_size import MOST_INLINED, MOST_INLINED_OPERATION, size_of
 
 _LONGEST_INLINE = 60
 # With C++'s own operators, integers would not wrap around, and nvcc could fuse a product.
@@ -22,6 +23,13 @@ class Body:
 
     statements: list[str]
     values: list[str]
+    size: int = 0  # as code_size.py counts
+    is_inlined: bool = True
+
+    @property
+    def linkage(self) -> str:
+        """How to declare the function that holds it."""
+        return "MVR_INLINE" if self.is_inlined else "MVR_OUT_OF_LINE"
 
 
 def write(
@@ -29,19 +37,25 @@ def write(
     variant: Variant,
     leaves: Mapping[Node, str],
     safe_to_square: Collection[Node] = (),
+    most_inlined: int = MOST_INLINED,
 ) -> Body:
     """`leaves` names the parameters, reductions and other nodes that the code is given."""
     nodes = reachable(roots, through_reductions=False)
     uses = Counter([*roots, *(arg for node in nodes if node not in leaves for arg in node.args)])
     text: dict[Node, str] = {}
     statements: list[str] = []
+    size = sum(size_of(node, variant) for node in nodes if node not in leaves)
+    is_inlined = size <= most_inlined
+    # Long arithmetic has one copy of each long operation, which it calls.
+    called = {n for n in nodes if not is_inlined and size_of(n, variant) > MOST_INLINED_OPERATION}
+    definitions = sorted({_definition(node.op) for node in called})
     for node in nodes:
         if node in leaves:
             text[node] = leaves[node]
         elif variant.is_complex and node.op == "absolute" and node.args[0] in safe_to_square:
             text[node] = f"math::unscaled_absolute({_bare(text[node.args[0]])})"
         else:
-            text[node] = _expression(node, variant, text)
+            text[node] = _expression(node, variant, text, node in called)
         is_plain = node.op == "constant" or text[node].isidentifier()
         # A vector's new value has a name, since its old one is gone once any vector is assigned.
         is_named = uses[node] > 1 or len(text[node]) > _LONGEST_INLINE or node in roots
@@ -49,7 +63,16 @@ def write(
             name = f"_t{len(statements)}"
             statements.append(f"const {node.kinds[variant].cxx} {name} = {_bare(text[node])};")
             text[node] = name
-    return Body(statements, [text[root] for root in roots])
+    return Body(definitions + statements, [text[root] for root in roots], size, is_inlined)
+
+
+def _definition(op: str) -> str:
+    """A local function that does this operation, and is not inlined."""
+    names = "ab"[: OPERATIONS[op].arity]
+    parameters = ", ".join(f"auto _{name}" for name in names)
+    value = _bare(OPERATIONS[op].cxx.format(*(f"_{name}" for name in names)))
+    head = f"[[maybe_unused]] const auto _call_{op} = []({parameters})"
+    return f"{head} __attribute__((noinline)) {{ return {value}; }};"
 
 
 def _bare(expression: str) -> str:
@@ -57,7 +80,7 @@ def _bare(expression: str) -> str:
     return expression[1:-1] if expression.startswith("(") else expression
 
 
-def _expression(node: Node, variant: Variant, text: Mapping[Node, str]) -> str:
+def _expression(node: Node, variant: Variant, text: Mapping[Node, str], is_called: bool) -> str:
     def converted(arg: Node, kind: Kind) -> str:
         if arg.op == "constant":
             return literal(arg.detail, kind)
@@ -79,6 +102,8 @@ def _expression(node: Node, variant: Variant, text: Mapping[Node, str]) -> str:
     operation = OPERATIONS[node.op]
     kinds = operation.operand_kinds([arg.kinds[variant] for arg in node.args])
     operands = list(map(converted, node.args, kinds))
+    if is_called:
+        return f"_call_{node.op}({', '.join(map(_bare, operands))})"
     if kind is Kind.BOOL and node.op == "multiply":
         operation = OPERATIONS["bitwise_and"]
     elif node.op == "size_key" and (variant.is_single or not variant.is_complex):

@@ -9,6 +9,7 @@ from ..ir.graph import Level, Node, reachable
 from ..ir.model import CoefficientParameter, Functor, VectorParameter
 from ..ir.ranges import safe_to_square, still_floats
 from ..ir.variants import Kind, Variant
+from . import code_size
 from .expressions import Body, write
 
 _MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits abi/cuda.hpp
@@ -56,7 +57,8 @@ class CombinerCode:
     @classmethod
     def of(cls, name: str, variant: Variant, value: Node, identity: Body) -> CombinerCode:
         operands = {node: node.detail[0] for node in reachable([value]) if node.op == "operand"}
-        return cls(name, value.kinds[variant], identity, write([value], variant, operands))
+        combine = write([value], variant, operands, most_inlined=code_size.MOST_INLINED_OFTEN)
+        return cls(name, value.kinds[variant], identity, combine)
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,8 @@ class Instance:
         )
 
         self._leaves = {node: text for node in functor.nodes if (text := self._leaf(node))}
-        self._leaves |= {r.node: f"_accumulator.{r.name}.value()" for r in reductions}
+        value = "_accumulator.{}.value()" if self.inlines_reducers else "_value(_accumulator.{})"
+        self._leaves |= {r.node: value.format(r.name) for r in reductions}
         stored = [vector.stored for vector in functor.vectors if vector.stored]
         self.element = self._write([*stored, *(r.node.args[0] for r in self.element_terms)])
         self.per_site = self._write([r.node.args[0] for r in self.site_terms])
@@ -156,6 +159,21 @@ class Instance:
         """
         smallest = min(vector.storage.size for vector in self.vectors)
         return max((vector.storage.size for vector in self.written), default=smallest)
+
+    @property
+    def unrolls_sites(self) -> bool:
+        """Whether a GPU thread holds a whole site in registers, or else loops over it in memory."""
+        each = self.element.size if self.element.is_inlined else 0
+        each += code_size.LOAD * len(self.vectors) + code_size.REDUCTION * len(self.element_terms)
+        return self.site == 1 or self.site * each <= code_size.MOST_UNROLLED_SITE
+
+    @property
+    def inlines_reducers(self) -> bool:
+        count = sum(
+            code_size.REDUCTIONS_IN_VARIANCE if node.detail.name == "Variance" else 1
+            for node in self.definition.reductions
+        )
+        return count <= code_size.MOST_INLINED_REDUCTIONS
 
     @property
     def traits(self) -> dict[str, int | bool]:
@@ -260,4 +278,5 @@ class Instance:
         return None
 
     def _write(self, roots: Sequence[Node]) -> Body:
-        return write(roots, self.variant, self._leaves, self._safe_to_square)
+        most = code_size.MOST_INLINED_OFTEN if self.has_pairs_kernel else code_size.MOST_INLINED
+        return write(roots, self.variant, self._leaves, self._safe_to_square, most)

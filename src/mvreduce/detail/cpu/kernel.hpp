@@ -13,6 +13,7 @@
 // Two vectors are the same or apart, so no iteration depends on another. Left alone, GCC would
 // unroll a run whole before it tries to vectorise, and then fail to.
 #ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"  // not every functor can be vectorised
 #define MVR_INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
 #else
 #define MVR_INDEPENDENT_ITERATIONS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")

@@ -94,6 +94,15 @@ struct Tile {
     return {};
   }
 
+  // A site that is too long for registers is read and written where it lies.
+  template <class T>
+  __device__ __forceinline__ auto in_memory(const Cursor<T> &x) const {
+    return [this, x](int row, int k) -> T & {
+      const std::int64_t inc = Shape::vectorised ? std::int64_t{sizeof(T)} : x.inc;
+      return *reinterpret_cast<T *>(x.first + index(row, k) * inc);
+    };
+  }
+
   template <class T>
   __device__ __forceinline__ Registers<T> load(const Cursor<T> &x) const {
     Registers<T> values;
@@ -131,6 +140,13 @@ struct Tile {
     }
   }
 };
+
+// Takes the place of reducers::in_one_run for such a site, whose terms would not fit either.
+template <int Size, bool OutOfTurn = false, class Accumulator, class Body>
+__device__ __forceinline__ void term_by_term(Accumulator &accumulator, const Body &body) {
+  static_assert(!OutOfTurn, "a functor with sites has no elements outside its packs");
+  body(accumulator);
+}
 
 // The tiles of one thread.
 template <class Shape>

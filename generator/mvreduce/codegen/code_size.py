@@ -1,0 +1,41 @@
+"""Estimates how long a functor's machine code is, so that no functor takes long to compile.
+
+Kernels inline and unroll everything, which is what makes a small functor fast. Above these sizes
+they call functions and loop instead. Sizes are in instructions, very roughly.
+"""
+
+from __future__ import annotations
+
+from ..ir.graph import Node
+from ..ir.operations import OPERATIONS
+from ..ir.variants import Kind, Variant
+
+MOST_INLINED = 1000  # an element's or a site's arithmetic, or a finaliser
+MOST_INLINED_OFTEN = 250  # the same in an all-pairs kernel, and a combiner: dozens of copies
+MOST_INLINED_OPERATION = 10  # within arithmetic that is itself too long to inline
+MOST_UNROLLED_SITE = 4000  # loading a whole site, its arithmetic, and reducing it
+MOST_INLINED_REDUCTIONS = 8  # whose merges and values are inlined; a variance counts as several
+REDUCTIONS_IN_VARIANCE = 4
+LOAD, REDUCTION = 8, 20
+
+_ELEMENTARY = """exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh arcsin arccos arctan
+arctan2 floor_divide remainder"""
+# On real operands, and on complex ones.
+_SIZES = {
+    "multiply": (1, 6),
+    "abs2": (1, 3),
+    "absolute": (1, 40),
+    "divide": (20, 80),
+    "hypot": (40, 40),
+    "sqrt": (20, 120),
+    "power": (250, 1500),
+    **dict.fromkeys(_ELEMENTARY.split(), (100, 600)),
+}
+
+
+def size_of(node: Node, variant: Variant) -> int:
+    """Of the node's own operation."""
+    if node.op not in OPERATIONS:
+        return 0
+    is_complex = any(arg.kinds[variant] is Kind.COMPLEX for arg in node.args)
+    return _SIZES.get(node.op, (1, 2))[is_complex]
