@@ -13,6 +13,7 @@ core_sources = files(
   'runtime/host_accumulators.cpp',
   'runtime/validate.cpp',
   'backends/cpu/backend.cpp',
+  'backends/cpu/batches.cpp',
   'backends/cpu/blocks.cpp',
   'backends/cpu/accumulate.cpp',
   'backends/cpu/scans.cpp',
@@ -35,6 +36,8 @@ if has_cuda
     'backends/cuda/runtime/queue.cpp',
     'backends/cuda/runtime/ranges.cpp',
     'backends/cuda/runtime/scratch.cpp',
+    'backends/cuda/dispatch/operands.cpp',
+    'backends/cuda/dispatch/passes.cpp',
     'backends/cuda/dispatch/scans.cpp',
     'backends/cuda/runtime/workspace.cpp',
   )

@@ -86,67 +86,13 @@ static constexpr Functor dotc_s_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_s_accumulators,
     dotc_s_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_dotc_s)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_s),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
-
-mvr_status mvr_dotc_s(
-    mvr_context *context, int64_t n,
-    const float *x, int64_t x_inc, int64_t x_stride,
-    const float *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      { x, x_inc, x_stride, false },
-      { y, y_inc, y_stride, false },
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_dotc_s", context, mvr::detail::dotc_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_dotc_s) mvrplain_dotc_s __asm__("mvr_dotc_s")
-    __attribute__((weak, nothrow, alias("mvrlib_dotc_s")));
-
-mvr_status mvr_block_dotc_s(
-    mvr_context *context, int64_t n,
-    const float *x, int64_t x_inc, int64_t x_stride, int64_t m,
-    const float *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    double *result, int64_t ld) {
-  return mvr::detail::run_all_pairs(
-      "mvr_block_dotc_s", context, mvr::detail::dotc_s_descriptor,
-      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
-}
-extern "C" MVR_API decltype(mvr_block_dotc_s) mvrplain_block_dotc_s __asm__("mvr_block_dotc_s")
-    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s")));
-
-mvr_status mvr_dotc_s_list(
-    mvr_context *context, int64_t n,
-    const float *const *x, int64_t x_inc,
-    const float *const *y, int64_t y_inc,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      mvr::detail::listed(x, x_inc),
-      mvr::detail::listed(y, y_inc),
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_dotc_s_list) mvrplain_dotc_s_list __asm__("mvr_dotc_s_list")
-    __attribute__((weak, nothrow, alias("mvrlib_dotc_s_list")));
-
-mvr_status mvr_block_dotc_s_list(
-    mvr_context *context, int64_t n,
-    const float *const *x, int64_t x_inc, int64_t m,
-    const float *const *y, int64_t y_inc, int64_t k,
-    double *result, int64_t ld) {
-  return mvr::detail::run_all_pairs(
-      "mvr_block_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
-      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
-}
-extern "C" MVR_API decltype(mvr_block_dotc_s_list) mvrplain_block_dotc_s_list __asm__("mvr_block_dotc_s_list")
-    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s_list")));
 
 namespace mvr::cpu {
 
@@ -225,67 +171,13 @@ static constexpr Functor dotc_d_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_d_accumulators,
     dotc_d_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_dotc_d)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_d),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
-
-mvr_status mvr_dotc_d(
-    mvr_context *context, int64_t n,
-    const double *x, int64_t x_inc, int64_t x_stride,
-    const double *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      { x, x_inc, x_stride, false },
-      { y, y_inc, y_stride, false },
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_dotc_d", context, mvr::detail::dotc_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_dotc_d) mvrplain_dotc_d __asm__("mvr_dotc_d")
-    __attribute__((weak, nothrow, alias("mvrlib_dotc_d")));
-
-mvr_status mvr_block_dotc_d(
-    mvr_context *context, int64_t n,
-    const double *x, int64_t x_inc, int64_t x_stride, int64_t m,
-    const double *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    double *result, int64_t ld) {
-  return mvr::detail::run_all_pairs(
-      "mvr_block_dotc_d", context, mvr::detail::dotc_d_descriptor,
-      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
-}
-extern "C" MVR_API decltype(mvr_block_dotc_d) mvrplain_block_dotc_d __asm__("mvr_block_dotc_d")
-    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d")));
-
-mvr_status mvr_dotc_d_list(
-    mvr_context *context, int64_t n,
-    const double *const *x, int64_t x_inc,
-    const double *const *y, int64_t y_inc,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      mvr::detail::listed(x, x_inc),
-      mvr::detail::listed(y, y_inc),
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_dotc_d_list) mvrplain_dotc_d_list __asm__("mvr_dotc_d_list")
-    __attribute__((weak, nothrow, alias("mvrlib_dotc_d_list")));
-
-mvr_status mvr_block_dotc_d_list(
-    mvr_context *context, int64_t n,
-    const double *const *x, int64_t x_inc, int64_t m,
-    const double *const *y, int64_t y_inc, int64_t k,
-    double *result, int64_t ld) {
-  return mvr::detail::run_all_pairs(
-      "mvr_block_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
-      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
-}
-extern "C" MVR_API decltype(mvr_block_dotc_d_list) mvrplain_block_dotc_d_list __asm__("mvr_block_dotc_d_list")
-    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d_list")));
 
 namespace mvr::cpu {
 
@@ -364,67 +256,13 @@ static constexpr Functor dotc_c_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_c_accumulators,
     dotc_c_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_dotc_c)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_c),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
-
-mvr_status mvr_dotc_c(
-    mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride,
-    const mvr_c *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      { x, x_inc, x_stride, false },
-      { y, y_inc, y_stride, false },
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_dotc_c", context, mvr::detail::dotc_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_dotc_c) mvrplain_dotc_c __asm__("mvr_dotc_c")
-    __attribute__((weak, nothrow, alias("mvrlib_dotc_c")));
-
-mvr_status mvr_block_dotc_c(
-    mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
-    const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld) {
-  return mvr::detail::run_all_pairs(
-      "mvr_block_dotc_c", context, mvr::detail::dotc_c_descriptor,
-      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
-}
-extern "C" MVR_API decltype(mvr_block_dotc_c) mvrplain_block_dotc_c __asm__("mvr_block_dotc_c")
-    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c")));
-
-mvr_status mvr_dotc_c_list(
-    mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc,
-    const mvr_c *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      mvr::detail::listed(x, x_inc),
-      mvr::detail::listed(y, y_inc),
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_dotc_c_list) mvrplain_dotc_c_list __asm__("mvr_dotc_c_list")
-    __attribute__((weak, nothrow, alias("mvrlib_dotc_c_list")));
-
-mvr_status mvr_block_dotc_c_list(
-    mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc, int64_t m,
-    const mvr_c *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld) {
-  return mvr::detail::run_all_pairs(
-      "mvr_block_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
-      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
-}
-extern "C" MVR_API decltype(mvr_block_dotc_c_list) mvrplain_block_dotc_c_list __asm__("mvr_block_dotc_c_list")
-    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c_list")));
 
 namespace mvr::cpu {
 
@@ -503,9 +341,187 @@ static constexpr Functor dotc_z_descriptor{
     /*finalises_with_coefficients=*/false,
     dotc_z_accumulators,
     dotc_z_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_dotc_z)};
+    &cuda::MVR_CUDA_TABLE(lib_dotc_z),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
+
+mvr_status mvr_dotc_s(
+    mvr_context *context, int64_t n,
+    const float *x, int64_t x_inc, int64_t x_stride,
+    const float *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_s", context, mvr::detail::dotc_s_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_s) mvrplain_dotc_s __asm__("mvr_dotc_s")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_s")));
+
+mvr_status mvr_block_dotc_s(
+    mvr_context *context, int64_t n,
+    const float *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const float *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_s", context, mvr::detail::dotc_s_descriptor,
+      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_s) mvrplain_block_dotc_s __asm__("mvr_block_dotc_s")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s")));
+
+mvr_status mvr_dotc_s_list(
+    mvr_context *context, int64_t n,
+    const float *const *x, int64_t x_inc,
+    const float *const *y, int64_t y_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_s_list) mvrplain_dotc_s_list __asm__("mvr_dotc_s_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_s_list")));
+
+mvr_status mvr_block_dotc_s_list(
+    mvr_context *context, int64_t n,
+    const float *const *x, int64_t x_inc, int64_t m,
+    const float *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
+      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_s_list) mvrplain_block_dotc_s_list __asm__("mvr_block_dotc_s_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s_list")));
+
+mvr_status mvr_dotc_d(
+    mvr_context *context, int64_t n,
+    const double *x, int64_t x_inc, int64_t x_stride,
+    const double *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_d", context, mvr::detail::dotc_d_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_d) mvrplain_dotc_d __asm__("mvr_dotc_d")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_d")));
+
+mvr_status mvr_block_dotc_d(
+    mvr_context *context, int64_t n,
+    const double *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const double *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_d", context, mvr::detail::dotc_d_descriptor,
+      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_d) mvrplain_block_dotc_d __asm__("mvr_block_dotc_d")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d")));
+
+mvr_status mvr_dotc_d_list(
+    mvr_context *context, int64_t n,
+    const double *const *x, int64_t x_inc,
+    const double *const *y, int64_t y_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_d_list) mvrplain_dotc_d_list __asm__("mvr_dotc_d_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_d_list")));
+
+mvr_status mvr_block_dotc_d_list(
+    mvr_context *context, int64_t n,
+    const double *const *x, int64_t x_inc, int64_t m,
+    const double *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
+      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_d_list) mvrplain_block_dotc_d_list __asm__("mvr_block_dotc_d_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d_list")));
+
+mvr_status mvr_dotc_c(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    const mvr_c *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_c", context, mvr::detail::dotc_c_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_c) mvrplain_dotc_c __asm__("mvr_dotc_c")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_c")));
+
+mvr_status mvr_block_dotc_c(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_c", context, mvr::detail::dotc_c_descriptor,
+      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_c) mvrplain_block_dotc_c __asm__("mvr_block_dotc_c")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c")));
+
+mvr_status mvr_dotc_c_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    const mvr_c *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_c_list) mvrplain_dotc_c_list __asm__("mvr_dotc_c_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_c_list")));
+
+mvr_status mvr_block_dotc_c_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc, int64_t m,
+    const mvr_c *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
+      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_c_list) mvrplain_block_dotc_c_list __asm__("mvr_block_dotc_c_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c_list")));
 
 mvr_status mvr_dotc_z(
     mvr_context *context, int64_t n,

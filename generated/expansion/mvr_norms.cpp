@@ -82,39 +82,13 @@ static constexpr Functor norm2_s_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_s_accumulators,
     norm2_s_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_norm2_s)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_s),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
-
-mvr_status mvr_norm2_s(
-    mvr_context *context, int64_t n,
-    const float *x, int64_t x_inc, int64_t x_stride,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      { x, x_inc, x_stride, false },
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_norm2_s", context, mvr::detail::norm2_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_norm2_s) mvrplain_norm2_s __asm__("mvr_norm2_s")
-    __attribute__((weak, nothrow, alias("mvrlib_norm2_s")));
-
-mvr_status mvr_norm2_s_list(
-    mvr_context *context, int64_t n,
-    const float *const *x, int64_t x_inc,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      mvr::detail::listed(x, x_inc),
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_norm2_s_list", context, mvr::detail::norm2_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_norm2_s_list) mvrplain_norm2_s_list __asm__("mvr_norm2_s_list")
-    __attribute__((weak, nothrow, alias("mvrlib_norm2_s_list")));
 
 namespace mvr::cpu {
 
@@ -189,39 +163,13 @@ static constexpr Functor norm2_d_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_d_accumulators,
     norm2_d_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_norm2_d)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_d),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
-
-mvr_status mvr_norm2_d(
-    mvr_context *context, int64_t n,
-    const double *x, int64_t x_inc, int64_t x_stride,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      { x, x_inc, x_stride, false },
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_norm2_d", context, mvr::detail::norm2_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_norm2_d) mvrplain_norm2_d __asm__("mvr_norm2_d")
-    __attribute__((weak, nothrow, alias("mvrlib_norm2_d")));
-
-mvr_status mvr_norm2_d_list(
-    mvr_context *context, int64_t n,
-    const double *const *x, int64_t x_inc,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      mvr::detail::listed(x, x_inc),
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_norm2_d_list", context, mvr::detail::norm2_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_norm2_d_list) mvrplain_norm2_d_list __asm__("mvr_norm2_d_list")
-    __attribute__((weak, nothrow, alias("mvrlib_norm2_d_list")));
 
 namespace mvr::cpu {
 
@@ -296,39 +244,13 @@ static constexpr Functor norm2_c_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_c_accumulators,
     norm2_c_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_norm2_c)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_c),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
-
-mvr_status mvr_norm2_c(
-    mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      { x, x_inc, x_stride, false },
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_norm2_c", context, mvr::detail::norm2_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_norm2_c) mvrplain_norm2_c __asm__("mvr_norm2_c")
-    __attribute__((weak, nothrow, alias("mvrlib_norm2_c")));
-
-mvr_status mvr_norm2_c_list(
-    mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc,
-    int64_t count, double *result) {
-  const mvr::detail::VectorArgument _vectors[] = {
-      mvr::detail::listed(x, x_inc),
-  };
-  void *const _results[] = { result };
-  return mvr::detail::run(
-      "mvr_norm2_c_list", context, mvr::detail::norm2_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
-}
-extern "C" MVR_API decltype(mvr_norm2_c_list) mvrplain_norm2_c_list __asm__("mvr_norm2_c_list")
-    __attribute__((weak, nothrow, alias("mvrlib_norm2_c_list")));
 
 namespace mvr::cpu {
 
@@ -403,9 +325,103 @@ static constexpr Functor norm2_z_descriptor{
     /*finalises_with_coefficients=*/false,
     norm2_z_accumulators,
     norm2_z_cpu_kernels,
-    &cuda::MVR_CUDA_TABLE(lib_norm2_z)};
+    &cuda::MVR_CUDA_TABLE(lib_norm2_z),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr};
 
 }  // namespace mvr::detail
+
+mvr_status mvr_norm2_s(
+    mvr_context *context, int64_t n,
+    const float *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_s", context, mvr::detail::norm2_s_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_s) mvrplain_norm2_s __asm__("mvr_norm2_s")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_s")));
+
+mvr_status mvr_norm2_s_list(
+    mvr_context *context, int64_t n,
+    const float *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_s_list", context, mvr::detail::norm2_s_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_s_list) mvrplain_norm2_s_list __asm__("mvr_norm2_s_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_s_list")));
+
+mvr_status mvr_norm2_d(
+    mvr_context *context, int64_t n,
+    const double *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_d", context, mvr::detail::norm2_d_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_d) mvrplain_norm2_d __asm__("mvr_norm2_d")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_d")));
+
+mvr_status mvr_norm2_d_list(
+    mvr_context *context, int64_t n,
+    const double *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_d_list", context, mvr::detail::norm2_d_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_d_list) mvrplain_norm2_d_list __asm__("mvr_norm2_d_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_d_list")));
+
+mvr_status mvr_norm2_c(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_c", context, mvr::detail::norm2_c_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_c) mvrplain_norm2_c __asm__("mvr_norm2_c")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_c")));
+
+mvr_status mvr_norm2_c_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_c_list", context, mvr::detail::norm2_c_descriptor,
+      {n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_c_list) mvrplain_norm2_c_list __asm__("mvr_norm2_c_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_c_list")));
 
 mvr_status mvr_norm2_z(
     mvr_context *context, int64_t n,

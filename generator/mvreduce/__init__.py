@@ -1,6 +1,7 @@
 """The language of functor files. These names are the package's whole public interface."""
 
 from .ir.errors import FunctorError, FunctorWarning
+from .language.conditions import only_if
 from .language.functions import (
     abs2,
     arccos,
@@ -101,6 +102,7 @@ __all__ = [
     "macro_functor",
     "maximum",
     "minimum",
+    "only_if",
     "real",
     "scan",
     "sign",

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from . import sources
 from .codegen import outputs
+from .codegen.explanation import explain
 from .codegen.rendering import Renderer
 from .codegen.units import select
 from .ir.errors import FunctorError, FunctorWarning
@@ -52,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--bench", action="store_true", help="also write rows for the benchmark")
     add("--reference", metavar="NAME", help="also write the functors' reference, in Markdown")
     add("--depfile", metavar="FILE", type=Path, help="write what the output depends on")
+    add("--explain", action="store_true", help="print what each pass reads and writes")
     add("--list-outputs", action="store_true", help="only print the names that it would write")
     add("--version", action="version", version=sources.version())
     return parser
@@ -87,6 +89,10 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
     units = select(
         files, sources.stems([file.path for file in files]), arguments.functors, arguments.variants
     )
+    if arguments.explain:
+        print(*explain(units), sep="\n")
+    if arguments.output is None:
+        return {}
     renderer = Renderer(
         sources.TEMPLATES, arguments.template_dir, _options(arguments), sources.version_number()
     )
@@ -133,7 +139,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.list_outputs:
         print(*_output_names(arguments), sep="\n")
         return 0
-    if arguments.output is None:
+    if arguments.output is None and not arguments.explain:
         parser.error("the following arguments are required: -o/--output")
     sys.dont_write_bytecode = True  # the user's source folder is not ours to write in
     try:

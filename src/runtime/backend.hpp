@@ -39,6 +39,8 @@ class Backend {
   // Always forward, since the caller has turned the vectors of a backward scan round.
   virtual void scan(const Scan &scan, const ScanCall &call) = 0;
 
+  // Refuses all that run() would, so that no pass of a longer functor is left to refuse it.
+  virtual void check_call(const Functor &functor, const Call &call) const = 0;
   // Refuses `count` vectors that kernels cannot reach.
   virtual void check_vectors(const char *name, const VectorArgument &x,
                              std::int64_t count) const = 0;

@@ -1,5 +1,6 @@
 #include <runtime/floating_point.hpp>
 #include <runtime/host_accumulators.hpp>
+#include <runtime/liveness.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -65,11 +66,17 @@ void HostAccumulators::finish(Backend &backend) const {
   void *arrays[max_operands];
   for (int i = 0; i < functor_.results.size; ++i) arrays[i] = &values[2 * count * i];
   const DefaultFloatingPoint environment;
-  info_.finalise({length(), count, nullptr, coefficients_.data(), arrays}, 0, count, &words_[1]);
-  for (int i = 0; i < functor_.results.size; ++i) {
-    const int64_t bytes = int64_t{8} * functor_.results[i].words;
-    backend.copy({results_[i], ld_ * bytes, arrays[i], rows_ * bytes, rows_ * bytes, columns_});
-  }
+  const Call call{length(), count, nullptr, coefficients_.data(), arrays};
+  // A functor that has only_if has no block form, so a run that is not all of them is of one
+  // column.
+  for_each_live_run(functor_, call, 0, count, [&](int64_t first, int64_t live) {
+    info_.finalise(call, first, live, &words_[1 + words_of(info_, first, 1)]);
+    for (int i = 0; i < functor_.results.size; ++i) {
+      const int64_t bytes = int64_t{8} * functor_.results[i].words, run = live / columns_ * bytes;
+      backend.copy({static_cast<char *>(results_[i]) + first * bytes, ld_ * bytes,
+                    static_cast<char *>(arrays[i]) + first * bytes, run, run, columns_});
+    }
+  });
 }
 
 }  // namespace mvr::detail

@@ -53,6 +53,7 @@ class Ranks {
               const std::function<void(HostAccumulators &)> &fill);
 
   void defer_next() { defers_next_ = true; }
+  void cancel_deferring() { defers_next_ = false; }
   // The next call is to join the other ranks, and then throw this.
   void refuse_next(const std::exception_ptr &refusal) { refusal_of_next_ = refusal; }
   // For a call that cannot even be admitted.

@@ -1,9 +1,12 @@
 // What generated entry points call: checks a call, and takes it to the back end and across ranks.
 #include <runtime/blocks.hpp>
 #include <runtime/context.hpp>
+#include <runtime/passes.hpp>
 #include <runtime/validate.hpp>
 
+#include <exception>
 #include <string>
+#include <vector>
 
 namespace mvr::detail {
 namespace {
@@ -39,24 +42,67 @@ void run_here(Backend &backend, const Functor &functor, const Call &call) {
   if (call.count > 0) backend.run(functor, call);
 }
 
-void run_across(const char *function, const mvr_context &context, const Functor &functor,
-                Call call) {
+Ranks::Admission admit(const char *function, const mvr_context &context, const Functor &functor,
+                       const Call &call) {
+  return context.ranks->admit({function,
+                               functor,
+                               call.n,
+                               {"count", call.count},
+                               {"", 1},
+                               context.reproducible,
+                               context.checks_ranks});
+}
+
+// Runs the call between `check` and its collective. If either throws, all the ranks fail.
+template <class Check>
+void reduce_across(const mvr_context &context, const Signature &signature, const Functor &functor,
+                   Call call, const Check &check) {
   Backend &backend = *context.backend;
-  const Ranks::Admission admission = context.ranks->admit({function,
-                                                           functor,
-                                                           call.n,
-                                                           {"count", call.count},
-                                                           {"", 1},
-                                                           context.reproducible,
-                                                           context.checks_ranks});
-  call.first_index = admission.first_index;
-  if (functor.results.size == 0 || call.count == 0) return run_here(backend, functor, call);
-  context.ranks->reduce(backend, admission.signature, {functor, call.mode, call.count},
+  context.ranks->reduce(backend, signature, {functor, call.mode, call.count},
                         [&](HostAccumulators &accumulators) {
+                          check();
                           call.accumulators = accumulators.at(0);
-                          run_here(backend, functor, call);
+                          backend.run(functor, call);
                           accumulators.remember(backend, call);
                         });
+}
+
+void run_across(const char *function, const mvr_context &context, const Functor &functor,
+                Call call) {
+  const Ranks::Admission admission = admit(function, context, functor, call);
+  call.first_index = admission.first_index;
+  if (functor.results.size == 0 || call.count == 0)
+    return run_here(*context.backend, functor, call);
+  reduce_across(context, admission.signature, functor, call, [&] { validate(functor, call); });
+}
+
+// Each pass that reduces has a collective, which the next pass needs, so none can be deferred.
+void run_passes_across(const char *function, const mvr_context &context, const Functor &functor,
+                       Call call) {
+  // Whether it has repeated a vector is something that a rank with no elements cannot tell.
+  const bool may_choose = functor.passes->reduce_alike;
+  Span<Pass> passes = may_choose ? functor.passes->distinct : functor.passes->repeated;
+  context.ranks->cancel_deferring();
+  const Ranks::Admission admission = admit(function, context, *passes[0].functor, call);
+  call.first_index = admission.first_index;
+  if (call.count == 0) return validate(functor, call);
+
+  std::vector<std::uint64_t> carried;
+  try {
+    validate(functor, call);
+    context.backend->check_call(functor, call);
+    carried.resize(call.count * carried_words(functor));
+  } catch (...) {  // the other ranks are about to make the first pass's collective
+    const std::exception_ptr refusal = std::current_exception();
+    return reduce_across(context, admission.signature, *passes[0].functor, call,
+                         [&] { std::rethrow_exception(refusal); });
+  }
+  if (may_choose) passes = passes_for(functor, call);
+  for_each_pass(passes, call, 0, call.count, carried.data(),
+                [&](const Functor &pass, const Call &part) {
+                  if (!pass.reduces) return context.backend->run(pass, part);
+                  reduce_across(context, admission.signature, pass, part, [] {});
+                });
 }
 
 class Pairs {
@@ -150,7 +196,10 @@ mvr_status run(const char *function, mvr_context *context, const Functor &functo
     check_version(context, functor);
     Call call = given;
     call.mode = mode_of(checked(context), functor);
-    if (!context->ranks) return run_here(*context->backend, functor, call);
+    if (functor.vectors.size == 0) call.n = 0;
+    if (!context->ranks || functor.vectors.size == 0)
+      return run_here(*context->backend, functor, call);
+    if (functor.passes != nullptr) return run_passes_across(function, *context, functor, call);
     run_across(function, *context, functor, call);
   });
 }

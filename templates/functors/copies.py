@@ -1,6 +1,12 @@
-"""Copies, within a precision and between precisions."""
+"""Fills, and copies within a precision and between precisions."""
 
-from mvreduce import Double, In, Out, functor
+from mvreduce import Double, In, Out, Scalar, functor
+
+
+@functor
+def fill(a: Scalar, x: Out) -> None:
+    """Set every element of x to a."""
+    x[:] = a
 
 
 @functor

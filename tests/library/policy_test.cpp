@@ -16,10 +16,10 @@ constexpr Occupancy card{132, 3};
 constexpr VectorInfo read_only[] = {{"x", 8, 8, false}, {"y", 8, 8, false}};
 constexpr VectorInfo updated[] = {{"x", 8, 8, false}, {"y", 8, 8, true}};
 constexpr NumberInfo result[] = {{"result", 1}};
-constexpr Kernel table[] = {{{Mode::reproducible, Form::strided}, {}, 1, 8, 40, 24},
-                            {{Mode::plain, Form::thread_per_vector}, {}, 1, 2, 8, 24},
-                            {{Mode::plain, Form::vectorised}, {}, 2, 4, 8, 24},
-                            {{Mode::plain, Form::strided}, {}, 1, 8, 8, 24}};
+constexpr Kernel table[] = {{{Mode::reproducible, Form::strided}, {}, 1, 8, 40, 24, 0},
+                            {{Mode::plain, Form::thread_per_vector}, {}, 1, 2, 8, 24, 0},
+                            {{Mode::plain, Form::vectorised}, {}, 2, 4, 8, 24, 0},
+                            {{Mode::plain, Form::strided}, {}, 1, 8, 8, 24, 0}};
 constexpr Span<Kernel> kernels{table};
 
 Functor functor_of(Span<VectorInfo> vectors, bool is_ordered = false) {

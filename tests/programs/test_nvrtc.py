@@ -71,7 +71,7 @@ int main(int argc, char **) {
   nvrtcGetCUBIN(program, image.cubin.data());
   nvrtcGetLoweredName(program, kernels[0], &image.name);
   const mvr::cuda::Kernel table[] = {
-      {{Mode::plain, Form::strided}, {resolve, &image}, 1, 4, 8, 12}};
+      {{Mode::plain, Form::strided}, {resolve, &image}, 1, 4, 8, 12, 0}};
   const Span<mvr::cuda::Kernel> span{table};
   Functor functor = total_d_descriptor;
   functor.cuda_kernels = &span;

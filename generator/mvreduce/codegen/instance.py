@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from ..ir.graph import Level, Node, reachable
 from ..ir.model import CoefficientParameter, Functor, VectorParameter
+from ..ir.passes import CARRIED, passes_of
 from ..ir.ranges import safe_to_square, still_floats
 from ..ir.variants import Kind, Variant
 from . import code_size
 from .expressions import Body, write
+from .fusing import can_fuse, fused_passes
 
 _MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits abi/cuda.hpp
 
@@ -115,7 +117,13 @@ class Instance:
         # The pairs of vectors for which it matters whether the caller passed the same one.
         self.pairs: list[tuple[str, str]] = [n.detail for n in functor.nodes if n.op == "same"]
 
-        floats = [v.name for v in self.vectors if v.storage.is_single]
+        self.is_conditional = functor.condition is not None
+        # Across ranks, the first pass finds the first index for all.
+        self.uses_index = (functor.pass_of or functor).uses_index
+        self.listings = (False, True) if self.vectors else (False,)  # whether it takes lists
+
+        # The bits of a pass must not depend on whether it has loaded a value or computed it again.
+        floats = [v.name for v in self.vectors if v.storage.is_single and not functor.pass_of]
         self._safe_to_square = safe_to_square(functor.nodes, floats)
         self._still_floats = still_floats(functor.nodes, floats, variant)
         self.combiners: list[CombinerCode] = []
@@ -134,22 +142,66 @@ class Instance:
             r.node.detail.combiner and not r.node.detail.combiner.commutes for r in reductions
         )
 
+        passes = None if functor.pass_of else passes_of(functor)
+        self.passes = [Instance(f, variant, owner) for f in passes.distinct] if passes else []
+        self.repeated_passes = (
+            [Instance(f, variant, owner) for f in passes.repeated] if passes else []
+        )
+        self.reduce_alike = not passes or passes.reduce_alike
+        self.fused_passes = fused_passes(self.passes) if can_fuse(self.passes) else []
+
         self._leaves = {node: text for node in functor.nodes if (text := self._leaf(node))}
         value = "_accumulator.{}.value()" if self.inlines_reducers else "_value(_accumulator.{})"
         self._leaves |= {r.node: value.format(r.name) for r in reductions}
         stored = [vector.stored for vector in functor.vectors if vector.stored]
         self.element = self._write([*stored, *(r.node.args[0] for r in self.element_terms)])
         self.per_site = self._write([r.node.args[0] for r in self.site_terms])
+        self.condition = self._write([functor.condition] if functor.condition else [])
         self.finaliser = self._write(list(functor.results.values()))
 
     @property
     def bytes_read(self) -> int:
-        """For each element."""
-        return sum(vector.storage.size for vector in self.vectors if vector.read)
+        """For each element, over all the passes."""
+        return sum(vector.storage.size * self.times("read", vector) for vector in self.vectors)
 
     @property
     def bytes_written(self) -> int:
-        return sum(vector.storage.size for vector in self.written)
+        return sum(vector.storage.size * self.times("written", vector) for vector in self.vectors)
+
+    def times(self, use: str, vector: Vector) -> int:
+        """In how many passes the vector is "read" or "written"."""
+        uses = (v for each in self.passes or [self] for v in each.vectors if v.name == vector.name)
+        return sum(getattr(v, use) for v in uses)
+
+    def positions_for(self, one_pass: Instance) -> dict[str, list[int]]:
+        """Where each argument of a pass comes from, as detail::Pass has it."""
+        parameters = {parameter.name: parameter.position for parameter in self.parameters}
+        results = {result.name: result.position for result in self.results}
+
+        def position(name: str, own: dict[str, int]) -> int:
+            return own[name] if name in own else -1 - int(name.removeprefix(CARRIED))
+
+        return {
+            "vectors": [parameters[vector.name] for vector in one_pass.vectors],
+            "coefficients": [position(c.name, parameters) for c in one_pass.coefficients],
+            "results": [position(result.name, results) for result in one_pass.results],
+        }
+
+    @property
+    def carried(self) -> int:
+        """The most values that its passes hand on."""
+        schedules = (self.passes, self.repeated_passes)
+        return max(sum(len(each.results) for each in passes[:-1]) for passes in schedules)
+
+    @property
+    def held_packs(self) -> int:
+        """The slots that the fused kernel needs for each row in shared memory."""
+        slots = (slot for each in self.fused_passes for slot in each.leaves.values())
+        return 1 + max(slots, default=-1)
+
+    @property
+    def has_indexed_reductions(self) -> bool:
+        return any(reduction.is_indexed for reduction in self.vector_reductions)
 
     @property
     def packed_bytes(self) -> int:
@@ -157,7 +209,7 @@ class Instance:
 
         Stores of over 16 bytes a thread would each fill half of a sector, and run at half speed.
         """
-        smallest = min(vector.storage.size for vector in self.vectors)
+        smallest = min((vector.storage.size for vector in self.vectors), default=self.variant.size)
         return max((vector.storage.size for vector in self.written), default=smallest)
 
     @property
@@ -194,11 +246,17 @@ class Instance:
 
         Each takes its time to compile, so only plain reductions, which gain most, get every form.
         """
+        if self.passes:
+            return []
         kernels = [(mode, "strided") for mode in self.modes]
+        if self.definition.takes_repeats or not self.vectors:
+            return kernels
         kernels += [
             (mode, "vectorised") for mode in self.modes if mode is PLAIN or self._only_reduces
         ]
-        return [*kernels, (PLAIN, "thread_per_vector")] if self._only_reduces else kernels
+        if self._only_reduces and not self.definition.pass_of:
+            kernels.append((PLAIN, "thread_per_vector"))
+        return kernels
 
     @property
     def _only_reduces(self) -> bool:
@@ -219,6 +277,9 @@ class Instance:
             element.format(p.name) if p.is_vector else f"{p.name}_value" for p in self.parameters
         ]
         return ", ".join([*spelled, "_at"])
+
+    def coefficient_values(self, suffix: str) -> str:
+        return ", ".join(coefficient.name + suffix for coefficient in self.coefficients)
 
     def term(self, reduction: Reduction) -> str:
         """How to take a reduction's term from `_terms`, the value of INFUNC."""

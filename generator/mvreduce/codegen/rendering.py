@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from ..ir.errors import FunctorError, Location
+from ..ir.errors import FunctorError, Location, warn
 from . import outputs, text, vocabulary
 from .instance import Instance
 from .units import Unit
@@ -49,7 +49,14 @@ class Renderer:
         folders = (template.parent, *self._folders)
         if not template.is_file():
             raise FunctorError(f"{template}: no such file")
-        parts = [self._expand(folders, template.name, functor) for functor in unit.instances]
+        for entry in unit.entries:
+            if entry.instances[0].passes and not unit.file.is_shipped:
+                why = "it has several passes, and so no one INFUNC"
+                warn(
+                    f"{template} leaves out {entry.definition.name}: {why}",
+                    entry.definition.location,
+                )
+        parts = [self._expand(folders, template.name, f) for f in unit.instances if not f.passes]
         return {outputs.of_users_template(unit.stem, template): "\n".join([head, *parts])}
 
     def _expand(self, folders: tuple[Path, ...], template: str, functor: Instance) -> str:

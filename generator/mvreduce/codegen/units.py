@@ -67,6 +67,11 @@ class Unit:
         return [instance for entry in self.entries for instance in entry.instances]
 
     @property
+    def single_passes(self) -> list[Instance]:
+        """All that have kernels of their own: the functors of one pass, and the others' passes."""
+        return [each for f in self.instances for each in [*f.passes, *f.repeated_passes] or [f]]
+
+    @property
     def scans(self) -> list[ScanInstance]:
         return [instance for entry in self.scan_entries for instance in entry.instances]
 

@@ -48,6 +48,8 @@ class Graph:
         self.variants = variants
         self._nodes: dict[Hashable, Node] = {}
         self._operations = 0
+        self.condition: Node | None = None  # of only_if
+        self.has_stores = False
         # Where each temporary was written that nothing has read since.
         self.unread_writes: dict[object, Location | None] = {}
 
@@ -68,6 +70,10 @@ class Graph:
             kinds = dict.fromkeys(self.variants, kinds) if isinstance(kinds, Kind) else kinds
             self._nodes[key] = Node(len(self._nodes), op, tuple(args), detail, level, kinds, here())
         return self._nodes[key]
+
+    def like(self, node: Node, args: Sequence[Node]) -> Node:
+        """A node of another graph, on these operands."""
+        return self.node(node.op, node.level, node.kinds, args, node.detail)
 
     @property
     def scalar(self) -> dict[Variant, Kind]:
@@ -107,8 +113,9 @@ def _common_level(nodes: Sequence[Node]) -> Level:
     levels = {node.level for node in nodes} - {Level.CONSTANT}
     if Level.OPERAND in levels and len(levels) > 1:
         raise FunctorError("a combiner can use only its two operands and constants")
-    if len(levels) > 1:
-        levels.discard(Level.COEFFICIENT)
+    for same_for_all_elements in (Level.COEFFICIENT, Level.RESULT):
+        if len(levels) > 1:
+            levels.discard(same_for_all_elements)
     if len(levels) > 1:
         first, second, *_ = (level for level in Level if level in levels)
         raise FunctorError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -36,7 +37,8 @@ class VectorParameter:
     name: str
     access: str  # In, InOut or Out
     double: bool
-    stored: Node | None
+    stored: Node | None  # its final value, if it is written
+    versions: tuple[Node, ...] = ()  # every value that is assigned to it, in order
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,27 @@ class CoefficientParameter:
     node: Node
 
 
-@dataclass(frozen=True)
+class SkippedError(Exception):
+    """How only_if leaves a function that runs on NumPy arrays."""
+
+
+_is_running: ContextVar[bool] = ContextVar("a functor is running", default=False)
+
+
+def run_definition(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """A false only_if ends the outermost functor, as it does in the generated code."""
+    token = _is_running.set(True)
+    try:
+        return function(*args, **kwargs)
+    except SkippedError:
+        if token.old_value is True:
+            raise
+        return None
+    finally:
+        _is_running.reset(token)
+
+
+@dataclass(frozen=True, eq=False)
 class Functor:
     name: str
     doc: str
@@ -57,10 +79,14 @@ class Functor:
     named_results: bool
     function: Callable[..., Any]
     all_pairs: bool
+    condition: Node | None = None  # of only_if
+    # For one pass of a longer functor: that functor, and whether a written vector may be repeated.
+    pass_of: Functor | None = None
+    takes_repeats: bool = False
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the definition: on NumPy arrays, or as a step of another functor."""
-        return self.function(*args, **kwargs)
+        return run_definition(self.function, *args, **kwargs)
 
     @property
     def vectors(self) -> list[VectorParameter]:
@@ -70,7 +96,8 @@ class Functor:
     def nodes(self) -> list[Node]:
         """All the work that a result or a written vector needs."""
         stored = [vector.stored for vector in self.vectors if vector.stored]
-        return reachable([*stored, *self.results.values()])
+        condition = [self.condition] if self.condition else []
+        return reachable([*stored, *self.results.values(), *condition])
 
     @property
     def reductions(self) -> list[Node]:
@@ -103,7 +130,7 @@ class Functor:
     @property
     def finalises_with_coefficients(self) -> bool:
         finaliser = reachable(self.results.values(), through_reductions=False)
-        return any(node.op == "coefficient" for node in finaliser)
+        return self.condition is not None or any(node.op == "coefficient" for node in finaliser)
 
     def result_argument(self, name: str) -> str:
         """The name of a result's argument, which gives way to a parameter of the same name."""

@@ -79,7 +79,7 @@ def _full_like(x: Value, fill_value: Any) -> Value:
         (Level.ELEMENT, x.graph.scalar) if isinstance(x, Vector) else (x.node.level, x.node.kinds)
     )
     value = node_of(x.graph, fill_value)
-    if value.level not in (Level.CONSTANT, Level.COEFFICIENT, level) or any(
+    if value.level not in (Level.CONSTANT, Level.COEFFICIENT, Level.RESULT, level) or any(
         value.kinds[variant] > max(kind, Kind.INT) for variant, kind in kinds.items()
     ):
         raise FunctorError("full_like takes a number or a coefficient that the vector can hold")

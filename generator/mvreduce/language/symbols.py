@@ -171,13 +171,7 @@ class Value:
     def __setitem__(self, key: Any, value: Any) -> None:
         _require_whole(key)
         self.graph.count_operation()
-        new = node_of(self.graph, value)
-        if new.level is Level.RESULT:
-            raise FunctorError(
-                "the value of a reduction cannot be written to a vector in the same pass: "
-                "return it, and give it to a second functor as a coefficient"
-            )
-        self._assign(new)
+        self._assign(node_of(self.graph, value))
 
     def _assign(self, new: Node) -> None:
         if new.level is not self.node.level:
@@ -279,16 +273,20 @@ class Vector(Value):
         super().__init__(graph, graph.node("vector", Level.ELEMENT, graph.scalar, detail=name))
         self.name = name
         self.double = double
-        self.written = False
+        self.versions: list[Node] = []
         self._peers = peers
         peers.append(self)
+
+    @property
+    def written(self) -> bool:
+        return bool(self.versions)
 
     @property
     def has_value(self) -> bool:
         return True
 
     def _assign(self, new: Node) -> None:
-        if new.level not in (Level.CONSTANT, Level.COEFFICIENT, Level.ELEMENT):
+        if new.level in (Level.SITE, Level.OPERAND):
             raise FunctorError(f"cannot assign {new.level.value} to the vector {self.name}")
         for variant, kind in new.kinds.items():
             if kind > variant.kind:
@@ -300,7 +298,8 @@ class Vector(Value):
         graph = self.graph
         new = graph.convert(new, graph.scalar)
         self._node = graph.node("stored", Level.ELEMENT, graph.scalar, [new], self.double)
-        self.written = True
+        self.versions.append(self._node)
+        graph.has_stores = True
         # The caller may pass one vector for two parameters. As in NumPy, both then see the write.
         for peer in self._peers:
             if peer is not self and peer.has_value:

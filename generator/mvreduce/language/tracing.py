@@ -11,7 +11,8 @@ from typing import Any, overload
 from ..ir.errors import FunctorError, Location
 from ..ir.graph import Graph, Level, Node
 from ..ir.macros import argument_name
-from ..ir.model import CoefficientParameter, Functor, VectorParameter
+from ..ir.model import CoefficientParameter, Functor, SkippedError, VectorParameter, run_definition
+from ..ir.passes import passes_of
 from ..ir.variants import FLOATING, Kind, parse_variants
 from . import registry
 from .names import check_arguments, check_identifier
@@ -80,7 +81,7 @@ def trace(
     graph = Graph(parse_variants(variants))
     hints = typing.get_type_hints(function, include_extras=True)
     symbols = _symbols(graph, function, hints, location)
-    returned = function(*symbols.values())
+    returned = run_definition(_refusing_to_skip, function, symbols)
     traced = Functor(
         name=name,
         doc=doc,
@@ -92,6 +93,7 @@ def trace(
         named_results=isinstance(returned, Mapping),
         function=function,
         all_pairs=all_pairs,
+        condition=graph.condition,
     )
     _check_whole(traced)
     if all_pairs:
@@ -100,6 +102,14 @@ def trace(
     review(traced, graph, hints.get("return", Any))
     registry.add(traced)
     return traced
+
+
+def _refusing_to_skip(function: Function, symbols: Mapping[str, Value]) -> Any:
+    try:
+        return function(*symbols.values())
+    except SkippedError as error:
+        cause = "the condition of only_if is always false"
+        raise FunctorError(cause).with_traceback(error.__traceback__) from None
 
 
 def _symbols(
@@ -127,8 +137,8 @@ def _symbols(
             )
         else:
             raise FunctorError(f"{name} must be declared In, InOut, Out, Real or Scalar", location)
-    if not vectors:
-        raise FunctorError("a functor needs at least one vector", location)
+    if not symbols:
+        raise FunctorError("a functor needs at least one parameter", location)
     return symbols
 
 
@@ -147,7 +157,8 @@ def _parameter(
     if isinstance(symbol, Out) and symbol.missing_parts:
         (part,) = symbol.missing_parts
         raise FunctorError(f"{name} is Out, but {name}.{part} is never assigned", location)
-    return VectorParameter(name, access, symbol.double, symbol.node if symbol.written else None)
+    stored = symbol.node if symbol.written else None
+    return VectorParameter(name, access, symbol.double, stored, tuple(symbol.versions))
 
 
 def _results(graph: Graph, returned: Any, declared: Any, location: Location) -> dict[str, Node]:
@@ -179,7 +190,7 @@ def _results(graph: Graph, returned: Any, declared: Any, location: Location) -> 
 
 
 def _check_whole(traced: Functor) -> None:
-    if not traced.nodes:
+    if not traced.results and not any(vector.stored for vector in traced.vectors):
         raise FunctorError(
             f"{traced.name} returns nothing and writes no vector: is a return missing?",
             traced.location,
@@ -195,6 +206,14 @@ def _check_whole(traced: Functor) -> None:
                 f"a functor has one size of site, not {node.detail.site} and {traced.site}",
                 node.location,
             )
+    passes = passes_of(traced)
+    for each in [*passes.distinct, *passes.repeated] if passes else []:
+        if len(each.parameters) > MAX_PARAMETERS or len(each.results) > MAX_REDUCTIONS:
+            raise FunctorError(
+                f"the functor is too large: with the values that its passes hand on, one has over "
+                f"{MAX_PARAMETERS} parameters or results",
+                traced.location,
+            )
 
 
 def _check_pairable(traced: Functor) -> None:
@@ -205,6 +224,8 @@ def _check_pairable(traced: Functor) -> None:
         why = "one result"
     elif any(node.detail.site for node in traced.reductions):
         why = "no reduction over sites"
+    elif passes_of(traced):
+        why = "one pass"
     elif len(traced.reductions) > MAX_PAIRED_REDUCTIONS:
         why = f"at most {MAX_PAIRED_REDUCTIONS} reductions"
     else:

@@ -22,7 +22,7 @@ from ..ir.model import Functor, Scan
 from ..ir.variants import VARIANTS, Variant
 from ..loading import load
 from .drawing import FIRST_RANGE, Case, Drawer, Range, draw
-from .library import Array, Layout, Library, UnavailableError
+from .library import Array, Layout, Library, UnavailableError, extents
 from .meaning import evaluate, evaluate_long_scan, evaluate_scan
 
 # Sites x vectors: part of a warp, a warp, a block, and many blocks with a ragged end.
@@ -162,6 +162,8 @@ class _FunctorCheck:
     def _compare_many_short_vectors(self) -> None:
         """The GPU gives each of these one thread. A few are evaluated, and then repeated."""
         vectors, site = self._instance.vectors, self._instance.site
+        if not vectors:
+            return
         n = _MOST_BYTES_FOR_A_THREAD // len(vectors) // vectors[0].storage.size // site * site
         if n == 0:
             return
@@ -196,12 +198,12 @@ class _FunctorCheck:
 
     def _compare(self, case: Case, layouts: Sequence[Layout]) -> None:
         instance = self._instance
-        count, n = next(array.shape for array in case.arguments if array.ndim == 2)
+        count, n = extents(case.arguments)
         names = [parameter.name for parameter in instance.parameters]
         arrays = dict(zip(names, case.arguments, strict=True))
         repeated = [name for name in names if sum(a is arrays[name] for a in case.arguments) > 1]
         written = {id(arrays[v.name]): case.wanted[f"{v.name}[:]"] for v in instance.written}
-        for layout in layouts:
+        for layout in layouts if instance.vectors else layouts[:1]:
             what = f"{instance.name}, {n} x {count}, {layout}, one vector for {repeated}"
             after = copy.deepcopy(case.arguments)
             for name, got in self._compiled.call(instance, after, layout).items():

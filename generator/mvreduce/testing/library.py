@@ -19,6 +19,7 @@ _UNAVAILABLE = 2
 _GUARD = 8
 _STRAY_INTEGER = 0x5A5A5A5A
 EXCLUSIVE, BACKWARD = 1, 2
+UNWRITTEN = 123  # what a result holds before the call
 
 
 class UnavailableError(RuntimeError):
@@ -36,6 +37,11 @@ class Layout:
         """Where each element of each vector lies, from the pointer that the caller passes."""
         steps = np.arange(n) if self.inc >= 0 else np.arange(n)[::-1]
         return np.add.outer(np.arange(count) * self.stride, steps * abs(self.inc))
+
+
+def extents(arguments: Sequence[Array]) -> tuple[int, int]:
+    """The count and n of a call."""
+    return len(arguments[0]), next((array.shape[1] for array in arguments if array.ndim == 2), 0)
 
 
 def _vector_arguments(first: c_void_p, vectors: Array, layout: Layout) -> list[object]:
@@ -70,8 +76,8 @@ class Library:
         self, instance: Instance, arguments: Sequence[Array], layout: Layout
     ) -> dict[str, Array]:
         """Vectors are (count, n) arrays, updated in place; coefficients are (count,) arrays."""
-        count, n = next(array.shape for array in arguments if array.ndim == 2)
-        results = {r.name: np.full(count, 123, r.kind.dtype) for r in instance.results}
+        count, n = extents(arguments)
+        results = {r.name: np.full(count, UNWRITTEN, r.kind.dtype) for r in instance.results}
         with ExitStack() as stack:
             pointers: dict[int, c_void_p] = {}
             passed: list[object] = []
@@ -88,7 +94,7 @@ class Library:
 
     def call_all_pairs(self, instance: Instance, x: Array, y: Array, layout: Layout) -> Array:
         """The result for each pair, as [j, i]."""
-        matrix = np.full((len(y), len(x)), 123, instance.results[0].kind.dtype)
+        matrix = np.full((len(y), len(x)), UNWRITTEN, instance.results[0].kind.dtype)
         with ExitStack() as stack:
             passed: list[object] = [c_int64(x.shape[1])]
             for vectors in (x, y):

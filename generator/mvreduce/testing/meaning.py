@@ -9,7 +9,7 @@ import numpy as np
 
 from ..codegen.instance import Instance
 from ..codegen.scan_instance import ScanInstance
-from .library import BACKWARD, EXCLUSIVE, Array
+from .library import BACKWARD, EXCLUSIVE, UNWRITTEN, Array
 
 
 def _rounding(name: str) -> Callable[..., Any]:
@@ -85,7 +85,8 @@ def evaluate(instance: Instance, arguments: Sequence[Array]) -> dict[str, Array]
         for key, array in vectors.items():
             array[v] = wide[key]
         for name, values in results.items():
-            values.append(returned[name] if isinstance(returned, Mapping) else returned)
+            value = returned[name] if isinstance(returned, Mapping) else returned
+            values.append(UNWRITTEN if value is None else value)  # None if only_if was false
     return {name: np.array(values) for name, values in results.items()}
 
 

@@ -2,10 +2,14 @@
 #include <backends/cuda/blas/blocks.hpp>
 #include <backends/cuda/dispatch/batches.hpp>
 #include <backends/cuda/dispatch/host_vectors.hpp>
+#include <backends/cuda/dispatch/operands.hpp>
+#include <backends/cuda/dispatch/passes.hpp>
 #include <backends/cuda/dispatch/scans.hpp>
 #include <runtime/context.hpp>
 #include <runtime/host_accumulators.hpp>
+#include <runtime/passes.hpp>
 
+#include <algorithm>
 #include <memory>
 #include <string>
 
@@ -45,6 +49,7 @@ class CudaBackend final : public Backend {
     require_kernels(functor.cuda_kernels);
     const Workspace::Scope scope(*workspace_);
     const Staged staged = locate(functor, call);
+    if (functor.passes != nullptr) return run_passes(functor, call, staged);
     if (staged.none() && call.accumulators == nullptr) return run_batch(*workspace_, functor, call);
 
     workspace_->queue.refuse_capture(
@@ -75,6 +80,13 @@ class CudaBackend final : public Backend {
     require_kernels(scan.cuda_kernels);
     const Workspace::Scope scope(*workspace_);
     cuda::scan(*workspace_, scan, call);
+  }
+
+  void check_call(const Functor &functor, const Call &call) const override {
+    require_kernels(functor.cuda_kernels);
+    const Workspace::Scope scope(*workspace_);
+    [[maybe_unused]] const Staged staged = locate(functor, call);
+    check_all_numbers(functor, call);
   }
 
   void check_vectors(const char *name, const VectorArgument &x, int64_t count) const override {
@@ -144,6 +156,23 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  void run_passes(const Functor &functor, const Call &call, Staged staged) {
+    if (staged.none() && run_fused(*workspace_, functor, call)) return;
+    check_all_numbers(functor, call);
+    const Span<Pass> passes = passes_for(functor, call);
+    const int64_t most = carried_capacity / carried_words(functor);
+    for (int64_t first = 0; first < call.count; first += most) {
+      for_each_pass(passes, call, first, std::min(most, call.count - first),
+                    workspace_->scratch()->carried, [&](const Functor &pass, const Call &part) {
+                      staged.none() ? run_batch(*workspace_, pass, part) : run(pass, part);
+                    });
+    }
+  }
+
+  void check_all_numbers(const Functor &functor, const Call &call) const {
+    [[maybe_unused]] const CallOperands operands(*workspace_, functor, call);
+  }
+
   [[nodiscard]] Staged locate(const Functor &functor, const Call &call) const {
     Staged staged;
     const bool may_stage = host_vectors_ && !functor.writes();

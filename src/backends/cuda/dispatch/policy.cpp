@@ -1,5 +1,6 @@
 #include <backends/cuda/dispatch/policy.hpp>
 #include <mvreduce/detail/numeric/integers.hpp>
+#include <runtime/passes.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -164,8 +165,32 @@ struct Grid {
       occupancy.blocks_on_each * block_threads / block.threads() * occupancy.multiprocessors;
   double waves =
       static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
-  bool in_runs = work.functor.writes() && !block.interleaved && waves >= tuned::least_waves_of_runs;
+  // With only_if the blocks are always short, so that the live vectors' blocks fill the card.
+  bool in_runs =
+      !block.interleaved &&
+      (work.functor.is_conditional ? waves > 1
+                                   : work.functor.writes() && waves >= tuned::least_waves_of_runs);
 };
+
+// The kernel, if there is one and the call's vectors suit its 16-byte loads.
+std::optional<Choice> if_vectorisable(const Kernel *kernel, const Functor &functor,
+                                      const Call &call) {
+  if (kernel == nullptr || repeats_a_written_vector(functor, call)) return std::nullopt;
+  // Elements outside the whole packs are taken out of turn, which an ordered combiner cannot have.
+  const int64_t width = kernel->width;
+  bool aligned = !functor.is_ordered || call.n % width == 0;
+  for (int i = 0; aligned && i < functor.vectors.size; ++i) {
+    aligned = has_whole_packs(call.vectors[i], call.count, width, functor.vectors[i].element_bytes);
+  }
+  if (aligned) return Choice{*kernel, false};
+  bool peels = !functor.is_ordered && functor.site == 1 && width > 1 &&
+               call.n >= tuned::least_peeled_elements;
+  for (int i = 0; peels && i < functor.vectors.size; ++i) {
+    const int64_t size = functor.vectors[i].element_bytes;
+    peels = size * width == 16 && is_in_step(call.vectors[i], call.vectors[0], call.count, size);
+  }
+  return peels ? std::optional(Choice{*kernel, true}) : std::nullopt;
+}
 
 }  // namespace
 
@@ -195,38 +220,56 @@ bool has_whole_packs(const VectorArgument &x, int64_t count, int64_t width, int6
 
 Choice choose_kernel(const Functor &functor, const Call &call) {
   const auto of_form = [&](Form form) { return find(*functor.cuda_kernels, {call.mode, form}); };
-  const Kernel &strided = *of_form(Form::strided), *vectorised = of_form(Form::vectorised);
-  if (call.n == 0 || vectorised == nullptr) return {strided, false};
+  const Choice strided{*of_form(Form::strided), false};
+  if (call.n == 0) return strided;
   if (call.count >= tuned::thread_per_vector_count &&
       call.n <= tuned::thread_per_vector_bytes / functor.vectors.size /
                     functor.vectors[0].element_bytes) {
     if (const Kernel *kernel = of_form(Form::thread_per_vector)) return {*kernel, false};
   }
-  // Elements outside the whole packs are taken out of turn, which an ordered combiner cannot have.
-  const int64_t width = vectorised->width;
-  bool aligned = !functor.is_ordered || call.n % width == 0;
-  for (int i = 0; i < functor.vectors.size; ++i) {
-    const VectorArgument &x = call.vectors[i];
-    for (int j = 0; functor.vectors[i].written && j < functor.vectors.size; ++j) {
-      if (j != i && start_together(x, call.vectors[j], call.count)) return {strided, false};
-    }
-    aligned = aligned && has_whole_packs(x, call.count, width, functor.vectors[i].element_bytes);
+  return if_vectorisable(of_form(Form::vectorised), functor, call).value_or(strided);
+}
+
+std::optional<Choice> choose_fused_kernel(const Functor &functor, const Call &call) {
+  if (call.n * functor.vectors[0].element_bytes < tuning::fused::least_bytes ||
+      mostly_interleaved(functor, call)) {
+    return std::nullopt;
   }
-  if (aligned) return {*vectorised, false};
-  bool peels = !functor.is_ordered && functor.site == 1 && width > 1 &&
-               call.n >= tuned::least_peeled_elements;
-  for (int i = 0; peels && i < functor.vectors.size; ++i) {
-    const int64_t size = functor.vectors[i].element_bytes;
-    peels = size * width == 16 && is_in_step(call.vectors[i], call.vectors[0], call.count, size);
-  }
-  return {peels ? *vectorised : strided, peels};
+  return if_vectorisable(find(*functor.cuda_kernels, {call.mode, Form::fused}), functor, call);
+}
+
+// As many vectors run side by side as fit in the card's shared memory, or else one at a time.
+FusedPlan plan_fused(int64_t n, int64_t count, const Kernel &kernel, const Occupancy &occupancy,
+                     int64_t shared_bytes) {
+  const int64_t all_rows = ceil_div(n / kernel.width, block_threads);
+  const int64_t row_bytes = int64_t{16} * block_threads * kernel.held_packs;
+  const int64_t most_held = row_bytes > 0 ? shared_bytes / row_bytes : 0;
+  const int64_t fitting =
+      occupancy.blocks() / ceil_div(all_rows, std::max(most_held, tuning::fused::least_rows));
+  const int64_t waves = ceil_div(count, std::max<int64_t>(fitting, 1));
+  const int64_t slices =
+      std::min({occupancy.blocks() / ceil_div(count, waves),
+                ceil_div(all_rows, tuning::fused::least_rows), int64_t{most_slices}});
+  const int64_t rows = ceil_div(all_rows, slices), held = std::min(rows, most_held);
+
+  FusedLaunch launch{};
+  launch.n = n;
+  launch.rows = static_cast<int>(rows);
+  launch.held = static_cast<int>(held);
+  // The rows at either end are where a pass turns round, and L2 still has those.
+  launch.first_held = static_cast<int>((rows - held) / 2);
+  const int64_t most_vectors =
+      std::min({grid_y_limit, partials_bytes / (slices * kernel.accumulator_bytes),
+                counter_count / fused_counters(slices)});
+  return {launch, static_cast<unsigned>(slices), static_cast<unsigned>(held * row_bytes),
+          most_vectors};
 }
 
 Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
   const Grid grid(work, kernel, occupancy);
   const BlockLayout &block = grid.block;
   const int64_t packs = grid.packs, threads_per_vector = block.threads_per_vector();
-  const int64_t wanted = grid.blocks();
+  const int64_t wanted = work.across_first ? std::min(grid.blocks(), grid_y_limit) : grid.blocks();
   const Split split =
       split_into(wanted, grid.fan_in(wanted), work.count * slot_bytes(kernel.accumulator_bytes));
   const int64_t blocks = split.blocks;
@@ -237,11 +280,12 @@ Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
   launch.vectors_per_block = block.vectors;
   launch.threads_log2 = block.threads_log2;
   launch.interleaved = block.interleaved;
+  launch.groups_first = work.across_first && blocks > 1;
   launch.early_ticket =
       blocks > 1 && !block.interleaved && grid.tiles <= tuned::most_early_ticket_tiles * blocks;
   if (work.functor.site == 1 &&
       (block.interleaved || threads_per_vector >= tuned::least_prefetching_threads)) {
-    launch.prefetching_groups = ceil_div(grid.wave, blocks);
+    launch.prefetching_rows = ceil_div(grid.wave, launch.groups_first ? grid.groups : blocks);
   }
   if (work.functor.is_ordered) {  // each thread takes one run of packs, and the runs lie in order
     launch.reach = launch.thread_step = ceil_div(packs, blocks * threads_per_vector);

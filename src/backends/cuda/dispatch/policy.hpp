@@ -6,6 +6,7 @@
 #include <mvreduce/detail/abi/descriptor.hpp>
 
 #include <cstdint>
+#include <optional>
 
 namespace mvr::cuda {
 
@@ -35,6 +36,7 @@ struct Work {
   const detail::Functor &functor;
   std::int64_t n, count;
   bool interleaved;
+  bool across_first = false;  // see goes_across_first()
 };
 
 bool mostly_interleaved(const detail::Functor &functor, const detail::Call &call);
@@ -50,5 +52,18 @@ struct Choice {
 Choice choose_kernel(const detail::Functor &functor, const detail::Call &call);
 
 Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy);
+
+// Nothing if the passes are to be launched apart.
+std::optional<Choice> choose_fused_kernel(const detail::Functor &functor, const detail::Call &call);
+
+struct FusedPlan {
+  FusedLaunch launch;  // without its scratch memory
+  unsigned slices, shared_bytes;
+  std::int64_t most_vectors;  // in one launch
+};
+
+// A block may have up to `shared_bytes` of dynamic shared memory.
+FusedPlan plan_fused(std::int64_t n, std::int64_t count, const Kernel &kernel,
+                     const Occupancy &occupancy, std::int64_t shared_bytes);
 
 }  // namespace mvr::cuda

@@ -53,7 +53,41 @@ void Device::report_missing_code(cudaError_t error) const {
                                    " (" + cudaGetErrorString(error) + ")");
 }
 
-const LoadedKernel &Device::load(const KernelCode &code) {
+// A kernel states how L1 is to be split, because a program can set a preference for the whole
+// device. QUDA prefers L1, which would leave shared memory for only one of our blocks on a
+// multiprocessor.
+void Device::size_shared_memory(LoadedKernel &kernel, int sharing) const {
+  const char *doing = "sizing the kernel's shared memory";
+  const auto set = [&](CUfunction_attribute which, int value) {
+    check(driver().set_function_attribute(kernel.function, which, value), doing);
+  };
+  const auto resident = [&](int threads) {
+    int blocks = 0;
+    check(driver().occupancy(&blocks, kernel.function, threads, kernel.dynamic_shared_bytes),
+          doing);
+    return std::max(blocks, 1);
+  };
+  int own = 0;
+  check(driver().function_attribute(&own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel.function),
+        doing);
+  const int all = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  const int each = static_cast<int>(
+      detail::round_up(own + attribute(cudaDevAttrReservedSharedMemoryPerBlock), 256));
+  set(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 100);
+  if (sharing > 0) {
+    kernel.dynamic_shared_bytes = all / sharing - each;
+    set(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel.dynamic_shared_bytes);
+  }
+  kernel.blocks_per_multiprocessor = resident(block_threads);
+  if (sharing > 0) return;
+  // Some launches have smaller blocks, of which more fit. The driver rounds the share up.
+  const int needed = resident(block_threads * 3 / 4) * each;
+  set(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+      static_cast<int>(
+          std::min<std::int64_t>(detail::ceil_div(std::int64_t{100} * needed, all), 100)));
+}
+
+const LoadedKernel &Device::load(const KernelCode &code, int sharing) {
   const std::pair key{reinterpret_cast<std::uintptr_t>(code.resolve), code.source};
   if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   const char *doing = "loading the kernel for this card";
@@ -64,10 +98,8 @@ const LoadedKernel &Device::load(const KernelCode &code) {
     report_missing_code(error);
   }
   check(error, doing);
-  LoadedKernel kernel{static_cast<CUfunction>(function), 0, false};
-  check(driver().occupancy(&kernel.blocks_per_multiprocessor, kernel.function, block_threads, 0),
-        doing);
-  kernel.blocks_per_multiprocessor = std::max(kernel.blocks_per_multiprocessor, 1);
+  LoadedKernel kernel{static_cast<CUfunction>(function), 0, 0, false};
+  size_shared_memory(kernel, sharing);
   int compiled_for = 0;
   check(driver().function_attribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel.function),
         doing);

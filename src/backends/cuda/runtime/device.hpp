@@ -12,7 +12,8 @@ namespace mvr::cuda {
 struct LoadedKernel {
   CUfunction function;
   int blocks_per_multiprocessor;
-  bool may_start_early;  // it was compiled with the wait that this needs
+  int dynamic_shared_bytes;  // the most that a block may ask for
+  bool may_start_early;      // it was compiled with the wait that this needs
 };
 
 class Device {
@@ -20,8 +21,9 @@ class Device {
   // The current one.
   Device();
 
-  // Loads a kernel at its first use.
-  const LoadedKernel &load(const KernelCode &code);
+  // Loads a kernel at its first use. If `sharing` is not 0, that many of its blocks are to divide
+  // all of a multiprocessor's shared memory between them.
+  const LoadedKernel &load(const KernelCode &code, int sharing = 0);
 
   // These refuse what belongs to another device.
   [[nodiscard]] Memory::Kind kind_of(const char *name, const void *pointer) const;
@@ -33,6 +35,7 @@ class Device {
 
  private:
   [[nodiscard]] int attribute(cudaDeviceAttr which) const;
+  void size_shared_memory(LoadedKernel &kernel, int sharing) const;
   void refuse_unless_own(const char *what, const char *relation, int ordinal) const;
   [[noreturn]] void report_missing_code(cudaError_t error) const;
 

@@ -23,6 +23,8 @@ class HostResults {
   // `pitch` words apart from `destination` on.
   ResultOperand route(void *destination, std::int64_t words, std::int64_t columns = 1,
                       std::int64_t pitch = 0);
+  // For a kernel that leaves some of the routed results as they are. This comes before its launch.
+  void keep_unwritten(const Queue &queue);
   // Waits for them all, and puts them in their places.
   void collect(Queue &queue);
 
@@ -35,7 +37,7 @@ class HostResults {
   };
 
   void copy_out(void *to, std::int64_t first, std::int64_t words, Queue &queue) const;
-  [[nodiscard]] std::uint32_t await_half(std::int64_t half, const Queue &queue) const;
+  [[nodiscard]] std::uint64_t await_half(std::int64_t half, const Queue &queue) const;
 
   DeviceArray<std::uint64_t> staged_ = allocate<std::uint64_t>(capacity);
   PinnedArray<std::uint64_t> mapped_ = allocate_pinned<std::uint64_t>(2 * most_tagged);

@@ -11,6 +11,8 @@ inline constexpr std::int64_t partials_bytes = 4 << 20;
 inline constexpr std::int64_t counter_count = partials_bytes / slot_bytes(0);
 // The lists and host coefficients that one launch can have.
 inline constexpr std::int64_t upload_words = 1 << 17;
+// The values that a functor's passes hand on, when they are launched apart.
+inline constexpr std::int64_t carried_capacity = 1 << 17;
 
 inline constexpr std::int64_t grid_y_limit = 65535;
 

@@ -15,6 +15,7 @@ struct ScratchLayout {
   std::uint64_t partials[partials_bytes / 8];
   unsigned counters[counter_count];
   std::uint64_t uploaded[upload_words];
+  std::uint64_t carried[carried_capacity];
   ScanScratch scan;
 };
 

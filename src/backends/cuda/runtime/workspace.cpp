@@ -72,14 +72,14 @@ RetirementTree Workspace::tree(std::int64_t blocks, std::int64_t fan_in) {
           static_cast<unsigned>(fan_in)};
 }
 
-void Workspace::launch(const LoadedKernel &kernel, dim3 grid, unsigned threads,
-                       void **parameters) const {
+void Workspace::launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters,
+                       unsigned shared_bytes) const {
   CUlaunchAttribute early{};
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early.value.programmaticStreamSerializationAllowed = 1;
   const CUlaunchConfig config{
-      grid.x, grid.y, grid.z,         threads, 1,
-      1,      0,      queue.stream(), &early,  kernel.may_start_early ? 1U : 0U};
+      grid.x, grid.y,       grid.z,         threads, 1,
+      1,      shared_bytes, queue.stream(), &early,  kernel.may_start_early ? 1U : 0U};
   check(driver().launch(&config, kernel.function, parameters, nullptr), "launching the kernel");
 }
 

@@ -41,7 +41,8 @@ class Workspace {
   // That of the graph, if the stream is being captured.
   [[nodiscard]] ScratchLayout *scratch();
   [[nodiscard]] RetirementTree tree(std::int64_t blocks, std::int64_t fan_in);
-  void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters) const;
+  void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters,
+              unsigned shared_bytes = 0) const;
 
   Device device;
   Queue queue;

@@ -63,13 +63,28 @@ struct Launch {
   unsigned row_step;
   unsigned tail_tile;  // if not 0, the packs from a thread's first to a mostly empty last tile
   unsigned vectors_per_block;
-  unsigned threads_log2;        // of the threads that a block gives to each of its vectors
-  unsigned prefetching_groups;  // those whose blocks may start before the last kernel has ended
-  bool interleaved;             // neighbouring threads take neighbouring vectors
-  bool peels;                   // the elements before a 16-byte boundary are taken one by one
-  bool early_ticket;            // a block asks for its retirement ticket before it reads
-  bool keeps_accumulators;      // they are written to the first result, and nothing is finalised
+  unsigned threads_log2;      // of the threads that a block gives to each of its vectors
+  unsigned prefetching_rows;  // of the grid: those that may start before the last kernel has ended
+  bool interleaved;           // neighbouring threads take neighbouring vectors
+  bool groups_first;          // blockIdx.x selects the group, and blockIdx.y the part of it
+  bool peels;                 // the elements before a 16-byte boundary are taken one by one
+  bool early_ticket;          // a block asks for its retirement ticket before it reads
+  bool keeps_accumulators;    // they are written to the first result, and nothing is finalised
 };
+
+// For a fused kernel. blockIdx.y selects the vector, which is cut into gridDim.x slices. A row is
+// one pack for each thread of a block, and the slices take the vector's rows in turn.
+struct FusedLaunch {
+  std::int64_t n;
+  std::uint64_t *partials;  // for each vector, a slot for each slice and pass
+  unsigned *counters;       // for each vector, fused_counters(slices)
+  int rows;                 // in a slice
+  int first_held, held;     // the rows that stay in shared memory between passes
+  bool peels;
+};
+
+inline constexpr int most_slices = 2 * block_threads;
+MVR_INLINE constexpr unsigned fused_counters(unsigned slices) { return slices + 2; }
 
 // The steps are in bytes. If `first` is null, the Table lists the vectors from word `stride` on.
 struct VectorOperand {
@@ -93,6 +108,8 @@ struct ResultOperand {
 };
 
 inline constexpr std::uint64_t result_tag = std::uint64_t{1} << 32;
+// Beside the tag, this says that only_if was false, and the host is to leave its value alone.
+inline constexpr std::uint64_t skipped_tag = std::uint64_t{1} << 33;
 
 inline constexpr int most_table_words = 192;
 
@@ -138,10 +155,11 @@ struct KernelCode {
 struct Kernel {
   KernelKey key;
   KernelCode code;
-  int width;  // the elements in a pack
-  int rows;   // the packs that a thread has in flight
-  int accumulator_bytes;
-  int table_words;  // the size of its Table parameter
+  int width;              // the elements in a pack
+  int rows;               // the packs that a thread has in flight
+  int accumulator_bytes;  // of a fused kernel, the bytes of a slot for each pass
+  int table_words;        // the size of its Table parameter
+  int held_packs;         // for each row that a thread of a fused kernel keeps in shared memory
 };
 
 // A thread of a scan takes this many bytes of a row. A launch takes up to 32^3 tiles of a row.

@@ -62,6 +62,23 @@ struct AccumulatorInfo {
                    const void *accumulators);
 };
 
+struct Functor;
+
+// One pass of a functor that has several. It is a functor of its own, and these say where each of
+// its arguments comes from: a position among the caller's, or -1 - i for carried value i. A carried
+// value is a result of one pass and a coefficient of later ones.
+struct Pass {
+  const Functor *functor;
+  Span<int> vectors, coefficients, results;
+};
+
+struct Passes {
+  Span<Pass> distinct;
+  Span<Pass> repeated;  // for a call that passes a written vector twice; empty if none can
+  bool reduce_alike;    // both make the same reductions in each pass
+  int carried;          // the most values that either carries
+};
+
 // Everything in these headers may change from one release to the next, except that a descriptor
 // starts with `version`. The runtime reads no further unless that is its own MVR_VERSION.
 struct Functor {
@@ -78,12 +95,27 @@ struct Functor {
   Span<cpu::Kernel> cpu_kernels;
   const Span<cuda::Kernel> *cuda_kernels;  // from another object file; null if there is none
 
+  // The condition of only_if for a vector of the batch, from the call's coefficients. Null if none.
+  bool (*is_live)(const Call &call, std::int64_t vector);
+  bool is_conditional;  // it has only_if, which for a functor of several passes is theirs to test
+  bool reduces;         // its results, if any, depend on the elements
+  // Null for a functor of one pass. Otherwise the passes have the accumulators and the kernels, and
+  // this descriptor only lists their modes, and may have a fused kernel.
+  const Passes *passes;
+
   // Those of the mode, or the plain ones if the functor has no sum that the mode would change.
   [[nodiscard]] const AccumulatorInfo &accumulator(Mode mode) const {
     for (const AccumulatorInfo &info : accumulators) {
       if (info.mode == mode) return info;
     }
     return accumulators[0];
+  }
+
+  // The bytes of one element of all the vectors together.
+  [[nodiscard]] std::int64_t element_bytes() const {
+    std::int64_t bytes = 0;
+    for (const VectorInfo &info : vectors) bytes += info.element_bytes;
+    return bytes;
   }
 
   [[nodiscard]] bool writes() const {

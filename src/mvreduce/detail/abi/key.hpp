@@ -19,6 +19,8 @@ enum class Form {
   thread_per_vector,
   // The block form: each of m vectors against each of k.
   all_pairs,
+  // Makes all the passes of a functor that has several, on the vectors that `vectorised` takes.
+  fused,
 };
 
 struct KernelKey {

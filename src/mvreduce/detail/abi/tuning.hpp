@@ -111,6 +111,22 @@ inline constexpr Size least_peeled_elements = 16;
 
 }  // namespace launch
 
+// The kernel that makes all the passes of a functor.
+namespace fused {
+
+// The blocks on a multiprocessor, which divide its shared memory between them.
+inline constexpr int resident_blocks = 2;
+// The packs that a thread has in flight, over all the vectors of a pass.
+inline constexpr int packs_in_flight = 16, most_rows = 8;
+// A shorter vector than this would leave most of a block idle, so its passes are launched apart.
+inline constexpr Size least_bytes = 4 << 10;
+// A slice has at least this many rows.
+inline constexpr Size least_rows = 2;
+// A block that has polled this often for a slice takes it that the slice's block has not started.
+inline constexpr unsigned polls_before_adopting = 32;
+
+}  // namespace fused
+
 // block_dotc and block_axpy on the GPU.
 namespace blocks {
 
@@ -173,6 +189,11 @@ inline constexpr Size interleaved_vectors = 16;
 inline constexpr Size least_threaded_bytes = 128 << 10;
 // The same in a forked child, which starts its threads anew for each call.
 inline constexpr Size least_forked_bytes = 16 << 20;
+// A functor of several passes takes as many vectors through all of them as stay in cache. Given
+// enough such batches, each thread takes its own, of a size for its L2. Otherwise all the threads
+// share one, of a size for L3.
+inline constexpr Size thread_cache_bytes = 512 << 10, least_cached_batches = 8;
+inline constexpr Size shared_cache_bytes = 8 << 20;
 // The block forms: a chunk of 16 + 16 vectors is 256 KB, and stays in L2.
 inline constexpr Size tile_side = 16, most_tile_tasks = 128, axpy_rows = 256;
 // A scan cuts a long row into stretches of at least this length.

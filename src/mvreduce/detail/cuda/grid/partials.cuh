@@ -85,9 +85,29 @@ class PartialSlots {
       : length_(tree.slots * each),
         words_(tree.partials + std::size_t{vector} * length_ * Encoded::count) {}
 
+  // `length` slots that are no part of a tree.
+  __device__ __forceinline__ PartialSlots(std::uint64_t *words, unsigned length)
+      : length_(length), words_(words) {}
+
   __device__ __forceinline__ void post(unsigned slot, const Encoded &encoded) const {
 #pragma unroll
     for (int i = 0; i < Encoded::count; i += run) store_relaxed<run>(word(slot, i), encoded.at + i);
+  }
+
+  // What a slot holds now, if it is `wanted`.
+  [[nodiscard]] __device__ __forceinline__ Encoded peek(unsigned slot, bool wanted) const {
+    Encoded encoded;
+#pragma unroll
+    for (int i = 0; i < Encoded::count; i += run)
+      load_relaxed<run>(encoded.at + i, word(slot, i), wanted);
+    return encoded;
+  }
+
+  __device__ __forceinline__ static bool is_whole(const Encoded &encoded) {
+    bool whole = true;
+#pragma unroll
+    for (const std::uint64_t word : encoded.at) whole &= Encoded::has_arrived(word);
+    return whole;
   }
 
   // For a whole warp. Each thread waits for every `step`-th slot from `first` to `end`, empties it,
@@ -125,21 +145,6 @@ class PartialSlots {
 
   [[nodiscard]] __device__ __forceinline__ std::uint64_t *word(unsigned slot, int i) const {
     return words_ + (slot * run + i * length_);
-  }
-
-  [[nodiscard]] __device__ __forceinline__ Encoded peek(unsigned slot, bool wanted) const {
-    Encoded encoded;
-#pragma unroll
-    for (int i = 0; i < Encoded::count; i += run)
-      load_relaxed<run>(encoded.at + i, word(slot, i), wanted);
-    return encoded;
-  }
-
-  __device__ __forceinline__ static bool is_whole(const Encoded &encoded) {
-    bool whole = true;
-#pragma unroll
-    for (const std::uint64_t word : encoded.at) whole &= Encoded::has_arrived(word);
-    return whole;
   }
 
   unsigned length_;

@@ -16,7 +16,7 @@ class BatchReduce {
   using TempStorage = typename Retirement<Accumulator, Ordered>::TempStorage;
 
   __device__ __forceinline__ BatchReduce(TempStorage &storage, const Launch &launch)
-      : launch_(launch), retirement_(storage, launch.tree, block_index()) {
+      : launch_(launch), retirement_(storage, launch.tree, block_index(launch)) {
     if (!Shape::thread_per_vector && launch.early_ticket) retirement_.take_ticket();
   }
 

@@ -36,6 +36,17 @@ __device__ __forceinline__ void write_words(const ResultOperand &operand, std::i
   }
 }
 
+// Leaves a result as it is. Only the host, which is waiting for a tagged one, has to be told.
+template <class T>
+__device__ __forceinline__ void skip_result(const ResultOperand &operand, std::int64_t index) {
+  constexpr std::uint64_t word = result_tag | skipped_tag;
+#pragma unroll 1
+  for (int i = 0; operand.tagged && i < Words<T>::count; ++i) {
+    __stwt(reinterpret_cast<ulonglong2 *>(operand.data) + index * Words<T>::count + i,
+           ulonglong2{word, word});
+  }
+}
+
 template <class T>
 __device__ __forceinline__ void write_result(const ResultOperand &operand, std::int64_t index,
                                              T value) {

@@ -22,7 +22,7 @@ constexpr KernelCode code_of() noexcept {
 // An entry in a functor's table of kernels.
 template <auto Function, class Shape, class Accumulator>
 constexpr Kernel describe(KernelKey key, int table_words) noexcept {
-  return {key, code_of<Function>(), Shape::width, Shape::rows, sizeof(Accumulator), table_words};
+  return {key, code_of<Function>(), Shape::width, Shape::rows, sizeof(Accumulator), table_words, 0};
 }
 
 }  // namespace mvr::cuda

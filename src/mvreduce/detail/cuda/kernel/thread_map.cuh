@@ -11,6 +11,11 @@ __device__ __forceinline__ BlockIndex block_index() {
   return {blockIdx.z * gridDim.y + blockIdx.y, blockIdx.x, gridDim.x};
 }
 
+// Blocks start in the order of blockIdx.x, so to go across the batch first, x and y change places.
+__device__ __forceinline__ BlockIndex block_index(const Launch &launch) {
+  return launch.groups_first ? BlockIndex{blockIdx.x, blockIdx.y, gridDim.y} : block_index();
+}
+
 struct ThreadMap {
   unsigned vector_in_block;
   unsigned rank;  // among the block's threads that share the vector
@@ -30,12 +35,17 @@ struct ThreadMap {
               threadIdx.x / launch.vectors_per_block);
   }
 
+  // The same thread, with no elements to work on unless `has_work`.
+  [[nodiscard]] __device__ __forceinline__ ThreadMap working_if(bool has_work) const {
+    return {vector_in_block, rank, vector, active && has_work};
+  }
+
  private:
   // An idle thread gets a real vector too, so that it can form addresses and load coefficients.
   __device__ __forceinline__ static ThreadMap at(const Launch &launch, unsigned vector_in_block,
                                                  unsigned rank) {
     const std::int64_t vector =
-        std::int64_t{block_index().group} * launch.vectors_per_block + vector_in_block;
+        std::int64_t{block_index(launch).group} * launch.vectors_per_block + vector_in_block;
     const bool active = vector_in_block < launch.vectors_per_block &&
                         (rank >> launch.threads_log2) == 0 && vector < launch.count;
     return {vector_in_block, rank, active ? vector : 0, active};

@@ -20,6 +20,9 @@ struct Tiling {
       Site > 1 || Rows >= tuning::kernel::whole_line_rows ? Load::whole_line : Load::plain;
 };
 
+// For an element outside the whole packs.
+using EdgeTiling = Tiling<1, 1, 1, Form::strided>;
+
 template <int Size>
 __device__ __forceinline__ char *first_of(const VectorOperand &operand, const Table<Size> &table,
                                           std::int64_t vector) {
@@ -48,6 +51,15 @@ struct Cursor {
     return Shape::width * (Shape::vectorised && Shape::width > 1 ? std::int64_t{sizeof(T)} : inc);
   }
 };
+
+// Moves the cursors on to the first one's next 16-byte boundary. Gives the elements passed over.
+template <class First, class... Others>
+__device__ __forceinline__ int peel(Cursor<First> &x, Cursor<Others> &...others) {
+  const unsigned bytes = static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(x.first)) % 16;
+  x.first += bytes;
+  ((others.first += bytes), ...);
+  return static_cast<int>(bytes / sizeof(First));
+}
 
 // Up to Shape::rows packs. All their loads are issued before the first is used.
 template <class Shape, bool Edge = false>
@@ -155,21 +167,21 @@ class Walk {
   __device__ __forceinline__ Walk(const Launch &launch, const ThreadMap &thread, int peeled = 0)
       : launch_(launch),
         peeled_(peeled),
-        first_(block_index().block * launch.block_step + thread.rank * launch.thread_step),
+        first_(block_index(launch).block * launch.block_step + thread.rank * launch.thread_step),
         end_(thread.active ? min(first_ + launch.reach, packs()) : 0),
-        first_edge_(thread.active && block_index().block == block_index().blocks - 1
+        first_edge_(thread.active && block_index(launch).block == block_index(launch).blocks - 1
                         ? (1U << launch.threads_log2) - 1 - thread.rank
                         : block_threads) {}
 
   // Also moves the cursors past any peeled elements, to their first whole packs.
-  template <class First, class... Others>
+  template <class... T>
   __device__ __forceinline__ static Walk over(const Launch &launch, const ThreadMap &thread,
-                                              Cursor<First> &x, Cursor<Others> &...others) {
-    const auto to_boundary = static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(x.first)) % 16;
-    const unsigned bytes = Shape::has_edges && launch.peels ? to_boundary : 0;
-    x.first += bytes;
-    ((others.first += bytes), ...);
-    return {launch, thread, static_cast<int>(bytes / sizeof(First))};
+                                              Cursor<T> &...x) {
+    if constexpr (Shape::has_edges && sizeof...(T) > 0) {
+      return {launch, thread, launch.peels ? peel(x...) : 0};
+    } else {
+      return {launch, thread};
+    }
   }
 
   // Starts the first tile on its way from DRAM while the kernel before this one is still ending,
@@ -179,7 +191,7 @@ class Walk {
     const auto tile_from = [&](std::int64_t pack) {
       if (pack < end_) (tile_at(pack).prefetch(x), ...);
     };
-    if (block_index().group < launch_.prefetching_groups) tile_from(first_);
+    if (blockIdx.z * gridDim.y + blockIdx.y < launch_.prefetching_rows) tile_from(first_);
     if (launch_.tail_tile != 0) tile_from(first_ + launch_.tail_tile);
   }
 
@@ -192,7 +204,7 @@ class Walk {
 #pragma unroll 1
       for (int edge = first_edge_; edge < edges; edge += 1 << launch_.threads_log2) {
         const std::int64_t skipped = edge < peeled_ ? 0 : packs() * Shape::width;
-        body(Tile<Tiling<1, 1, 1, Form::strided>, true>{skipped + edge - peeled_, 0, 1, peeled_});
+        body(Tile<EdgeTiling, true>{skipped + edge - peeled_, 0, 1, peeled_});
       }
     }
   }

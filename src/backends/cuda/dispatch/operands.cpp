@@ -1,0 +1,89 @@
+#include <backends/cuda/dispatch/operands.hpp>
+
+#include <algorithm>
+
+namespace mvr::cuda {
+
+using namespace detail;
+using std::int64_t;
+using std::uint64_t;
+
+CallOperands::CallOperands(Workspace &workspace, const Functor &functor, const Call &call)
+    : workspace_(workspace), functor_(functor), call_(call) {
+  for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
+    if (call.vectors[i].listed) ++table_words_;
+  }
+  for (int i = 0; i < functor.coefficients.size; ++i) {
+    if (workspace.holds(functor.coefficients[i].name, call.coefficients[i].data)) continue;
+    host_coefficients_.set(i);
+    if (call.coefficients[i].stride != 0) table_words_ += functor.coefficients[i].words;
+  }
+  if (call.accumulators != nullptr) result_words_ = functor.accumulator(call.mode).bytes / 8;
+  for (int i = 0; call.accumulators == nullptr && i < functor.results.size; ++i) {
+    if (workspace.holds(functor.results[i].name, call.results[i])) continue;
+    if (host_results_.none()) workspace.check_can_wait_for(functor.results[i].name);
+    host_results_.set(i);
+    result_words_ += functor.results[i].words;
+  }
+}
+
+int64_t CallOperands::most_vectors() const {
+  constexpr int64_t shared_words = int64_t{2} * max_operands;
+  int64_t most = grid_y_limit * grid_y_limit;
+  if (table_words_ > 0) most = (HostTable::capacity - shared_words) / table_words_;
+  if (result_words_ > 0) most = std::min(most, HostResults::capacity / result_words_);
+  return most;
+}
+
+void **CallOperands::pack(const Kernel &kernel, void *launch, int64_t first, int64_t count) {
+  // A kernel's array of operands has one entry even if it uses none.
+  vectors_[0] = {};
+  coefficients_[0] = {};
+  results_[0] = {};
+  workspace_.table.clear();
+  for (int i = 0; i < functor_.vectors.size; ++i) {
+    const int64_t bytes = functor_.vectors[i].element_bytes;
+    vectors_[i] =
+        workspace_.table.operand(call_.vectors[i].from(first, bytes), call_.n, count, bytes);
+  }
+  pack_coefficients(first, count);
+  auto &table = workspace_.table.send(kernel.table_words);
+  for (int i = 0; i < functor_.coefficients.size; ++i) {
+    if (host_coefficients_[i]) coefficients_[i].data = table.uploaded;
+  }
+  pack_results(first, count);
+  void *const all[] = {launch, vectors_, coefficients_, results_, &table};
+  std::copy(std::begin(all), std::end(all), parameters_);
+  return parameters_;
+}
+
+void CallOperands::pack_coefficients(int64_t first, int64_t count) {
+  for (int i = 0; i < functor_.coefficients.size; ++i) {
+    const int words = functor_.coefficients[i].words;
+    const int64_t stride = call_.coefficients[i].stride * words;
+    const auto *data = static_cast<const uint64_t *>(call_.coefficients[i].from(first, words).data);
+    coefficients_[i] = {data, stride, 0};
+    if (host_coefficients_[i]) {
+      const int64_t offset = workspace_.table.append(data, words, stride, stride == 0 ? 1 : count);
+      coefficients_[i] = {nullptr, stride == 0 ? 0 : words, offset};
+    }
+  }
+}
+
+void CallOperands::pack_results(int64_t first, int64_t count) {
+  HostResults &to_host = workspace_.results;
+  to_host.expect(result_words_ * count);
+  if (call_.accumulators != nullptr) {
+    results_[0] = to_host.route(static_cast<uint64_t *>(call_.accumulators) + first * result_words_,
+                                result_words_ * count);
+  }
+  for (int i = 0; call_.accumulators == nullptr && i < functor_.results.size; ++i) {
+    const int words = functor_.results[i].words;
+    uint64_t *data = static_cast<uint64_t *>(call_.results[i]) + first * words;
+    results_[i] =
+        host_results_[i] ? to_host.route(data, words * count) : ResultOperand{data, false};
+  }
+  if (functor_.is_conditional) to_host.keep_unwritten(workspace_.queue);
+}
+
+}  // namespace mvr::cuda

@@ -1,0 +1,126 @@
+// Lets the blocks of one vector wait for each other's partial results, however few of them the card
+// has room for.
+//
+// The vector is cut into as many slices as it has blocks, and a block claims the slice of its own
+// index when it starts. If a block has waited long for a slice that nobody has claimed, it adopts
+// that slice for all the passes, and the block that comes late finds nothing to do. So a block only
+// ever waits for slices whose owners are running. A partial result belongs to a slice and not to a
+// block, which makes the bits the same whoever has computed it.
+#pragma once
+
+#include <mvreduce/detail/cuda/block/reduce.cuh>
+#include <mvreduce/detail/cuda/grid/partials.cuh>
+
+namespace mvr::cuda {
+
+// Every member function is for the whole block, and gives all its threads the same value.
+class Slices {
+ public:
+  static constexpr unsigned none = ~0U;
+
+  struct TempStorage {
+    unsigned adopted[most_slices / 32];  // a bit for each slice
+    unsigned latest;
+  };
+
+  // The scratch memory is the vector's own, and is all zeros between launches.
+  __device__ __forceinline__ Slices(TempStorage &storage, std::uint64_t *partials,
+                                    unsigned *counters, unsigned block, unsigned blocks)
+      : count(blocks), storage_(storage), partials_(partials), counters_(counters), own_(block) {
+    if (threadIdx.x < most_slices / 32) storage.adopted[threadIdx.x] = 0;
+    if (threadIdx.x == 0 && count > 1) is_taken_ = atomicExch(&counters[block], 1) != 0;
+  }
+
+  // Call this once before the rest. Until then the claim is on its way.
+  __device__ __forceinline__ void await_claim() {
+    if (__syncthreads_or(is_taken_) != 0) own_ = none;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ unsigned own() const { return own_; }
+
+  // The first slice from `slice` on that this block has adopted.
+  [[nodiscard]] __device__ __forceinline__ unsigned adopted_from(unsigned slice) const {
+#pragma unroll 1
+    for (; has_adopted_ && slice < count; ++slice) {
+      if ((storage_.adopted[slice / 32] >> slice % 32 & 1) != 0) return slice;
+    }
+    return none;
+  }
+
+  // Claims a slice that has no owner, if any is left. The last blocks start last, so it looks
+  // there.
+  __device__ __forceinline__ unsigned adopt() {
+    if (threadIdx.x == 0) {
+      unsigned slice = none;
+#pragma unroll 1
+      for (unsigned tried = 0;
+           slice == none && (tried = atomicAdd(&counters_[count], 1)) < count;) {
+        if (atomicExch(&counters_[count - 1 - tried], 1) == 0) slice = count - 1 - tried;
+      }
+      if (slice != none) storage_.adopted[slice / 32] |= 1U << slice % 32;
+      storage_.latest = slice;
+    }
+    __syncthreads();
+    const unsigned slice = storage_.latest;
+    has_adopted_ |= slice != none;
+    return slice;
+  }
+
+  // The slots of the next pass. Each pass has its own, so none is cleared until the end.
+  template <class Accumulator>
+  __device__ __forceinline__ PartialSlots<EncodedAccumulator<Accumulator>> next_slots() {
+    std::uint64_t *const words = partials_ + used_words_;
+    used_words_ += count * EncodedAccumulator<Accumulator>::count;
+    return {words, count};
+  }
+
+  // Waits for the partial results of all the slices, and gives each thread up to two of them,
+  // merged. If `is_patient` is false, it gives up after a while, and returns false.
+  template <class Accumulator>
+  __device__ __forceinline__ bool gather(const PartialSlots<EncodedAccumulator<Accumulator>> &slots,
+                                         bool is_patient, Accumulator &accumulator) const {
+    const unsigned first = threadIdx.x, second = first + block_threads;
+    EncodedAccumulator<Accumulator> a, b;
+    bool whole = false;
+    PollLimit limit;
+#pragma unroll 1
+    for (unsigned polls = 0; is_patient || polls < tuning::fused::polls_before_adopting; ++polls) {
+      a = slots.peek(first, first < count);
+      b = slots.peek(second, second < count);
+      keep_loads_above();
+      whole = __all_sync(
+          ~0U, (first >= count || slots.is_whole(a)) && (second >= count || slots.is_whole(b)));
+      if (whole) break;
+      limit.count_poll();
+    }
+    if (__syncthreads_and(whole) == 0) return false;
+    accumulator = first < count ? a.value() : Accumulator();
+    if (second < count) accumulator.merge(b.value());
+    return true;
+  }
+
+  // True in the last block to get here, which leaves the scratch memory zeroed.
+  __device__ __forceinline__ bool retire() const {
+    __syncthreads();  // a result may overwrite what a thread has yet to read
+    if (count == 1) return true;
+    const bool is_last =
+        threadIdx.x == 0 && atomicInc(&counters_[count + 1], count - 1) == count - 1;
+    if (__syncthreads_or(is_last) == 0) return false;
+    for (unsigned i = threadIdx.x; i < used_words_; i += block_threads) partials_[i] = 0;
+    for (unsigned i = threadIdx.x; i <= count; i += block_threads) counters_[i] = 0;
+    return true;
+  }
+
+  const unsigned count;
+
+ private:
+  TempStorage &storage_;
+  std::uint64_t *partials_;
+  // A claim for each slice, then how many slices adopt() has looked at, then the retirement
+  // counter.
+  unsigned *counters_;
+  unsigned own_, used_words_ = 0;
+  bool is_taken_ = false, has_adopted_ = false;
+};
+
+}  // namespace mvr::cuda

@@ -1,0 +1,34 @@
+// Which vectors of a batch a call has work for.
+#pragma once
+
+#include <mvreduce/detail/abi/descriptor.hpp>
+
+#include <cstdint>
+
+namespace mvr::detail {
+
+// Calls body(first, count) for each run of these vectors for which only_if holds. The call's
+// coefficients are in host memory.
+template <class Body>
+void for_each_live_run(const Functor &functor, const Call &call, std::int64_t first,
+                       std::int64_t count, const Body &body) {
+  if (functor.is_live == nullptr) return body(first, count);
+  for (const std::int64_t end = first + count; first < end; ++first) {
+    const std::int64_t start = first;
+    while (first < end && functor.is_live(call, first)) ++first;
+    if (first > start) body(start, first - start);
+  }
+}
+
+// Whether the work should go across the batch before it goes along the vectors. Then a vector that
+// the batch shares is still in cache when it is needed again, and live vectors are evenly spread.
+inline bool goes_across_first(const Functor &functor, const Call &call) {
+  if (call.count == 1 || call.n == 0) return false;
+  for (int i = 0; i < functor.vectors.size; ++i) {
+    const VectorArgument &x = call.vectors[i];
+    if (x.listed ? x.pointer(0) == x.pointer(1) : x.stride == 0) return true;
+  }
+  return functor.is_conditional;
+}
+
+}  // namespace mvr::detail
