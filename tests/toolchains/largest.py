@@ -9,7 +9,6 @@ from mvreduce import (
     Norm,
     Reduce,
     Sum,
-    Variance,
     exp,
     functor,
     scan,

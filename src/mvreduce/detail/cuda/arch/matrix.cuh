@@ -12,17 +12,26 @@ namespace mvr::cuda {
 __device__ __forceinline__ int quad() { return static_cast<int>(threadIdx.x % warp_threads / 4); }
 __device__ __forceinline__ int lane_in_quad() { return static_cast<int>(threadIdx.x % 4); }
 
+// For cards without the instruction. Inlined hundreds of times, it would take minutes to compile.
+__device__ __noinline__ inline double2 multiply_add_by_shuffles(double c0, double c1, double a,
+                                                                double b) {
+  for (int i = 0; i < 4; ++i) {
+    const double factor = __shfl_sync(~0U, a, 4 * quad() + i);
+    c0 += factor * __shfl_sync(~0U, b, 8 * lane_in_quad() + i);
+    c1 += factor * __shfl_sync(~0U, b, 8 * lane_in_quad() + 4 + i);
+  }
+  return {c0, c1};
+}
+
 __device__ __forceinline__ void multiply_add(double &c0, double &c1, double a, double b) {
 #if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
       : "+d"(c0), "+d"(c1)
       : "d"(a), "d"(b));
 #else
-  for (int i = 0; i < 4; ++i) {
-    const double factor = __shfl_sync(~0U, a, 4 * quad() + i);
-    c0 += factor * __shfl_sync(~0U, b, 8 * lane_in_quad() + i);
-    c1 += factor * __shfl_sync(~0U, b, 8 * lane_in_quad() + 4 + i);
-  }
+  const double2 sums = multiply_add_by_shuffles(c0, c1, a, b);
+  c0 = sums.x;
+  c1 = sums.y;
 #endif
 }
 
