@@ -18,10 +18,7 @@ project(
 python = import('python').find_installation(get_option('python'), modules: ['jinja2'])
 openmp = dependency('openmp', language: 'cpp')
 
-mpi = dependency('mpi', language: 'c', include_type: 'system', required: get_option('mpi'))
-if mpi.found()
-  mpi = declare_dependency(dependencies: mpi, compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'])
-endif
+subdir('src/backends/mpi')
 
 # These let GCC vectorise loops with square roots and selections. They change no result.
 functor_cpp_args = meson.get_compiler('cpp').get_supported_arguments('-fno-math-errno', '-fno-trapping-math')

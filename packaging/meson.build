@@ -8,8 +8,15 @@ cmake_folder = get_option('libdir') / 'cmake' / 'mvreduce'
 static_needs = ['-fopenmp', '-lstdc++', '-lm']
 if has_cuda
   nvcc = find_program(meson.get_compiler('cuda').cmd_array()[-1]).full_path()
-  nvcc_folder = fs.parent(run_command('realpath', nvcc, check: true).stdout().strip())
-  static_needs += ['-L' + fs.parent(nvcc_folder) / 'lib64', '-lcudart_static', '-ldl', '-lrt', '-lpthread']
+  # Toolkits keep their libraries in different folders, and nvcc knows its own.
+  nvcc = run_command('realpath', nvcc, check: true).stdout().strip()
+  settings = run_command(nvcc, '--dryrun', '-c', '-x', 'cu', '/dev/null', check: true).stderr()
+  foreach folder : settings.split('LIBRARIES=')[1].splitlines()[0].replace('"', '').split(' -L')
+    if fs.is_file(folder.strip() / 'libcudart_static.a')
+      static_needs += '-L' + run_command('realpath', folder.strip(), check: true).stdout().strip()
+    endif
+  endforeach
+  static_needs += ['-lcudart_static', '-ldl', '-lrt', '-lpthread']
 endif
 
 pkgconfig = import('pkgconfig')

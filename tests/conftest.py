@@ -1,4 +1,6 @@
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -62,6 +64,12 @@ class Project:
             shutil.copy(ROOT / name, folder)
         return folder
 
+    def cuda_runtime(self, nvcc="nvcc"):
+        """What links the CUDA runtime, from the folders in which nvcc would look for it."""
+        dry_run = run(Path(shutil.which(nvcc)).resolve(), "--dryrun", "-c", "-x", "cu", os.devnull)
+        folders = shlex.split(re.findall(r"LIBRARIES=(.*)", dry_run.stderr)[0])
+        return [*folders, "-lcudart_static", "-ldl", "-lrt"]
+
     def compile(self, source, backend="cpu", options=(), flags=("-O2",), gpu="-arch=native"):
         """A shared library of the functors in `source`."""
         self.need(backend)
@@ -72,8 +80,7 @@ class Project:
             kernels = folder / f"mvr_{source.stem}_cuda.cu"
             nvcc = ["nvcc", "-std=c++17", gpu, "-Xcompiler=-fPIC", f"-I{ROOT}/src"]
             succeed(*nvcc, "-c", kernels, "-o", folder / "kernels.o")
-            toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
-            cuda = [folder / "kernels.o", f"-L{toolkit}/lib64", "-lcudart_static", "-ldl", "-lrt"]
+            cuda = [folder / "kernels.o", *self.cuda_runtime()]
         library = folder / f"lib{source.stem}.so"
         flags = [*flags, "-fno-math-errno", "-shared", "-fPIC"]
         succeed(

@@ -1,0 +1,33 @@
+"""One build of the whole library on the CPU, with the other compiler and the other MPI."""
+
+import re
+import sys
+
+import pytest
+
+
+@pytest.fixture(scope="module")
+def build(project, with_mpich, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clang")
+    variables = with_mpich | {"CC": "clang", "CXX": "clang++"}
+    options = ["-Dcuda=disabled", "-Dmpi=enabled", "-Doptimization=2"]
+    project.succeed("meson", "setup", folder, project.root, *options, env=variables)
+    project.succeed("ninja", "-C", folder, "tests/library/ranks_tests", env=variables)
+    return folder
+
+
+def test_a_shipped_functor_file_gives_numpys_values(project, with_mpich, build):
+    variables = with_mpich | {"MVREDUCE_LIBRARY": str(build / "generated/libmvreduce.so")}
+    variables["PYTHONPATH"] = str(project.root / "generator")
+    tests = build / "generated/mvreduce/test_mvr_norms.py"
+    printed = project.succeed(sys.executable, "-m", "pytest", tests, "-k", "cpu", env=variables)
+    assert " passed" in printed
+    assert " skipped" not in printed
+
+
+@pytest.mark.parametrize(("ranks", "options"), [(2, []), (2, ["--thread-multiple"]), (3, [])])
+def test_the_library_across_ranks(project, with_mpich, build, ranks, options):
+    program = [build / "tests/library/ranks_tests", *options, "--gtest_filter=*/cpu"]
+    printed = project.succeed("mpiexec", "-n", ranks, *program, "--gtest_color=no", env=with_mpich)
+    assert len(re.findall(r"PASSED  \] [1-9]\d* tests", printed)) == ranks
+    assert ("SKIPPED" in printed) == (options == [])
