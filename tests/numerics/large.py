@@ -32,4 +32,4 @@ def long_sites(x: In, y: InOut, z: Out):
 
 @functor(variants="d")
 def many_reductions(x: In):
-    return {f"of_{k}": Variance(x * k) for k in (1, 2, 3)}
+    return {f"of_{k}": Variance(x * k) for k in range(1, 6)}

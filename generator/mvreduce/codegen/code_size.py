@@ -14,7 +14,7 @@ MOST_INLINED = 1000  # an element's or a site's arithmetic, or a finaliser
 MOST_INLINED_OFTEN = 250  # the same in an all-pairs kernel, and a combiner: dozens of copies
 MOST_INLINED_OPERATION = 10  # within arithmetic that is itself too long to inline
 MOST_UNROLLED_SITE = 4000  # loading a whole site, its arithmetic, and reducing it
-MOST_INLINED_REDUCTIONS = 8  # whose merges and values are inlined; a variance counts as several
+MOST_INLINED_REDUCTIONS = 16  # whose merges and values are inlined; a variance counts as several
 REDUCTIONS_IN_VARIANCE = 4
 LOAD, REDUCTION = 8, 20
 
