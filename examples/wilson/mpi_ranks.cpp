@@ -3,26 +3,12 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <stdexcept>
 #include <thread>
 
 #include "ranks.hpp"
 
 namespace wilson {
-namespace {
-
-// The launchers of Open MPI, of MPICH, and of PMIx tell each process how many there are, or its
-// rank. This is 0 for a lone process, which would start MPI's daemon for nothing.
-long fewest_launched() {
-  for (const char *name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (const char *size = std::getenv(name)) return std::strtol(size, nullptr, 10);
-  }
-  const char *rank = std::getenv("PMIX_RANK");
-  return rank != nullptr ? std::strtol(rank, nullptr, 10) + 1 : 0;
-}
-
-}  // namespace
 
 void Ranks::join(const mvr::Context &context) const {
   mvr::mpi::set_communicator(context, MPI_COMM_WORLD);

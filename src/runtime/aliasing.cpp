@@ -155,7 +155,9 @@ class BatchAliasing {
 
   [[gnu::noinline]] void check_result_on_vector(int i, int j) const {
     const VectorInfo &info = functor_.vectors[j];
-    if (!info.written) return check_result_on_input(i, info.name, vector(j));
+    // A result of several passes may be written while the last pass is still reading.
+    if (!info.written && functor_.passes == nullptr)
+      return check_result_on_input(i, info.name, vector(j));
     if (share_bytes(vector(j), result(i))) refuse_overlap(functor_.results[i].name, info.name);
   }
 

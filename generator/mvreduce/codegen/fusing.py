@@ -25,6 +25,7 @@ class FusedPass:
     backward: bool
     takes: dict[str, int]  # the slot from which it takes a vector that an earlier pass has left
     leaves: dict[str, int]  # the slot in which it leaves a vector for a later pass
+    wanted_later: set[str]  # the vectors that a later pass reads as this one leaves them
 
 
 def can_fuse(passes: Sequence[Instance]) -> bool:
@@ -50,16 +51,18 @@ def fused_passes(passes: Sequence[Instance]) -> list[FusedPass]:
     fused = []
     for k, each in enumerate(passes):
         takes = {v.name: held[v.name] for v in each.vectors if v.read and v.name in held}
-        held = {name: slot for name, slot in held.items() if _is_read_next(name, passes[k + 1 :])}
+        names = {*held, *(v.name for v in each.vectors)}
+        wanted = {name for name in names if _is_read_next(name, passes[k + 1 :])}
+        held = {name: slot for name, slot in held.items() if name in wanted}
         leaves = {}
         for v in each.vectors:
             is_new = v.written or (v.read and v.name not in held)
-            if is_new and _is_read_next(v.name, passes[k + 1 :]):
+            if is_new and v.name in wanted:
                 free = next(slot for slot in itertools.count() if slot not in held.values())
                 leaves[v.name] = held.setdefault(v.name, free)
         # Each pass starts where the last one ended, which is still in L2. The last ends at the
         # start of the vectors, where the caller's next kernel is likely to begin.
-        fused.append(FusedPass(each, (len(passes) - k) % 2 == 1, takes, leaves))
+        fused.append(FusedPass(each, (len(passes) - k) % 2 == 1, takes, leaves, wanted))
     return fused
 
 

@@ -251,6 +251,8 @@ class Instance:
         kernels = [(mode, "strided") for mode in self.modes]
         if self.definition.takes_repeats or not self.vectors:
             return kernels
+        if not self.inlines_reducers:  # it spills, and gains nothing by the other forms
+            return [*kernels, (PLAIN, "vectorised")]
         kernels += [
             (mode, "vectorised") for mode in self.modes if mode is PLAIN or self._only_reduces
         ]

@@ -20,6 +20,16 @@ class Entry:
     definition: Functor
     instances: list[Instance]
 
+    @property
+    def overloads(self) -> list[Instance]:
+        """The instances that C++ can tell apart. Without vectors, several have the same types."""
+        if self.instances[0].vectors:
+            return self.instances
+        first: dict[tuple[str, ...], Instance] = {}
+        for f in self.instances:
+            first.setdefault(tuple(c.kind.c for c in f.coefficients), f)
+        return list(first.values())
+
 
 @dataclass(frozen=True)
 class ScanEntry:

@@ -5,6 +5,7 @@
 #include <backends/cuda/dispatch/operands.hpp>
 #include <backends/cuda/dispatch/passes.hpp>
 #include <backends/cuda/dispatch/scans.hpp>
+#include <backends/cuda/runtime/known_pointers.hpp>
 #include <runtime/context.hpp>
 #include <runtime/host_accumulators.hpp>
 #include <runtime/passes.hpp>
@@ -91,7 +92,12 @@ class CudaBackend final : public Backend {
 
   void check_vectors(const char *name, const VectorArgument &x, int64_t count) const override {
     for (int64_t v = 0; v < x.pointers(count); ++v) {
-      if (workspace_->holds(name, x.pointer(v)) || workspace_->device.reaches_host_memory) continue;
+      // The first is always looked up, which catches a list whose vectors have all been freed.
+      if (v > 0 && known_.has(x.pointer(v))) continue;
+      if (workspace_->holds(name, x.pointer(v)) || workspace_->device.reaches_host_memory) {
+        if (v > 0) known_.add(x.pointer(v));
+        continue;
+      }
       refuse(name_of(name, x, v) + " is in host memory, but " +
              (host_vectors_ ? "only calls that write no vector take that"
                             : "the context is a CUDA context"));
@@ -188,6 +194,7 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Workspace> workspace_;  // so that it can be freed while its device is current
   std::unique_ptr<HostVectors> host_vectors_;
+  mutable KnownPointers known_;
 };
 
 }  // namespace

@@ -18,6 +18,8 @@ bool run_fused(Workspace &workspace, const Functor &functor, const Call &call) {
                               {workspace.device.multiprocessors, loaded.blocks_per_multiprocessor},
                               loaded.dynamic_shared_bytes);
   CallOperands operands(workspace, functor, call);
+  workspace.device.make_room(loaded, loaded.blocks_per_multiprocessor,
+                             static_cast<int>(plan.shared_bytes));
   ScratchLayout *scratch = workspace.scratch();
   plan.launch.partials = scratch->partials;
   plan.launch.counters = scratch->counters;

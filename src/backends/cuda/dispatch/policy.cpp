@@ -231,7 +231,8 @@ Choice choose_kernel(const Functor &functor, const Call &call) {
 }
 
 std::optional<Choice> choose_fused_kernel(const Functor &functor, const Call &call) {
-  if (call.n * functor.vectors[0].element_bytes < tuning::fused::least_bytes ||
+  const int64_t bytes = call.n * functor.vectors[0].element_bytes;
+  if (bytes < tuning::fused::least_bytes || bytes > tuning::fused::most_bytes ||
       mostly_interleaved(functor, call)) {
     return std::nullopt;
   }
@@ -255,6 +256,9 @@ FusedPlan plan_fused(int64_t n, int64_t count, const Kernel &kernel, const Occup
   FusedLaunch launch{};
   launch.n = n;
   launch.rows = static_cast<int>(rows);
+  launch.patience =
+      static_cast<unsigned>(tuning::fused::least_patience + tuning::fused::patience_per_row * rows);
+  launch.spills_from_l2 = rows > held;
   launch.held = static_cast<int>(held);
   // The rows at either end are where a pass turns round, and L2 still has those.
   launch.first_held = static_cast<int>((rows - held) / 2);

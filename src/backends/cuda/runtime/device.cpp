@@ -11,6 +11,7 @@ Device::Device() {
   check(cudaFree(nullptr), "starting CUDA");
   check(driver().get_context(&context), "starting CUDA");
   multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
+  shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
   reaches_host_memory = attribute(cudaDevAttrPageableMemoryAccess) != 0;
 }
 
@@ -53,38 +54,41 @@ void Device::report_missing_code(cudaError_t error) const {
                                    " (" + cudaGetErrorString(error) + ")");
 }
 
-// A kernel states how L1 is to be split, because a program can set a preference for the whole
-// device. QUDA prefers L1, which would leave shared memory for only one of our blocks on a
-// multiprocessor.
+// A kernel always states its split, because a program can set a preference for the whole device.
+// QUDA prefers L1, which would leave shared memory for only one of our blocks on a multiprocessor.
+void Device::make_room(const LoadedKernel &kernel, int blocks, int dynamic_bytes) const {
+  const std::int64_t bytes = std::int64_t{blocks} * (kernel.static_shared_bytes + dynamic_bytes);
+  const auto percent =
+      static_cast<int>(std::min<std::int64_t>(detail::ceil_div(100 * bytes, shared_bytes_), 100));
+  check(driver().set_function_attribute(
+            kernel.function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, percent),
+        "sizing the kernel's shared memory");
+}
+
 void Device::size_shared_memory(LoadedKernel &kernel, int sharing) const {
   const char *doing = "sizing the kernel's shared memory";
-  const auto set = [&](CUfunction_attribute which, int value) {
-    check(driver().set_function_attribute(kernel.function, which, value), doing);
-  };
+  int own = 0;
+  check(driver().function_attribute(&own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel.function),
+        doing);
+  own += attribute(cudaDevAttrReservedSharedMemoryPerBlock);
+  kernel.static_shared_bytes = static_cast<int>(detail::round_up(own, 256));
+  if (sharing > 0) {
+    kernel.dynamic_shared_bytes = shared_bytes_ / sharing - kernel.static_shared_bytes;
+    check(driver().set_function_attribute(kernel.function,
+                                          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                          kernel.dynamic_shared_bytes),
+          doing);
+  }
   const auto resident = [&](int threads) {
     int blocks = 0;
     check(driver().occupancy(&blocks, kernel.function, threads, kernel.dynamic_shared_bytes),
           doing);
     return std::max(blocks, 1);
   };
-  int own = 0;
-  check(driver().function_attribute(&own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel.function),
-        doing);
-  const int all = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
-  const int each = static_cast<int>(
-      detail::round_up(own + attribute(cudaDevAttrReservedSharedMemoryPerBlock), 256));
-  set(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 100);
-  if (sharing > 0) {
-    kernel.dynamic_shared_bytes = all / sharing - each;
-    set(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel.dynamic_shared_bytes);
-  }
+  make_room(kernel, 1, shared_bytes_);
   kernel.blocks_per_multiprocessor = resident(block_threads);
-  if (sharing > 0) return;
-  // Some launches have smaller blocks, of which more fit. The driver rounds the share up.
-  const int needed = resident(block_threads * 3 / 4) * each;
-  set(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-      static_cast<int>(
-          std::min<std::int64_t>(detail::ceil_div(std::int64_t{100} * needed, all), 100)));
+  // Some launches have smaller blocks, of which more fit.
+  make_room(kernel, resident(block_threads * 3 / 4), kernel.dynamic_shared_bytes);
 }
 
 const LoadedKernel &Device::load(const KernelCode &code, int sharing) {
@@ -98,7 +102,7 @@ const LoadedKernel &Device::load(const KernelCode &code, int sharing) {
     report_missing_code(error);
   }
   check(error, doing);
-  LoadedKernel kernel{static_cast<CUfunction>(function), 0, 0, false};
+  LoadedKernel kernel{static_cast<CUfunction>(function), 0, 0, 0, false};
   size_shared_memory(kernel, sharing);
   int compiled_for = 0;
   check(driver().function_attribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel.function),

@@ -12,6 +12,7 @@ namespace mvr::cuda {
 struct LoadedKernel {
   CUfunction function;
   int blocks_per_multiprocessor;
+  int static_shared_bytes;   // of a block, with what the driver adds
   int dynamic_shared_bytes;  // the most that a block may ask for
   bool may_start_early;      // it was compiled with the wait that this needs
 };
@@ -24,6 +25,10 @@ class Device {
   // Loads a kernel at its first use. If `sharing` is not 0, that many of its blocks are to divide
   // all of a multiprocessor's shared memory between them.
   const LoadedKernel &load(const KernelCode &code, int sharing = 0);
+
+  // Splits L1 so that `blocks` of the kernel, with this much dynamic shared memory, fit on a
+  // multiprocessor. The rest stays a cache.
+  void make_room(const LoadedKernel &kernel, int blocks, int dynamic_bytes) const;
 
   // These refuse what belongs to another device.
   [[nodiscard]] Memory::Kind kind_of(const char *name, const void *pointer) const;
@@ -40,6 +45,7 @@ class Device {
   [[noreturn]] void report_missing_code(cudaError_t error) const;
 
   int ordinal_ = 0;
+  int shared_bytes_ = 0;  // of a multiprocessor
   std::map<std::pair<std::uintptr_t, const void *>, LoadedKernel> kernels_;
 };
 

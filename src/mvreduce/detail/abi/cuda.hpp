@@ -80,6 +80,8 @@ struct FusedLaunch {
   unsigned *counters;       // for each vector, fused_counters(slices)
   int rows;                 // in a slice
   int first_held, held;     // the rows that stay in shared memory between passes
+  unsigned patience;        // the polls after which a block adopts slices that are still missing
+  bool spills_from_l2;  // the vectors are too long for it, so it is told which lines to evict first
   bool peels;
 };
 

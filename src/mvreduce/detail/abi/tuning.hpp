@@ -35,6 +35,15 @@ inline constexpr int heavy_blocks = 2;
 // With sites, or this many rows, a thread takes a cache line in several loads, so the first asks L2
 // for all of it. That gains 15% on sites of 12 and 5% on short vectors, and costs 1% elsewhere.
 inline constexpr int whole_line_rows = 8;
+// A site that is a multiple of 64 bytes is loaded by this many lanes. heavy_quark_residual_z at
+// 3,981,312 x 12 takes 503 us with four, 521 with two and 534 with one.
+inline constexpr int lanes_of_site = 4;
+// Other sites of up to this size are prefetched a tile ahead, if nothing is written. Without that,
+// heavy_quark_residual_c takes 267 us there instead of 263. Longer sites lose by it.
+inline constexpr int most_prefetched_site_bytes = 96;
+// Loops over more words of an accumulator than this stay rolled. It spills in any case, and
+// unrolled they would take minutes to compile.
+inline constexpr int most_unrolled_words = 64;
 // The partial results that a merging thread loads at once. Twice as many cost dotc_z at 49,152 x 1
 // another 0.3 us.
 inline constexpr int slot_bytes_in_flight = 64;
@@ -117,13 +126,18 @@ namespace fused {
 // The blocks on a multiprocessor, which divide its shared memory between them.
 inline constexpr int resident_blocks = 2;
 // The packs that a thread has in flight, over all the vectors of a pass.
-inline constexpr int packs_in_flight = 16, most_rows = 8;
+inline constexpr int packs_in_flight = 12, most_rows = 4;
 // A shorter vector than this would leave most of a block idle, so its passes are launched apart.
 inline constexpr Size least_bytes = 4 << 10;
+// Of a longer vector than this little stays on the chip, and short-lived blocks use DRAM better.
+inline constexpr Size most_bytes = 192 << 20;
 // A slice has at least this many rows.
 inline constexpr Size least_rows = 2;
 // A block that has polled this often for a slice takes it that the slice's block has not started.
-inline constexpr unsigned polls_before_adopting = 32;
+// That must be longer than a block takes over its whole vector, since in a batch the last blocks of
+// one vector hold up the first of the next. With 32 polls, cg_step_c at 1,990,656 x 12 takes 856
+// us.
+inline constexpr Size least_patience = 128, patience_per_row = 16;
 
 }  // namespace fused
 

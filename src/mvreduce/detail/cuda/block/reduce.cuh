@@ -68,7 +68,7 @@ template <class T>
 __device__ __forceinline__ void exchange_in_block(T &value, unsigned from) {
   __shared__ std::uint64_t exchange[2][block_threads];
   auto words = Words<T>::of(value);
-#pragma unroll
+#pragma unroll Words < T> ::unrolled
   for (int i = 0; i < words.count; ++i) {
     exchange[i % 2][threadIdx.x] = words.at[i];
     __syncthreads();  // by the time a half is written again, the next barrier has covered its reads

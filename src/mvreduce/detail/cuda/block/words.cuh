@@ -1,7 +1,7 @@
 // Plain data as 8-byte words, which is how shuffles, shared memory and scratch memory carry it.
 #pragma once
 
-#include <mvreduce/detail/numeric/portability.hpp>
+#include <mvreduce/detail/abi/tuning.hpp>
 
 namespace mvr::cuda {
 
@@ -9,6 +9,8 @@ template <class T>
 struct alignas(sizeof(T) % 16 == 0 ? 16 : 8) Words {
   static_assert(sizeof(T) % 8 == 0, "the type must be a whole number of 8-byte words");
   static constexpr int count = sizeof(T) / sizeof(std::uint64_t);
+  static constexpr int unrolled =
+      count <= detail::tuning::kernel::most_unrolled_words ? count + 2 : 1;  // for loops over them
 
   std::uint64_t at[count];
 
@@ -22,7 +24,7 @@ struct alignas(sizeof(T) % 16 == 0 ? 16 : 8) Words {
   template <class Shuffle>
   __device__ __forceinline__ static T shuffled(const T &value, const Shuffle &shuffle) {
     Words words = of(value);
-#pragma unroll
+#pragma unroll unrolled
     for (std::uint64_t &word : words.at) word = shuffle(word);
     return words.value();
   }

@@ -17,6 +17,7 @@ template <class Accumulator>
 struct EncodedAccumulator {
   static constexpr int count = slot_bytes(sizeof(Accumulator)) / sizeof(std::uint64_t);
   static constexpr int batch = slots_in_flight(sizeof(Accumulator));
+  static constexpr int unrolled = Words<Accumulator>::unrolled;
 
   std::uint64_t at[count];
 
@@ -26,12 +27,12 @@ struct EncodedAccumulator {
 #pragma unroll 1
     for (;; ++key) {
       bool is_taken = false;
-#pragma unroll
+#pragma unroll unrolled
       for (const std::uint64_t word : words.at) is_taken |= static_cast<std::uint32_t>(word) == key;
       if (!is_taken) break;
     }
     EncodedAccumulator encoded;
-#pragma unroll
+#pragma unroll unrolled
     for (int i = 0; i < count; ++i) encoded.at[i] = i < words.count ? words.at[i] ^ key : key;
     return encoded;
   }
@@ -42,7 +43,7 @@ struct EncodedAccumulator {
 
   [[nodiscard]] __device__ __forceinline__ Accumulator value() const {
     Words<Accumulator> words;
-#pragma unroll
+#pragma unroll unrolled
     for (int i = 0; i < words.count; ++i)
       words.at[i] = at[i] ^ static_cast<std::uint32_t>(at[count - 1]);
     return words.value();
@@ -54,13 +55,14 @@ template <class Number>
 struct EncodedSum {
   static constexpr int count = Words<Number>::count;
   static constexpr int batch = tuning::blocks::slots_in_flight;
+  static constexpr int unrolled = count;
 
   std::uint64_t at[count];
 
   __device__ __forceinline__ static EncodedSum of(const Number &term) {
     const auto words = Words<Number>::of(term);
     EncodedSum encoded;
-#pragma unroll
+#pragma unroll unrolled
     for (int i = 0; i < count; ++i) encoded.at[i] = words.at[i] != 0 ? words.at[i] : 1ULL << 63;
     return encoded;
   }
@@ -90,14 +92,14 @@ class PartialSlots {
       : length_(length), words_(words) {}
 
   __device__ __forceinline__ void post(unsigned slot, const Encoded &encoded) const {
-#pragma unroll
+#pragma unroll Encoded::unrolled
     for (int i = 0; i < Encoded::count; i += run) store_relaxed<run>(word(slot, i), encoded.at + i);
   }
 
   // What a slot holds now, if it is `wanted`.
   [[nodiscard]] __device__ __forceinline__ Encoded peek(unsigned slot, bool wanted) const {
     Encoded encoded;
-#pragma unroll
+#pragma unroll Encoded::unrolled
     for (int i = 0; i < Encoded::count; i += run)
       load_relaxed<run>(encoded.at + i, word(slot, i), wanted);
     return encoded;
@@ -105,7 +107,7 @@ class PartialSlots {
 
   __device__ __forceinline__ static bool is_whole(const Encoded &encoded) {
     bool whole = true;
-#pragma unroll
+#pragma unroll Encoded::unrolled
     for (const std::uint64_t word : encoded.at) whole &= Encoded::has_arrived(word);
     return whole;
   }

@@ -28,12 +28,12 @@ class Slices {
                                     unsigned *counters, unsigned block, unsigned blocks)
       : count(blocks), storage_(storage), partials_(partials), counters_(counters), own_(block) {
     if (threadIdx.x < most_slices / 32) storage.adopted[threadIdx.x] = 0;
-    if (threadIdx.x == 0 && count > 1) is_taken_ = atomicExch(&counters[block], 1) != 0;
+    if (threadIdx.x == 0 && count > 1) is_taken_ = atomicExch(&counters[block], 1);
   }
 
-  // Call this once before the rest. Until then the claim is on its way.
+  // Call this once, before the block writes or posts anything. Until then the claim is on its way.
   __device__ __forceinline__ void await_claim() {
-    if (__syncthreads_or(is_taken_) != 0) own_ = none;
+    if (__syncthreads_or(is_taken_ != 0) != 0) own_ = none;
   }
 
   [[nodiscard]] __device__ __forceinline__ unsigned own() const { return own_; }
@@ -75,16 +75,16 @@ class Slices {
   }
 
   // Waits for the partial results of all the slices, and gives each thread up to two of them,
-  // merged. If `is_patient` is false, it gives up after a while, and returns false.
+  // merged. It gives up, and returns false, after `patience` polls.
   template <class Accumulator>
   __device__ __forceinline__ bool gather(const PartialSlots<EncodedAccumulator<Accumulator>> &slots,
-                                         bool is_patient, Accumulator &accumulator) const {
+                                         unsigned patience, Accumulator &accumulator) const {
     const unsigned first = threadIdx.x, second = first + block_threads;
     EncodedAccumulator<Accumulator> a, b;
     bool whole = false;
     PollLimit limit;
 #pragma unroll 1
-    for (unsigned polls = 0; is_patient || polls < tuning::fused::polls_before_adopting; ++polls) {
+    for (unsigned polls = 0; polls < patience; ++polls) {
       a = slots.peek(first, first < count);
       b = slots.peek(second, second < count);
       keep_loads_above();
@@ -99,13 +99,15 @@ class Slices {
     return true;
   }
 
-  // True in the last block to get here, which leaves the scratch memory zeroed.
+  // Call this after the last gather(). The block can go on until it needs the answer.
+  __device__ __forceinline__ void take_ticket() {
+    if (threadIdx.x == 0 && count > 1) ticket_ = atomicInc(&counters_[count + 1], count - 1);
+  }
+
+  // True in the block with the last ticket, which leaves the scratch memory zeroed.
   __device__ __forceinline__ bool retire() const {
-    __syncthreads();  // a result may overwrite what a thread has yet to read
     if (count == 1) return true;
-    const bool is_last =
-        threadIdx.x == 0 && atomicInc(&counters_[count + 1], count - 1) == count - 1;
-    if (__syncthreads_or(is_last) == 0) return false;
+    if (__syncthreads_or(ticket_ == count - 1) == 0) return false;
     for (unsigned i = threadIdx.x; i < used_words_; i += block_threads) partials_[i] = 0;
     for (unsigned i = threadIdx.x; i <= count; i += block_threads) counters_[i] = 0;
     return true;
@@ -119,8 +121,9 @@ class Slices {
   // A claim for each slice, then how many slices adopt() has looked at, then the retirement
   // counter.
   unsigned *counters_;
-  unsigned own_, used_words_ = 0;
-  bool is_taken_ = false, has_adopted_ = false;
+  unsigned own_, used_words_ = 0, ticket_ = 0;
+  unsigned is_taken_ = 0;
+  bool has_adopted_ = false;
 };
 
 }  // namespace mvr::cuda

@@ -3,6 +3,7 @@
 // in shared memory. That is only a cache: whatever a pass writes also goes to global memory.
 #pragma once
 
+#include <mvreduce/detail/cuda/arch/eviction.cuh>
 #include <mvreduce/detail/cuda/grid/slices.cuh>
 #include <mvreduce/detail/cuda/kernel/batch.cuh>
 
@@ -26,15 +27,33 @@ struct HeldTile : Tile<Shape, Edge> {
 
   int first_row;  // counted from the first held row, so it may be negative
   unsigned held_rows;
+  bool spills_from_l2;
 
-  template <int Slot, class T>
+  // `Slot` is where an earlier pass has left the held rows. IsWantedLater says that a later pass
+  // reads these values: the rows that are not held then have the first claim on L2.
+  template <int Slot, bool IsWantedLater, class T>
   __device__ __forceinline__ Registers<T> load(const Cursor<T> &x) const {
-    Registers<T> values;
-    this->each_address(x, [&](int row, const char *at) {
-      values.packs[row].template load<Load::plain>(at, x.inc,
-                                                   this->has(row) && !is_held<Slot>(row));
-    });
-    return values;
+    if constexpr (Edge) {
+      return Tile<Shape, Edge>::load(x);
+    } else {
+      Registers<T> values;
+      this->each_address(x, [&](int row, const char *at) {
+        policy<IsWantedLater>(row).load(&values.packs[row], at,
+                                        this->has(row) && !is_held<Slot>(row));
+      });
+      return values;
+    }
+  }
+
+  template <bool IsWantedLater, class T>
+  __device__ __forceinline__ void store(const Cursor<T> &x, const Registers<T> &values) const {
+    if constexpr (Edge) {
+      Tile<Shape, Edge>::store(x, values);
+    } else {
+      this->each_address(x, [&](int row, char *at) {
+        if (this->has(row)) policy<IsWantedLater>(row).store(at, &values.packs[row]);
+      });
+    }
   }
 
   // Completes what load() began. It comes after all the loads, which take longer.
@@ -59,6 +78,11 @@ struct HeldTile : Tile<Shape, Edge> {
   template <int Slot>
   [[nodiscard]] __device__ __forceinline__ bool is_held(int row) const {
     return Slot != not_held && static_cast<unsigned>(first_row + row) < held_rows;
+  }
+
+  template <bool IsWantedLater>
+  [[nodiscard]] __device__ __forceinline__ EvictionPolicy policy(int row) const {
+    return EvictionPolicy(spills_from_l2 && (!IsWantedLater || is_held<0>(row)));
   }
 
   template <int Slot, class Body>
@@ -86,7 +110,7 @@ class FusedBlock {
                 launch.counters + blockIdx.y * fused_counters(gridDim.x), blockIdx.x, gridDim.x),
         peeled_(sizeof(T) < 16 && launch.peels ? peel(x, others...) : 0) {}
 
-  // Calls body(tile) for the first tile of a pass, if the block has a slice, to prefetch it.
+  // Calls body(tile) for the first tile of a pass, if the block has a slice.
   template <class Shape, class Body>
   __device__ __forceinline__ void first_tile(const Body &body) const {
     const unsigned slice = slices_.own();
@@ -94,38 +118,43 @@ class FusedBlock {
       body(tile_at<Shape>(slice, Shape::backward ? tiles<Shape>() - 1 : 0));
   }
 
-  // A pass that reduces. It calls body(tile, accumulator) for each of the thread's tiles, then
-  // meanwhile(), and gives every thread the accumulator of the whole vector.
-  template <class Shape, class Accumulator, bool IsFirst, class Body, class Meanwhile>
+  // A pass that reduces. It calls body(tile, accumulator) for each of the thread's tiles, and
+  // meanwhile() while it waits for the other blocks. Every thread gets the whole vector's
+  // accumulator.
+  template <class Shape, class Accumulator, bool IsFirst, bool Writes, class Body, class Meanwhile>
   __device__ __forceinline__ Accumulator reduce(const Body &body, const Meanwhile &meanwhile) {
     __shared__ typename BlockReduce<Accumulator>::TempStorage reduce_storage;
     __shared__ Words<Accumulator> whole;
     const BlockReduce<Accumulator> block_reduce(reduce_storage);
     const auto slots = slices_.next_slots<Accumulator>();
-    if (IsFirst) slices_.await_claim();
+    if (IsFirst && Writes) slices_.await_claim();  // otherwise the block reads while it waits
 
     Accumulator accumulator;
-    bool is_patient = !IsFirst;  // after the first pass, every slice has an owner
+    // After the first pass, every slice has an owner.
+    unsigned patience = IsFirst ? launch_.patience : endless;
 #pragma unroll 1
     for (unsigned slice = first_slice();;) {
       if (slice != Slices::none) {
         accumulator = Accumulator();
         each_tile<Shape>(slice, [&](const auto &tile) { body(tile, accumulator); });
-        meanwhile();
+        const bool is_unconfirmed = IsFirst && !Writes && slice == slices_.own();
+        if (is_unconfirmed) slices_.await_claim();
         block_reduce.reduce(accumulator, block_threads, threadIdx.x);
         if (slices_.count == 1) break;
-        if (threadIdx.x == 0) slots.post(slice, EncodedAccumulator<Accumulator>::of(accumulator));
+        if (threadIdx.x == 0 && (!is_unconfirmed || slice == slices_.own()))
+          slots.post(slice, EncodedAccumulator<Accumulator>::of(accumulator));
+        meanwhile();
         slice = IsFirst ? Slices::none : next_slice(slice);
       }
       if (slice != Slices::none) {
         __syncthreads();  // before reduce_storage is used again
-      } else if (slices_.gather(slots, is_patient, accumulator)) {
+      } else if (slices_.gather(slots, patience, accumulator)) {
         block_reduce.reduce(
             accumulator, slices_.count <= warp_threads ? warp_threads : block_threads, threadIdx.x);
         break;
       } else {
         slice = slices_.adopt();
-        is_patient = slice == Slices::none;
+        patience = slice == Slices::none ? endless : 1;
       }
     }
     __syncthreads();  // an earlier pass with the same types shares `whole`, and may still be
@@ -134,6 +163,9 @@ class FusedBlock {
     __syncthreads();
     return whole.value();
   }
+
+  // Comes after the last pass that reduces.
+  __device__ __forceinline__ void take_ticket() { slices_.take_ticket(); }
 
   // A last pass that only writes.
   template <class Shape, class Accumulator, class Body>
@@ -151,6 +183,8 @@ class FusedBlock {
   }
 
  private:
+  static constexpr unsigned endless = ~0U;
+
   __device__ __forceinline__ static Slices::TempStorage &storage() {
     __shared__ Slices::TempStorage own;
     return own;
@@ -187,7 +221,8 @@ class FusedBlock {
     make_opaque(remaining);
     return {{pack, row_step, remaining, peeled_},
             row - launch_.first_held,
-            static_cast<unsigned>(slice == slices_.own() ? launch_.held : 0)};
+            static_cast<unsigned>(slice == slices_.own() ? launch_.held : 0),
+            launch_.spills_from_l2};
   }
 
   template <class Shape, class Body>
@@ -202,7 +237,8 @@ class FusedBlock {
       const int edges = peeled_ + static_cast<unsigned>(launch_.n - peeled_) % Shape::width;
       if (slice != slices_.count - 1 || edge >= edges) return;
       const std::int64_t skipped = edge < peeled_ ? 0 : packs<Shape>() * Shape::width;
-      body(HeldTile<EdgeTiling, Slots, true>{{skipped + edge - peeled_, 0, 1, peeled_}, 0, 0});
+      body(HeldTile<EdgeTiling, Slots, true>{
+          {skipped + edge - peeled_, 0, 1, peeled_}, 0, 0, false});
     }
   }
 

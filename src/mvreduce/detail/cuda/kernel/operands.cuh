@@ -24,7 +24,7 @@ __device__ __forceinline__ void write_words(const ResultOperand &operand, std::i
                                             const T &value) {
   const auto words = Words<T>::of(value);
   const std::int64_t first = index * words.count;
-#pragma unroll
+#pragma unroll Words < T> ::unrolled
   for (int i = 0; i < words.count; ++i) {
     if (operand.tagged) {
       const ulonglong2 halves{result_tag | (words.at[i] & 0xffffffff),

@@ -106,6 +106,34 @@ struct Tile {
     return {};
   }
 
+  template <class T>
+  struct Loading {
+    Registers<T> &values;
+    const Cursor<T> &from;
+  };
+
+  template <class T>
+  __device__ __forceinline__ static Loading<T> into(Registers<T> &values, const Cursor<T> &from) {
+    return {values, from};
+  }
+
+  // As load() does for each vector, for a functor that has sites.
+  template <class... T>
+  __device__ __forceinline__ void load_sites(const Loading<T> &...each) const {
+    if constexpr (Shape::rows == 1 &&
+                  (Pack<T, Shape::width, Shape::vectorised>::can_load_together && ...)) {
+      if (__activemask() == ~0U) {  // not so at the end of a vector
+        (each.values.packs[0].template load_together<Shape::load>(
+             each.from.first + pack * each.from.template pack_bytes<Shape>()),
+         ...);
+        keep_loads_above();
+        (each.values.packs[0].swap_words(), ...);
+        return;
+      }
+    }
+    ((each.values = load(each.from)), ...);
+  }
+
   // A site that is too long for registers is read and written where it lies.
   template <class T>
   __device__ __forceinline__ auto in_memory(const Cursor<T> &x) const {
@@ -193,6 +221,18 @@ class Walk {
     };
     if (blockIdx.z * gridDim.y + blockIdx.y < launch_.prefetching_rows) tile_from(first_);
     if (launch_.tail_tile != 0) tile_from(first_ + launch_.tail_tile);
+  }
+
+  // Starts the site after this tile's on its way, where that pays.
+  template <class... T>
+  __device__ __forceinline__ void prefetch_site_after(const Tile<Shape> &tile,
+                                                      const Cursor<T> &...x) const {
+    if constexpr (Shape::rows == 1 && Shape::vectorised &&
+                  ((Shape::site * sizeof(T) <= tuning::kernel::most_prefetched_site_bytes) &&
+                   ...)) {
+      const std::int64_t next = tile.pack + tile_step();
+      if (next < end_) (prefetch_to_l2(x.first + next * x.template pack_bytes<Shape>()), ...);
+    }
   }
 
   template <class Body>
