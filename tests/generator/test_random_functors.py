@@ -1,5 +1,6 @@
 """Seeded random functors compile, and agree with NumPy."""
 
+import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
@@ -60,6 +61,10 @@ def functors(draw):
     results = draw(
         st.lists(formatted(REDUCTIONS, expressions), min_size=not statements, max_size=3)
     )
+    return definition(draw, statements, results)
+
+
+def definition(draw, statements, results):
     y, w = ("InOut" if any(s.startswith(v) for s in statements) else "In" for v in "yw")
     w = draw(st.sampled_from([w, f"Double[{w}]"]))
     named = ", ".join(f"'r{i}': {result}" for i, result in enumerate(results))
@@ -69,17 +74,49 @@ def functors(draw):
     return f"@functor(variants='{variant}')\ndef NAME({parameters}):\n{body}"
 
 
-def test_random_functors(project, backend, tmp_path_factory):
+# Each is near 1 in size, and well away from 0, so that later passes can use it as they use t.
+FLOWING = [
+    "Mean(abs2({})) + 1",
+    "1 + tanh(Mean(real({})))",
+    "Max(abs({})) + 1",
+    "1 + Norm({}) / sqrt(Sum(abs2(x) + 1))",
+    "1 + Mean(abs(site_sum({}, 3))) / 3",
+    "where(ArgMax(index(x) % 7) > 3, 1, 2) + Mean(abs({}))",
+]
+
+
+@st.composite
+def functors_of_several_passes(draw):
+    statements = []
+    values = ["t"]
+    for k in range(draw(st.integers(1, 3))):
+        flowing = draw(formatted(FLOWING, expressions.map(lambda e: f"{e} * {values[-1]} / 2")))
+        statements.append(f"s{k} = {flowing}")
+        values.append(f"s{k}")
+        for write in draw(st.lists(writes, max_size=2)):
+            statements.append(f"{write} / {draw(st.sampled_from(values[1:]))}")
+    statements.append(f"{draw(writes)} / {values[-1]}")
+    results = draw(
+        st.lists(st.sampled_from(values) | formatted(REDUCTIONS, expressions), max_size=2)
+    )
+    condition = draw(st.sampled_from([[], ["only_if(t > -0.3)"], ["only_if(abs(a) < 0.8)"]]))
+    return definition(draw, condition + statements, results)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "files"), [(functors, 6), (functors_of_several_passes, 2)], ids=["one", "several"]
+)
+def test_random_functors(project, backend, tmp_path_factory, strategy, files):
     # Shrinking would compile hundreds of times. The failure names the functor in the file.
     @settings(
-        max_examples=6 if backend == "cpu" else 3,
+        max_examples=files if backend == "cpu" else files // 2,
         derandomize=True,
         deadline=None,
         database=None,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.lists(functors(), min_size=10, max_size=10, unique=True))
+    @given(st.lists(strategy(), min_size=10, max_size=10, unique=True))
     def check(texts):
         source = tmp_path_factory.mktemp("random") / "drawn.py"
         definitions = (text.replace("NAME", f"f{i}") for i, text in enumerate(texts))

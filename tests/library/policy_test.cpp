@@ -104,6 +104,33 @@ TEST(Policy, ShortVectorsShareABlockAndNeverRetire) {
   EXPECT_EQ(laid_out.launch.vectors_per_block, 64);  // 12 packs are three tiles, so four threads
 }
 
+TEST(Policy, ASharedVectorGoesAcrossTheBatchFirst) {
+  const Functor update = functor_of(updated);
+  const Plan laid_out = plan({update, 1 << 30, 12, false, true}, table[2], card);
+  EXPECT_TRUE(laid_out.launch.groups_first);
+  EXPECT_LE(laid_out.split.blocks, grid_y_limit);
+}
+
+TEST(Policy, AFusedPlanFitsTheCardAndCoversItsVectors) {
+  constexpr Kernel fused{{Mode::plain, Form::fused}, {}, 2, 0, 32, 24, 2};
+  constexpr int64_t shared_bytes = 114000;
+  for (const Occupancy occupancy : {Occupancy{132, 2}, Occupancy{1, 1}, Occupancy{400, 2}}) {
+    for (const int64_t count : {1, 3, 12, 1000, 1000000}) {
+      for (int64_t n = 512; n < 30000000; n = 3 * n + 1) {
+        const FusedPlan laid_out = plan_fused(n, count, fused, occupancy, shared_bytes);
+        const FusedLaunch &launch = laid_out.launch;
+        EXPECT_LE(laid_out.slices, std::min<int64_t>(occupancy.blocks(), most_slices));
+        EXPECT_GE(int64_t{launch.rows} * laid_out.slices * block_threads, n / 2);
+        EXPECT_LE(launch.first_held + launch.held, launch.rows);
+        EXPECT_LE(laid_out.shared_bytes, shared_bytes);
+        EXPECT_LE(laid_out.most_vectors * laid_out.slices * fused.accumulator_bytes,
+                  partials_bytes);
+        EXPECT_LE(laid_out.most_vectors * fused_counters(laid_out.slices), counter_count);
+      }
+    }
+  }
+}
+
 TEST(Policy, ATreeHasASlotForEachBlockAndEachInnerNode) {
   EXPECT_EQ(RetirementTree::slots_for(1, 2), 0);
   EXPECT_EQ(RetirementTree::slots_for(100, 100), 100);

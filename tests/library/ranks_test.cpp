@@ -102,6 +102,42 @@ std::vector<std::uint64_t> everything(const mvr::Context &context, const mvr::Ve
               triples.mean, mvr::block_dotc(context, x, x), mvr::block_distance(context, x, x));
 }
 
+TEST_P(Ranks, EachPassThatReducesIsOneCollectiveAndHasTheBitsOfOneProcess) {
+  context().set_reproducible(true);
+  for (const bool x_is_p : {false, true}) {
+    std::vector<Doubles> whole;
+    std::vector<Array<double>> own;
+    for (int i = 0; i < 4; ++i)
+      own.push_back(array(whole.emplace_back(random_values<double>(3 * n))));
+    Doubles rr{5, 0, 7};
+    const auto own_rr = array(rr);
+    const int x = x_is_p ? 0 : 2;
+    const auto all = [&](int i) { return mvr::Vectors{whole[i].data(), n, 3}; };
+    const auto part = [&](int i) { return share(own[i].data(), 3); };
+    mvr::cg_step(alone, rr.data(), 0, all(0), all(1), all(x), all(3), rr.data());
+    collectives = 0;
+    context().start();
+    mvr::cg_step(context(), own_rr.data(), 0, part(0), part(1), part(x), part(3), own_rr.data());
+    EXPECT_EQ(collectives, 2);
+    EXPECT_EQ(bits(own_rr.values()), bits(rr));
+    for (int i = 0; i < 4; ++i) {
+      const Doubles got = own[i].values();
+      for (int64_t at = first; at < 3 * n; at += n)
+        EXPECT_TRUE(std::equal(got.data() + at, got.data() + at + length, whole[i].data() + at));
+    }
+  }
+}
+
+TEST_P(Ranks, AFunctorOfSeveralPassesFailsOnAllRanksIfOneIsRefused) {
+  const auto x = array<double>({3});
+  double norm = 7;
+  EXPECT_EQ(mvr_normalise_d(context().get(), 1, is_last() ? nullptr : x.data(), 1, 1, 1, &norm),
+            is_last() ? MVR_INVALID_ARGUMENT : MVR_RUNTIME_ERROR);
+  EXPECT_EQ(norm, 7);
+  EXPECT_EQ(x.at(0), 3);
+  expect_a_sound_sum();
+}
+
 TEST_P(Ranks, ReproducibleResultsHaveTheBitsOfOneProcess) {
   context().set_reproducible(true);
   Doubles x = wide_values<double>(5 * n);
