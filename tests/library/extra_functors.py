@@ -33,6 +33,11 @@ def triples(x: In):
 
 
 @functor(variants="d")
+def above_mean(x: In):
+    return Sum(x > Mean(x))
+
+
+@functor(variants="d")
 def iota(x: Out):
     x[:] = index(x)
 

@@ -16,7 +16,7 @@ std::vector<std::uint64_t> everything(const mvr::Context &context, const mvr::Ve
   const auto triples = mvr::triples(context, x);
   return bits(mvr::dotc(context, x, y), mvr::nrm2(context, x), mvr::argmin(context, x), stats.max,
               stats.mean, stats.variance, survey.moment, survey.first, survey.last,
-              triples.heaviest, triples.mean);
+              triples.heaviest, triples.mean, mvr::above_mean(context, x));
 }
 
 TEST_P(HostVectors, LargeArraysGiveTheBitsOfTheSameDataOnTheDevice) {
