@@ -53,7 +53,8 @@ selected_functors = get_option('functors')
 selected_variants = get_option('variants')
 if get_option('demo_only')
   selected_functors = [
-    'axpy', 'bicgstab_update', 'cg_update', 'copy', 'copy_from_double', 'distance2', 'dotc', 'norm2', 'scale', 'xpay',
+    'axpy', 'bicgstab_update', 'cg_step', 'copy', 'copy_from_double', 'distance2', 'dotc',
+    'multishift_coefficients', 'multishift_update', 'norm2', 'scale', 'shifted_cg_step', 'xpay',
   ]
   selected_variants = ['c', 'z']
 endif

@@ -1,5 +1,4 @@
-#include <stdexcept>
-
+#include "cuda_graph.hpp"
 #include "machine.hpp"
 
 namespace wilson {
@@ -12,11 +11,6 @@ constexpr int sites_in_block = warps_in_block * group_size;
 constexpr int blocks_for_sources = sources / sources_in_warp;
 // With more blocks on a multiprocessor, a thread has too few registers and spills.
 constexpr int resident_blocks = 3;
-
-void check(cudaError_t error) {
-  if (error != cudaSuccess)
-    throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(error));
-}
 
 template <bool Adjoint, class R>
 __global__ void __launch_bounds__(32 * warps_in_block, resident_blocks)
@@ -67,16 +61,7 @@ class CudaMachine final : public Machine {
   }
 
   std::function<void()> record(const std::function<void()> &work) override {
-    cudaGraph_t graph = nullptr;
-    check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeThreadLocal));
-    work();
-    check(cudaStreamEndCapture(cudaStreamPerThread, &graph));
-    const std::shared_ptr<CUgraph_st> recorded(graph, cudaGraphDestroy);
-    cudaGraphExec_t ready = nullptr;
-    check(cudaGraphInstantiate(&ready, graph));
-    return [owned = std::shared_ptr<CUgraphExec_st>(ready, cudaGraphExecDestroy)] {
-      check(cudaGraphLaunch(owned.get(), cudaStreamPerThread));
-    };
+    return record_graph(cudaStreamPerThread, work);
   }
 };
 

@@ -1,9 +1,12 @@
-// The pion correlator on one gauge field, from a Wilson-Dirac solve for 12 sources at once.
+// The pion correlator on one gauge field, from a Wilson-Dirac solve for 12 sources at once,
+// or the solutions of the shifted normal equations.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <numeric>
+#include <optional>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -16,7 +19,8 @@ constexpr const char *usage = R"(usage: ./run demo [OPTION]...
   --gauge FILE                 a gauge field in MILC's format; default: a seeded 8^4 field
   --kappa K                    the hopping parameter; default: 0.12
   --backend cpu|cuda           default: cuda if there is a GPU
-  --solver NAME                cg (default), bicgstab, gcr or mixed
+  --solver NAME                cg (default), bicgstab, gcr, mixed or multishift
+  --shifts A,B,...             for multishift, which solves (M^H M + shift) x = source for each
   --max-iterations N           default: 2000
   --reproducible               the same bits on any processor and any number of ranks
 Under mpirun, the ranks split the lattice in time.
@@ -35,7 +39,8 @@ Options parse(int argc, char **argv) {
       options[name] = "";
       continue;
     }
-    if (options.count(name) == 0 && name != "--gauge" && name != "--backend") {
+    if (options.count(name) == 0 && name != "--gauge" && name != "--backend" &&
+        name != "--shifts") {
       throw std::runtime_error("unknown option " + name + "\n" + usage);
     }
     if (i + 1 == argc) throw std::runtime_error(name + " needs a value");
@@ -44,14 +49,47 @@ Options parse(int argc, char **argv) {
   return options;
 }
 
-double number(const Options &options, const std::string &name) {
-  const std::string &text = options.at(name);
+std::optional<double> to_number(const std::string &text) {
   char *end = nullptr;
   const double value = std::strtod(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || !std::isfinite(value)) {
-    throw std::runtime_error(name + " needs a number, not '" + text + "'");
-  }
+  if (text.empty() || *end != '\0' || !std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+double number(const Options &options, const std::string &name) {
+  const std::string &text = options.at(name);
+  if (const std::optional<double> value = to_number(text)) return *value;
+  throw std::runtime_error(name + " needs a number, not '" + text + "'");
+}
+
+struct Shift {
+  std::string as_typed;
+  double value;
+};
+
+// In the order given. There are none unless the solver is multishift.
+std::vector<Shift> parse_shifts(const Options &options) {
+  const bool is_needed = options.at("--solver") == "multishift";
+  if (options.count("--shifts") == 0) {
+    if (is_needed) throw std::runtime_error("--solver multishift needs --shifts A,B,...");
+    return {};
+  }
+  if (!is_needed) throw std::runtime_error("--shifts is only for --solver multishift");
+  const std::string &list = options.at("--shifts");
+  std::istringstream words(list + ",");
+  std::vector<Shift> shifts;
+  for (std::string word; std::getline(words, word, ',');) {
+    const std::optional<double> value = to_number(word);
+    if (!value || *value < 0) {
+      throw std::runtime_error(std::string("--shifts needs numbers of at least 0, and '")
+                                   .append(word)
+                                   .append("' in '")
+                                   .append(list)
+                                   .append("' is not one"));
+    }
+    shifts.push_back({word, *value});
+  }
+  return shifts;
 }
 
 std::unique_ptr<Machine> choose_machine(const Options &options,
@@ -86,10 +124,46 @@ std::runtime_error no_convergence(int iterations, double residual) {
   return std::runtime_error(text);
 }
 
+// Prints how far A x is from b, and refuses a solution for which that is too far.
+void accept(int iterations, double true_residual) {
+  std::printf("iterations: %d\ntrue residual: %.3e\n", iterations, true_residual);
+  if (!(true_residual <= true_tolerance)) throw no_convergence(iterations, true_residual);
+}
+
+void print_gauge(const Gauge &gauge) {
+  std::printf("spatial plaquette: %.16e\n", plaquette(gauge, false));
+  std::printf("temporal plaquette: %.16e\n", plaquette(gauge, true));
+  std::printf("link trace: %.16e\n", link_trace(gauge));
+}
+
+// The sum of |x|^2 over all sources.
+double total_norm2(const mvr::Context &context, const mvr::Vectors<Complex<double>> &x) {
+  const std::vector<double> each_source = mvr::norm2(context, x);
+  return std::accumulate(each_source.begin(), each_source.end(), 0.0);
+}
+
+// The largest |b - (M^H M + shift) x| / |b| among all shifts and sources, or NaN.
+double shifted_residual(const Operator<double> &m, const Field<double> &b,
+                        const std::map<double, Field<double>> &solutions) {
+  const mvr::Context &context = m.machine.context;
+  const Field<double> mx = m.field(), ax = m.field();
+  const std::vector<double> bb = mvr::norm2(context, b);
+  double worst = 0;
+  for (const auto &[shift, x] : solutions) {
+    m.apply(x, mx);
+    m.adjoint(mx, ax);
+    mvr::axpy(context, shift, x, ax);
+    const double residual = worst_ratio(mvr::distance2(context, ax, b), bb);
+    if (residual > worst || std::isnan(residual)) worst = residual;
+  }
+  return worst;
+}
+
 void run(const Options &options, const Ranks &ranks) {
   const double kappa = number(options, "--kappa"),
                most_iterations = number(options, "--max-iterations");
   const std::string &solver = options.at("--solver");
+  const std::vector<Shift> shifts = parse_shifts(options);
   const Gauge gauge =
       options.count("--gauge") != 0 ? read_milc(options.at("--gauge")) : seeded_gauge(8);
   const std::unique_ptr<Machine> machine = choose_machine(options, ranks);
@@ -112,28 +186,34 @@ void run(const Options &options, const Ranks &ranks) {
   };
   const Operator<double> m(*machine, gauge, kappa, ranks);
   const Field<double> b = m.point_sources();
+  if (solver == "multishift") {
+    std::set<double> values;
+    for (const Shift &shift : shifts) values.insert(shift.value);
+    const auto solutions = solve_multishift(m, b, values, monitor);
+    accept(iterations, shifted_residual(m, b, solutions));
+    print_gauge(gauge);
+    for (const Shift &shift : shifts) {
+      std::printf("shift %s: %.16e\n", shift.as_typed.c_str(),
+                  total_norm2(context, solutions.at(shift.value)));
+    }
+    return;
+  }
+
   const Field<double> x = [&] {
     if (solver == "cg") return solve_cg(m, b, monitor);
     if (solver == "bicgstab") return solve_bicgstab(m, b, monitor);
     if (solver == "gcr") return solve_gcr(m, b, monitor);
     if (solver == "mixed") return solve_mixed(m, {*machine, gauge, kappa, ranks}, b, monitor);
-    throw std::runtime_error("--solver is cg, bicgstab, gcr or mixed, not '" + solver + "'");
+    throw std::runtime_error("--solver is cg, bicgstab, gcr, mixed or multishift, not '" + solver +
+                             "'");
   }();
 
   const Field<double> mx = m.field();
   m.apply(x, mx);
-  const double residual = worst_ratio(mvr::distance2(context, mx, b), mvr::norm2(context, b));
-  std::printf("iterations: %d\ntrue residual: %.3e\n", iterations, residual);
-  if (!(residual <= true_tolerance)) throw no_convergence(iterations, residual);
-
-  std::printf("spatial plaquette: %.16e\n", plaquette(gauge, false));
-  std::printf("temporal plaquette: %.16e\n", plaquette(gauge, true));
-  std::printf("link trace: %.16e\n", link_trace(gauge));
-  for (int t = 0; t < extent[3]; ++t) {
-    const std::vector<double> each_source = mvr::norm2(context, m.at_time(x, t));
-    std::printf("pion %d: %.16e\n", t,
-                std::accumulate(each_source.begin(), each_source.end(), 0.0));
-  }
+  accept(iterations, worst_ratio(mvr::distance2(context, mx, b), mvr::norm2(context, b)));
+  print_gauge(gauge);
+  for (int t = 0; t < extent[3]; ++t)
+    std::printf("pion %d: %.16e\n", t, total_norm2(context, m.at_time(x, t)));
 }
 
 }  // namespace

@@ -8,7 +8,9 @@ solver_steps = custom_target(
 wilson_dependencies = [mvreduce_dep, mvreduce_mpi_dep, openmp, cuda_runtime]
 wilson = static_library(
   'wilson',
-  ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', 'milc.cpp', 'solvers.cpp', solver_steps],
+  ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', 'milc.cpp', solver_steps],
+  ['solvers/bicgstab.cpp', 'solvers/cg.cpp', 'solvers/convergence.cpp'],
+  ['solvers/gcr.cpp', 'solvers/mixed.cpp', 'solvers/multishift.cpp'],
   has_cuda ? ['cuda_machine.cu'] : [],
   mpi.found() ? 'mpi_ranks.cpp' : 'one_rank.cpp',
   dependencies: wilson_dependencies,

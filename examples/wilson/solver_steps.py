@@ -12,7 +12,7 @@ from mvreduce import (
     abs2,
     conj,
     functor,
-    real,
+    only_if,
     where,
 )
 
@@ -22,16 +22,11 @@ def ratio(a: Value | float, b: Value) -> Value:
     return where(b == 0, 0, a / b)
 
 
-@functor(variants="c z")
-def cg_alpha(rr: Real, p: In, ap: In) -> Value:
-    """The length of the step along p."""
-    return ratio(rr, Sum(real(conj(p) * ap)))
-
-
-@functor(variants="c z")
-def cg_direction(rr: Real, rr_old: Real, r: In, p: InOut) -> None:
-    """The next search direction."""
-    p[:] = r + ratio(rr, rr_old) * p
+@functor(variants="z")
+def add_shift(rr: Real, goal: Real, shift: Real, p: In, ap: InOut) -> None:
+    """Turn A p into (A + shift) p, for the sources that have not converged."""
+    only_if(rr > goal)
+    ap += shift * p
 
 
 @functor(variants="c")

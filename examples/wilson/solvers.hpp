@@ -3,6 +3,9 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
+#include <vector>
 
 #include "problem.hpp"
 
@@ -16,6 +19,8 @@ using Monitor = std::function<void(int iterations, double relative_residual)>;
 
 // The largest of sqrt(rr / bb), or NaN.
 double worst_ratio(const std::vector<double> &rr, const std::vector<double> &bb);
+// The squared residuals at which the sources count as converged.
+std::vector<double> squared_goals(std::vector<double> bb, double goal);
 
 // Conjugate gradient on the normal equations.
 Field<double> solve_cg(const Operator<double> &m, const Field<double> &b, const Monitor &monitor);
@@ -26,5 +31,9 @@ Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b,
                              const Monitor &monitor);
 // Restarted at each check.
 Field<double> solve_gcr(const Operator<double> &m, const Field<double> &b, const Monitor &monitor);
+// Solves (M^H M + shift) x = b for one or more shifts at once. None of them may be negative.
+std::map<double, Field<double>> solve_multishift(const Operator<double> &m, const Field<double> &b,
+                                                 const std::set<double> &shifts,
+                                                 const Monitor &monitor);
 
 }  // namespace wilson

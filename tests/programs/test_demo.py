@@ -20,6 +20,14 @@ MILC_SAMPLES = {
         3.032576459e-03 8.663676258e-03 6.687947073e-02 6.480028760e-01""",
 }
 
+# The sum of |x|^2 over the 12 sources, for each shift, on lat.sample.l4448 at kappa = 0.12.
+MILC_SHIFTS = {
+    "0.1": 2.180790890e01,
+    "0": 4.995427773e01,
+    "1": 3.225252663e00,
+    "0.01": 4.331312365e01,
+}
+
 
 @functools.cache
 def links():
@@ -37,7 +45,7 @@ def milc_file(u, order="<"):
 
 
 @functools.cache
-def dense_figures(kappa):
+def dense_operator(kappa):
     u = links().astype(complex)
     pauli = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
     gammas = [*(np.kron(pauli[1], sigma) for sigma in pauli), np.kron(pauli[2], np.eye(2))]
@@ -49,16 +57,28 @@ def dense_figures(kappa):
             hops[site, :, ahead[site]] += np.kron(np.eye(4) - gamma, link)
             hops[ahead[site], :, site] += np.kron(np.eye(4) + gamma, link.conj().T)
     one = np.eye(12 * sites.size)
-    solution = np.linalg.solve(one - kappa * hops.reshape(one.shape), one[:, :12])
+    return one - kappa * hops.reshape(one.shape)
+
+
+@functools.cache
+def dense_figures(kappa):
+    u, m, sites = links().astype(complex), dense_operator(kappa), np.prod(EXTENTS)
+    solution = np.linalg.solve(m, np.eye(len(m), 12))
 
     def plaquette(mu, nu):
         a, b = u[..., mu, :, :], u[..., nu, :, :]
         return ((a @ np.roll(b, -1, 3 - mu)) * (b @ np.roll(a, -1, 3 - nu)).conj()).real.sum()
 
-    spatial = (plaquette(0, 1) + plaquette(0, 2) + plaquette(1, 2)) / 3 / sites.size
-    temporal = sum(plaquette(mu, 3) for mu in range(3)) / 3 / sites.size
+    spatial = (plaquette(0, 1) + plaquette(0, 2) + plaquette(1, 2)) / 3 / sites
+    temporal = sum(plaquette(mu, 3) for mu in range(3)) / 3 / sites
     trace = np.trace(u, axis1=-2, axis2=-1).real.mean() / 3
     return [spatial, temporal, trace, *(abs(solution) ** 2).reshape(EXTENTS[3], -1).sum(1)]
+
+
+def dense_shift_figure(kappa, shift):
+    m = dense_operator(kappa)
+    solution = np.linalg.solve(m.conj().T @ m + shift * np.eye(len(m)), np.eye(len(m), 12))
+    return (abs(solution) ** 2).sum()
 
 
 @pytest.fixture
@@ -83,7 +103,7 @@ def milc_sample(project, name):
 
 def figures(done):
     assert (done.returncode, done.stderr) == (0, "")
-    pattern = r"^(?:\w+ plaquette|link trace|pion \d+): (-?\d\.\d{16}e[-+]\d+)$"
+    pattern = r"^(?:\w+ plaquette|link trace|pion \d+|shift \S+): (-?\d\.\d{16}e[-+]\d+)$"
     return [float(text) for text in re.findall(pattern, done.stdout, re.MULTILINE)]
 
 
@@ -127,6 +147,56 @@ def test_reproducible_on_a_milc_sample(project, backend):
     assert_the_same_everywhere(
         project, backend, [2, 4], wanted, "--gauge", milc_sample(project, name)
     )
+
+
+@pytest.mark.parametrize("shifts", ["0", "0.3", "1,0,1e-2,1.0,50", ".5,0.25,1e-17,1e6", "1e100,0"])
+def test_shifts_agree_with_dense_solves(demo, gauge, backend, shifts):
+    options = ["--solver", "multishift", "--shifts", shifts]
+    done = demo("--gauge", gauge, "--kappa", 0.11, "--backend", backend, *options)
+    wanted = [dense_shift_figure(0.11, float(shift)) for shift in shifts.split(",")]
+    assert_figures(done, dense_figures(0.11)[:3] + wanted)
+    assert re.findall(r"^shift (.*):", done.stdout, re.MULTILINE) == shifts.split(",")
+
+
+def test_shifts_on_a_milc_sample(demo, project, backend):
+    options = ["--solver", "multishift", "--shifts", ",".join(MILC_SHIFTS), "--backend", backend]
+    done = demo("--gauge", milc_sample(project, "lat.sample.l4448"), *options)
+    np.testing.assert_allclose(figures(done)[3:], list(MILC_SHIFTS.values()), rtol=1e-8)
+
+
+def test_shifts_are_reproducible_on_any_ranks(project, gauge, backend):
+    options = ["--gauge", gauge, "--kappa", 0.11, "--solver", "multishift", "--shifts", "2,0.1,0.5"]
+    wanted = [dense_shift_figure(0.11, shift) for shift in (2, 0.1, 0.5)]
+    assert_the_same_everywhere(project, backend, [3], dense_figures(0.11)[:3] + wanted, *options)
+
+
+def test_shifts_that_converge_at_once_stay_finite(demo, gauge, backend):
+    options = ["--solver", "multishift", "--shifts", "3,0,1", "--backend", backend]
+    assert figures(demo("--gauge", gauge, "--kappa", 0, *options))[3:] == [0.75, 12, 3]
+
+
+@pytest.mark.parametrize("shifts", ["", "0,,1", "0.1,", "0.1;1", "1,-0.5", "nan", "1,inf"])
+def test_bad_shifts_are_named(demo, shifts):
+    done = demo("--solver", "multishift", "--shifts", shifts)
+    assert done.returncode == 1
+    assert "--shifts needs numbers" in done.stderr
+    assert f"'{shifts}'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--solver", "multishift"], "needs --shifts"),
+        (["--shifts", "1"], "only for --solver multishift"),
+        (["--solver", "multishift", "--shifts", "0,1", "--max-iterations", 10], "did not converge"),
+        (["--solver", "multishift", "--shifts", "0,1", "--kappa", 1e300], "did not converge"),
+    ],
+)
+def test_shifts_that_cannot_be_solved_are_an_error(demo, gauge, options, cause):
+    done = demo("--gauge", gauge, *options)
+    assert done.returncode == 1
+    assert cause in done.stderr
+    assert "shift " not in done.stdout
 
 
 def test_plain_sums_on_several_ranks(project, gauge, backend):

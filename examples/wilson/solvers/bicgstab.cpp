@@ -1,0 +1,56 @@
+#include <random>
+#include <utility>
+
+#include "iterate.hpp"
+#include "mvr_solver_steps.hpp"
+
+namespace wilson {
+namespace {
+
+using Z = Complex<double>;
+
+// The usual shadow residual, b itself, breaks down at the second step for a point source.
+Field<double> noise(const Operator<double> &m) {
+  std::vector<Z> values(m.n() * sources);
+  for (int s = 0; s < sources; ++s) {
+    std::mt19937_64 bits(s);  // the same numbers on every run, however the ranks share them
+    bits.discard(m.first_time * m.slice_elements());
+    for (std::int64_t i = 0; i < m.n(); ++i)
+      values[s * m.n() + i].re = static_cast<double>(bits()) * 0x1p-63 - 1;
+  }
+  return m.field(values.data());
+}
+
+}  // namespace
+
+Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b,
+                             const Monitor &monitor) {
+  const mvr::Context &context = m.machine.context;
+  const Field<double> x = m.field(), r = m.field(), p = m.field(), v = m.field(), t = m.field();
+  const Field<double> shadow = noise(m);
+  const auto scalars = [&] { return m.machine.array<Z>(sources); };
+  auto alpha = scalars(), minus_alpha = scalars(), omega = scalars(), rho = scalars(),
+       rho_old = scalars();
+  const auto rr = m.machine.array<double>(sources);
+
+  mvr::copy(context, b, r);
+  mvr::copy(context, b, p);
+  mvr::dotc(context, shadow, r, rho.get());
+  // A batch has an even number of steps, so rho and rho_old are back in place for its next replay.
+  const auto step = [&] {
+    m.apply(p, v);
+    mvr::bicgstab_alpha(context, rho.get(), shadow, v, alpha.get(), minus_alpha.get());
+    mvr::axpy(context, minus_alpha.get(), v, r);
+    m.apply(r, t);
+    mvr::bicgstab_omega(context, t, r, omega.get());
+    std::swap(rho, rho_old);
+    mvr::bicgstab_update(context, alpha.get(), p, omega.get(), r, x, t, shadow, rho.get(),
+                         rr.get());
+    mvr::bicgstab_direction(context, rho.get(), rho_old.get(), alpha.get(), omega.get(), r, v, p);
+  };
+  const std::vector<double> bb = mvr::norm2(context, b);
+  iterate(m, step, [&] { return worst_ratio(mvr::norm2(context, r), bb); }, tolerance, monitor);
+  return x;
+}
+
+}  // namespace wilson
