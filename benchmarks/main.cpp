@@ -9,22 +9,52 @@
 #include "jobs/functor.hpp"
 #include "jobs/host_arrays.hpp"
 #include "jobs/solve.hpp"
+#include "jobs/solver_steps.hpp"
 
 namespace bench {
 namespace {
 
-std::unique_ptr<Machine> choose_machine(const std::string &backend) {
-  if (backend == "cpu") return make_cpu_machine();
+std::unique_ptr<Machine> choose_machine(const Options &options) {
+  if (options.backend == "cpu") return make_cpu_machine();
   try {
     mvr::Context::cuda();
   } catch (const mvr::Error &error) {
-    if (!backend.empty() || error.status() != MVR_UNAVAILABLE) throw;
+    if (!options.backend.empty() || error.status() != MVR_UNAVAILABLE) throw;
     return make_cpu_machine();
   }
 #ifdef BENCH_HAS_CUDA
-  return make_cuda_machine();
+  return make_cuda_machine(options.prefers_l1);
 #else
   throw std::runtime_error("the benchmark was built without cuBLAS, which it needs on the GPU");
+#endif
+}
+
+void leave_out(const std::string &job, Shape shape, const char *reason) {
+  std::printf("%s %lldx%lld is left out: %s\n", job.c_str(), static_cast<long long>(shape.n),
+              static_cast<long long>(shape.count), reason);
+}
+
+void time_solver_steps([[maybe_unused]] Pool &pool, const Options &options,
+                       [[maybe_unused]] Table &table) {
+  if (!options.cg_iteration && options.live_counts.empty()) return;
+#ifdef BENCH_HAS_ALL_FUNCTORS
+  for (const std::string &variant : options.variants) {
+    if (variant.size() > 1) throw std::runtime_error("there are no solver steps in " + variant);
+    for (const Shape &shape : options.shapes) {
+      if (!solver_steps_fit(pool, variant[0], shape)) {
+        leave_out("cg_step_" + variant, shape, "it needs a larger --pool");
+        continue;
+      }
+      if (options.cg_iteration) table.add(time_cg_iteration(pool, variant[0], shape));
+      for (const std::int64_t live : options.live_counts) {
+        if (live > shape.count)
+          throw std::runtime_error("--live asks for more vectors than a shape has");
+        for (const Line &line : time_live_vectors(pool, variant[0], shape, live)) table.add(line);
+      }
+    }
+  }
+#else
+  throw std::runtime_error("--cg-iteration and --live need a library with all its functors");
 #endif
 }
 
@@ -60,9 +90,8 @@ void time_row(Pool &pool, const Row &row, const Options &options, Table &table) 
         table.add(job.run(options.peers));
         continue;
       }
-      std::printf("%s_%s %lldx%lld is left out: %s\n", row.functor.c_str(), row.variant.c_str(),
-                  static_cast<long long>(shape.n), static_cast<long long>(shape.count),
-                  job.fits() ? "n is not a whole number of sites" : "it needs a larger --pool");
+      leave_out(row.functor + "_" + row.variant, shape,
+                job.fits() ? "n is not a whole number of sites" : "it needs a larger --pool");
     }
   }
 }
@@ -70,7 +99,8 @@ void time_row(Pool &pool, const Row &row, const Options &options, Table &table) 
 void run(const Options &options) {
   if (!std::ofstream(options.json, std::ios::app))
     throw std::runtime_error("cannot write " + options.json);
-  const std::unique_ptr<Machine> machine = choose_machine(options.backend);
+  const std::unique_ptr<Machine> machine = choose_machine(options);
+  if (options.prefers_l1 && !machine->is_gpu()) throw std::runtime_error("--prefer-l1 needs a GPU");
   Pool pool(*machine, options.pool_bytes);
   Table table;
   for (std::int64_t pass = 1; pass <= options.passes; ++pass) {
@@ -78,6 +108,7 @@ void run(const Options &options) {
     table.start_pass(pass == options.passes);
     if (pass == options.passes) print_heading(machine->name(), pool.limits);
     time_on_gpu(pool, options, table);
+    time_solver_steps(pool, options, table);
     for (const std::string &functor : options.functors) {
       for (const std::string &variant : options.variants) {
         for (const Row &row : rows()) {

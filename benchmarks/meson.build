@@ -12,6 +12,11 @@ sources = files(
 dependencies = [mvreduce_dep, openmp]
 defines = []
 
+if is_whole
+  sources += files('jobs/solver_steps.cpp')
+  defines += '-DBENCH_HAS_ALL_FUNCTORS'
+endif
+
 openblas = dependency('openblas', required: false)
 if openblas.found()
   sources += files('peers/openblas_peers.cpp')
@@ -38,7 +43,7 @@ if has_cuda and is_whole
 endif
 
 benchmark_options = {'dependencies': dependencies, 'build_by_default': false}
-benchmark = static_library('benchmark', sources, shipped_bench_rows, cpp_args: defines, kwargs: benchmark_options)
+benchmark = static_library('harness', sources, shipped_bench_rows, cpp_args: defines, kwargs: benchmark_options)
 benchmark_options += {'link_whole': benchmark, 'link_language': 'cpp'}
 executable('bench', kwargs: benchmark_options)
 

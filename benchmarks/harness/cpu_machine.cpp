@@ -23,6 +23,16 @@ void randomise_as(void *memory, int64_t count) {
   for (int64_t i = 0; i < count; ++i) static_cast<T *>(memory)[i] = static_cast<T>(random_at(i));
 }
 
+template <class T>
+void stand_in_as(const void *p, const void *links, void *ap, int64_t count) {
+  const auto *u = static_cast<const T *>(links);
+#pragma omp parallel for simd
+  for (int64_t i = 0; i < count; ++i) {
+    static_cast<T *>(ap)[i] =
+        stand_in(static_cast<const T *>(p)[i], u[i], u[count + i], u[2 * count + i]);
+  }
+}
+
 class CpuMachine final : public Machine {
  public:
   [[nodiscard]] std::string name() const override {
@@ -49,6 +59,12 @@ class CpuMachine final : public Machine {
   }
 
   void copy(void *to, const void *from, int64_t bytes) override { std::memcpy(to, from, bytes); }
+
+  void apply_stand_in(const void *p, const void *links, void *ap, int64_t bytes,
+                      int part_bytes) override {
+    (part_bytes == sizeof(float) ? stand_in_as<float> : stand_in_as<double>)(p, links, ap,
+                                                                             bytes / part_bytes);
+  }
 
   // The idle threads of OpenMP and of OpenBLAS spin for a while, on cores that the other needs.
   void settle() override { std::this_thread::sleep_for(std::chrono::milliseconds(150)); }

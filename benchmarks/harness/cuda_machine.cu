@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cuda_graph.hpp"
 #include "cuda_support.hpp"
 #include "machine.hpp"
 #include "peers/peers.hpp"
@@ -23,6 +24,22 @@ __global__ void randomise_as(void *memory, int64_t count) {
 
 __global__ void fill_with(double *memory, int64_t count, double value) {
   for (int64_t i = thread_index(); i < count; i += thread_count()) memory[i] = value;
+}
+
+// A thread takes 16 bytes of each array.
+template <class T>
+__global__ void stand_in_as(const void *p, const void *links, void *ap, int64_t packs) {
+  constexpr int width = 16 / sizeof(T);
+  struct alignas(16) Pack {
+    T at[width];
+  };
+  const int64_t i = thread_index();
+  if (i >= packs) return;
+  const auto *u = static_cast<const Pack *>(links);
+  const Pack a = u[i], b = u[packs + i], c = u[2 * packs + i];
+  Pack value = static_cast<const Pack *>(p)[i];
+  for (int k = 0; k < width; ++k) value.at[k] = stand_in(value.at[k], a.at[k], b.at[k], c.at[k]);
+  static_cast<Pack *>(ap)[i] = value;
 }
 
 __global__ void do_nothing() {}
@@ -83,7 +100,10 @@ class CudaMachine final : public Machine {
   [[nodiscard]] std::string name() const override {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, 0));
-    return properties.name;
+    cudaFuncCache preference{};
+    check(cudaDeviceGetCacheConfig(&preference));
+    return properties.name +
+           std::string(preference == cudaFuncCachePreferL1 ? ", preferring L1" : "");
   }
   [[nodiscard]] bool is_gpu() const override { return true; }
   [[nodiscard]] const mvr::Context &context() const override { return context_; }
@@ -108,6 +128,16 @@ class CudaMachine final : public Machine {
   void copy(void *to, const void *from, int64_t bytes) override {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_));
     check(cudaStreamSynchronize(stream_));
+  }
+
+  void apply_stand_in(const void *p, const void *links, void *ap, int64_t bytes,
+                      int part_bytes) override {
+    const auto kernel = part_bytes == sizeof(float) ? stand_in_as<float> : stand_in_as<double>;
+    kernel<<<(bytes / 16 + threads - 1) / threads, threads, 0, stream_>>>(p, links, ap, bytes / 16);
+  }
+
+  std::function<void()> record(const std::function<void()> &work) override {
+    return wilson::record_graph(stream_, work);
   }
 
   double time(const std::function<void()> &work) override {
@@ -193,6 +223,9 @@ class CudaMachine final : public Machine {
 
 }  // namespace
 
-std::unique_ptr<Machine> make_cuda_machine() { return std::make_unique<CudaMachine>(); }
+std::unique_ptr<Machine> make_cuda_machine(bool prefers_l1) {
+  if (prefers_l1) check(cudaDeviceSetCacheConfig(cudaFuncCachePreferL1));
+  return std::make_unique<CudaMachine>();
+}
 
 }  // namespace bench

@@ -52,6 +52,13 @@ class Machine {
   // Either side may be the host's.
   virtual void copy(void *to, const void *from, std::int64_t bytes) = 0;
 
+  // Stands in for a solver's operator: multiplies p by a positive diagonal that it reads from
+  // `links`, which is three times as long. `bytes` is the padded size of p.
+  virtual void apply_stand_in(const void *p, const void *links, void *ap, std::int64_t bytes,
+                              int part_bytes) = 0;
+  // Something that does what `work` does each time it is called. On the GPU it replays a graph.
+  virtual std::function<void()> record(const std::function<void()> &work) { return work; }
+
   // Lets the last contender leave the machine.
   virtual void settle() {}
   // The microseconds that `work` keeps the machine busy.
@@ -70,6 +77,7 @@ class Machine {
 double median_us(Machine &machine, const std::function<void()> &call);
 
 std::unique_ptr<Machine> make_cpu_machine();
-std::unique_ptr<Machine> make_cuda_machine();
+// With `prefers_l1`, the whole device is set to cudaFuncCachePreferL1, as QUDA sets it.
+std::unique_ptr<Machine> make_cuda_machine(bool prefers_l1);
 
 }  // namespace bench

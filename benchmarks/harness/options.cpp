@@ -15,12 +15,19 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --functor-file FILE  ./run also builds the rows of this file, for --functors to name
   --variants A,B       default: s,d,c,z; also i32, u32 and i64
   --layouts A,B        contiguous (default), interleaved, misaligned, listed, host (results there),
+                       quda (lists, with coefficients and results on the host),
                        reproducible (beside plain sums); for scans also exclusive, backward and
                        exclusive-backward
   --sweep              in place of the eleven, shapes from 1 to 2^27 long and 1 to 2^20 in count
   --host-arrays GIB    in place of functors, a sum of pinned and of pageable memory on the GPU
   --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape
   --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites
+  --cg-iteration       in place of functors, cg_step beside three calls, in a graph with an operator;
+                       default: variant c, and 1 and 12 vectors of 0.2 to 382 MB
+  --live K,K           in place of functors, cg_step and multishift_update with K vectors of the
+                       batch live; default: variants c,z and 3981312x12
+  --quda               the functors, variants, shapes and layout with which QUDA is compared
+  --prefer-l1          sets cudaFuncCachePreferL1 on the device, as a program that links QUDA does
   --passes N           does it all N times, and keeps the least of each time, floor and peer
   --pool GIB           memory that the data rotates through; default: 8
   --json FILE          default: build/bench.json
@@ -34,6 +41,21 @@ using Words = std::vector<std::string>;
 std::vector<Shape> standard_shapes() {
   return {{49152, 1},  {786432, 1},  {12582912, 1}, {49152, 12},   {786432, 12}, {12582912, 12},
           {12288, 64}, {165888, 48}, {262144, 256}, {256, 131072}, {12, 1048576}};
+}
+
+// The elements of one parity of a Wilson field, from 8^4 to 32^4, and of 12 such fields of 24^3
+// x 48.
+std::vector<Shape> iteration_shapes() {
+  std::vector<Shape> shapes;
+  for (const std::int64_t count : {1, 12}) {
+    for (const std::int64_t n : {24576, 393216, 960000, 1990656, 3981312, 6291456, 47775744})
+      shapes.push_back({n, count});
+  }
+  return shapes;
+}
+
+std::vector<Shape> quda_shapes() {
+  return {{24576, 1}, {24576, 12}, {393216, 12}, {3981312, 1}, {3981312, 12}};
 }
 
 // Mostly primes and other odd numbers, with at most 2^27 elements in a batch.
@@ -99,11 +121,16 @@ void set(Options &options, const std::string &option, const std::string &value) 
     options.variants = choices(option, value, {"s", "d", "c", "z", "i32", "u32", "i64"});
   } else if (option == "--layouts") {
     options.layouts = choices(option, value,
-                              {"contiguous", "interleaved", "misaligned", "listed", "host",
+                              {"contiguous", "interleaved", "misaligned", "listed", "host", "quda",
                                "reproducible", "exclusive", "backward", "exclusive-backward"});
   } else if (option == "--solve") {
     for (const std::string &side : split(value))
       options.solves.push_back(positive(option, side, 2));
+    options.functors.clear();
+  } else if (option == "--live") {
+    for (const std::string &live : split(value))
+      options.live_counts.push_back(positive(option, live, 7));
+    if (options.live_counts.empty()) throw std::runtime_error(option + " needs a value");
     options.functors.clear();
   } else if (option == "--blocks") {
     for (const std::string &block : split(value)) options.blocks.push_back(parse_shape(block));
@@ -122,6 +149,30 @@ void set(Options &options, const std::string &option, const std::string &value) 
   }
 }
 
+// Some jobs have defaults of their own, for the options that are not among `arguments`.
+void complete(Options &options, const Words &arguments) {
+  const auto has = [&](const char *option) {
+    return std::find(arguments.begin(), arguments.end(), option) != arguments.end();
+  };
+  const auto by_default = [&](const Words &variants, const std::vector<Shape> &shapes) {
+    if (!has("--variants")) options.variants = variants;
+    if (options.shapes.empty()) options.shapes = shapes;
+  };
+  if (has("--quda")) {
+    if (!has("--functors"))
+      options.functors = {"norm2", "dotc", "cg_flexible_update", "heavy_quark_residual"};
+    if (!has("--layouts")) options.layouts = {"quda"};
+    by_default({"c", "z"}, quda_shapes());
+  } else if (has("--cg-iteration")) {
+    by_default({"c"}, iteration_shapes());
+  } else if (has("--live")) {
+    by_default({"c", "z"}, {{3981312, 12}});
+  } else if (options.shapes.empty()) {
+    options.shapes =
+        options.blocks.empty() ? standard_shapes() : std::vector<Shape>{{49152, 1}, {786432, 1}};
+  }
+}
+
 }  // namespace
 
 Options parse_options(const Words &arguments) {
@@ -131,8 +182,13 @@ Options parse_options(const Words &arguments) {
       options.help = true;
     } else if (*argument == "--sweep") {
       for (const Shape &shape : sweep_shapes()) options.shapes.push_back(shape);
-    } else if (*argument == "--no-peers") {
+    } else if (*argument == "--no-peers" || *argument == "--quda") {
       options.peers = false;
+    } else if (*argument == "--prefer-l1") {
+      options.prefers_l1 = true;
+    } else if (*argument == "--cg-iteration") {
+      options.cg_iteration = true;
+      options.functors.clear();
     } else if (argument->rfind("--", 0) != 0) {
       options.shapes.push_back(parse_shape(*argument));
     } else if (argument + 1 == arguments.end()) {
@@ -142,10 +198,7 @@ Options parse_options(const Words &arguments) {
       ++argument;
     }
   }
-  if (options.shapes.empty()) {
-    options.shapes =
-        options.blocks.empty() ? standard_shapes() : std::vector<Shape>{{49152, 1}, {786432, 1}};
-  }
+  complete(options, arguments);
   return options;
 }
 

@@ -7,6 +7,9 @@
 
 namespace bench {
 
+// The size of an array in the pool, which leaves the next as aligned as an allocation is.
+inline std::int64_t padded(std::int64_t bytes) { return (bytes + 511) / 512 * 512; }
+
 // Memory through which the calls rotate, so that no cache holds what they read.
 class Pool {
  public:

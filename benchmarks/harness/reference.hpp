@@ -20,6 +20,12 @@ BENCH_ANYWHERE inline double random_at(std::uint64_t index) {
   return static_cast<double>(static_cast<std::int64_t>(z ^ (z >> 31))) * 0x1p-63;
 }
 
+// One number of the stand-in operator's output, from three links in (-1, 1).
+template <class T>
+BENCH_ANYWHERE T stand_in(T p, T a, T b, T c) {
+  return (4 + a + b + c) * p;
+}
+
 // One timed call. A null y means nrm2.
 struct Reference {
   const void *x, *y, *results;

@@ -14,8 +14,6 @@ using std::int64_t;
 
 constexpr int64_t most_sets = 1 << 14;
 
-int64_t padded(int64_t bytes) { return (bytes + 511) / 512 * 512; }
-
 double part_at(const char *array, int part_bytes, int64_t i) {
   return Reference::part(array, part_bytes == sizeof(float), i);
 }
@@ -36,7 +34,7 @@ FunctorJob::FunctorJob(Pool &pool, const Row &row, Shape shape, std::string layo
   result_bytes_ = padded(16 * shape.count);
   sets_ = std::min({region_bytes_ / vector_bytes_, most_sets,
                     pool.result_bytes / std::max<int64_t>(results * result_bytes_, 1)});
-  if (layout_ == "host") host_results_.resize(sets_ * results * result_bytes_);
+  if (has_host_results()) host_results_.resize(sets_ * results * result_bytes_);
 }
 
 Operands FunctorJob::operands(int64_t set) const {
@@ -49,7 +47,8 @@ Operands FunctorJob::operands(int64_t set) const {
                 {},
                 coefficients_.get(),
                 {}};
-  call.listed = layout_ == "listed";
+  call.listed = layout_ == "listed" || is_quda_style();
+  if (is_quda_style()) call.coefficients = host_coefficients_.data();
   if (layout_.find("exclusive") != std::string::npos) call.scan_flags |= MVR_SCAN_EXCLUSIVE;
   if (layout_.find("backward") != std::string::npos) call.scan_flags |= MVR_SCAN_BACKWARD;
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
@@ -57,7 +56,7 @@ Operands FunctorJob::operands(int64_t set) const {
     call.vectors[i] = pool_.vectors.get() + i * region_bytes_ + set * vector_bytes_ + shift;
   }
   char *results =
-      layout_ == "host" ? const_cast<char *>(host_results_.data()) : pool_.results.get();
+      has_host_results() ? const_cast<char *>(host_results_.data()) : pool_.results.get();
   for (std::size_t i = 0; i < row_.results.size(); ++i) {
     call.results[i] = results + (set * row_.results.size() + i) * result_bytes_;
   }
@@ -78,6 +77,7 @@ void FunctorJob::prepare() {
   }
   pool_.holds_parts_of = alike && !row_.writes() ? first_part : 0;
   if (row_.coefficients.empty()) return;
+  host_coefficients_.assign(2 * shape_.count, coefficient_value);
   coefficients_ = pool_.machine.allocate(16 * shape_.count);
   pool_.machine.fill(coefficients_.get(), 2 * shape_.count, coefficient_value);
 }
@@ -104,8 +104,8 @@ Line FunctorJob::run(bool with_peers) {
     line.peers["mvreduce"] = {time_and_check(ours, never), "plain sums"};
     return line;
   }
-  if (!with_peers) return line;
-  for (const Contender &peer : machine.peers(row_, operands(0), layout_ == "host")) {
+  if (!with_peers || is_quda_style()) return line;
+  for (const Contender &peer : machine.peers(row_, operands(0), has_host_results())) {
     Timing &best = line.peers.try_emplace(peer.library, Timing{never, ""}).first->second;
     const double us = time_and_check(peer, 2 * best.us + 100);
     if (us < best.us) best = {us, peer.method};
@@ -140,7 +140,7 @@ double FunctorJob::time_and_check(const Contender &contender, double give_up_us)
 // Each set has results of its own, so all that were timed are still there.
 bool FunctorJob::agrees_with_reference(const Contender &contender, int64_t first, int64_t calls) {
   const VectorUse &use = row_.vectors[0];
-  if (layout_ == "host") {
+  if (has_host_results()) {
     pool_.machine.copy(pool_.results.get(), host_results_.data(), sets_ * result_bytes_);
   }
   std::vector<Reference> references;
@@ -160,9 +160,8 @@ bool FunctorJob::agrees_with_cpu(const Contender &contender) {
   Machine &machine = pool_.machine;
   const Operands call = operands(next_set_++);
   const int64_t elements = shape_.n * shape_.count;
-  const std::vector<double> coefficients(2 * shape_.count, coefficient_value);
   Operands twin = call;
-  twin.coefficients = coefficients.data();
+  twin.coefficients = host_coefficients_.data();
 
   char *free = pool_.host_memory((row_.vectors.size() + 1) * vector_bytes_ +
                                  (row_.results.size() + 1) * result_bytes_);

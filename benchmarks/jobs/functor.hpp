@@ -21,6 +21,9 @@ class FunctorJob {
   Line run(bool with_peers);
 
  private:
+  // QUDA passes lists of vectors, and keeps coefficients and results on the host.
+  [[nodiscard]] bool is_quda_style() const { return layout_ == "quda"; }
+  [[nodiscard]] bool has_host_results() const { return layout_ == "host" || is_quda_style(); }
   [[nodiscard]] Operands operands(std::int64_t set) const;
   void prepare();
   double time_and_check(const Contender &contender, double give_up_us);
@@ -34,6 +37,7 @@ class FunctorJob {
   std::int64_t region_bytes_, vector_bytes_, result_bytes_, sets_;
   std::int64_t next_set_ = 0;
   std::shared_ptr<char> coefficients_;
+  std::vector<double> host_coefficients_;
   std::vector<char> host_results_;
 };
 

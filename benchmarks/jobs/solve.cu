@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <numeric>
 
 #include "harness/cuda_support.hpp"
 #include "solve.hpp"
@@ -17,10 +18,15 @@ constexpr double kappa = 0.12;
 struct Scalars {
   double rr[sources], rr_old[sources], pap[sources];
   double alpha[sources], minus_alpha[sources], beta[sources], one;
+  double goal[sources];
+  int iterations[sources];  // that each source took to reach its goal
+  bool has_converged[sources];
 };
 
 __global__ void make_alpha(Scalars *s) {
   const unsigned i = threadIdx.x;
+  s->has_converged[i] |= !(s->rr[i] > s->goal[i]);
+  s->iterations[i] += s->has_converged[i] ? 0 : 1;
   s->alpha[i] = s->rr[i] / s->pap[i];
   s->minus_alpha[i] = -s->alpha[i];
   s->rr_old[i] = s->rr[i];
@@ -31,7 +37,9 @@ __global__ void make_beta(Scalars *s) {
 }
 
 // cuBLAS at its best: real routines, coefficients on the device, and iterations in a graph.
-Field solve_with_cublas(cublasHandle_t handle, const wilson::Operator<double> &m, const Field &b) {
+// It also counts the iterations that the sources need, all together, which the floor rests on.
+Field solve_with_cublas(cublasHandle_t handle, const wilson::Operator<double> &m, const Field &b,
+                        int &source_iterations) {
   const Field x = m.field(), r = m.field(), p = m.field(), mp = m.field(), ap = m.field();
   Scalars seen{};
   seen.one = 1;
@@ -55,6 +63,7 @@ Field solve_with_cublas(cublasHandle_t handle, const wilson::Operator<double> &m
   check(cublasDcopy_64(handle, std::int64_t{n} * sources, of(r, 0), 1, of(p, 0), 1));
   dots(r, r, s->rr);
   const std::vector<double> bb = squared_residuals();
+  m.machine.copy(s->goal, wilson::squared_goals(bb, wilson::tolerance).data(), sizeof seen.goal);
   const auto batch = m.machine.record([&] {
     for (int step = 0; step < wilson::iterations_between_checks; ++step) {
       m.apply(p, mp);
@@ -76,6 +85,7 @@ Field solve_with_cublas(cublasHandle_t handle, const wilson::Operator<double> &m
   do {
     batch();
   } while (wilson::worst_ratio(squared_residuals(), bb) > wilson::tolerance);
+  source_iterations = std::accumulate(seen.iterations, seen.iterations + sources, 0);
   return x;
 }
 
@@ -126,10 +136,13 @@ Line time_cg_solve(int side, const Limits &limits) {
 
   const Cublas cublas(cudaStreamPerThread);
   check(cublasSetPointerMode(cublas.handle(), CUBLAS_POINTER_MODE_DEVICE));
-  const double theirs = solve_us(m, b, [&] { return solve_with_cublas(cublas.handle(), m, b); });
+  int source_iterations = 0;
+  const double theirs =
+      solve_us(m, b, [&] { return solve_with_cublas(cublas.handle(), m, b, source_iterations); });
 
-  // An iteration moves 15 fields: 4 in the two Dirac kernels, and 11 in the vector algebra.
-  const double bytes = 15.0 * iterations * sources * static_cast<double>(b.n * sizeof *b.data);
+  // Until a source converges, each iteration moves 14 of its vectors: 4 in the two Dirac kernels,
+  // and 10 in the CG step.
+  const double bytes = 14.0 * source_iterations * static_cast<double>(b.n * sizeof *b.data);
   return {"cg_solve",     "z",
           {b.n, sources}, "contiguous",
           bytes,          limits.floor_us(bytes, true),

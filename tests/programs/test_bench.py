@@ -54,6 +54,38 @@ def test_checks_the_other_families(bench, backend, functors, variants, layouts, 
     assert backend == "cpu" or report["lines"][0]["peers"]
 
 
+def test_times_a_cg_iteration_beside_three_calls(bench, backend):
+    done, report = bench("--backend", backend, "--cg-iteration", "1001x1", "77x12", "99999999x1")
+    assert done.returncode == 0, done.stderr
+    assert [line["bytes"] for line in report["lines"]] == [10 * 8 * 1001, 10 * 8 * 77 * 12]
+    assert {line["peers"]["mvreduce"]["method"] for line in report["lines"]} == {"three calls"}
+    assert "99999999x1 is left out" in done.stdout
+
+
+def test_the_floor_is_that_of_the_live_vectors(bench, backend):
+    done, report = bench("--backend", backend, "--live", "3,12", "--variants", "s,z", "1001x12")
+    assert done.returncode == 0, done.stderr
+    passes = [10 * 3, 4 * 3 + 1, 10 * 12, 4 * 12 + 1]
+    wanted = [1001 * size * count for size in (4, 16) for count in passes]
+    assert [line["bytes"] for line in report["lines"]] == wanted
+
+
+def test_calls_as_quda_does(bench, backend):
+    done, report = bench("--backend", backend, "--quda", "--variants", "c", "1200x12")
+    assert done.returncode == 0, done.stderr
+    assert [(line["functor"], line["layout"]) for line in report["lines"]] == [
+        (functor, "quda")
+        for functor in ("norm2", "dotc", "cg_flexible_update", "heavy_quark_residual")
+    ]
+
+
+def test_sets_the_preference_for_l1(bench, project):
+    project.need("cuda")
+    done, report = bench("--prefer-l1", "--no-peers", "--variants", "z", "1001x1")
+    assert done.returncode == 0, done.stderr
+    assert "preferring L1" in report["machine"]
+
+
 def test_times_host_arrays(bench, project):
     project.need("cuda")
     done, report = bench("--host-arrays", 1)
@@ -77,6 +109,9 @@ def test_times_a_whole_solve(bench, project):
     assert [(line["n"], list(line["peers"])) for line in report["lines"]] == [
         (12 * 4**4, ["cuBLAS"])
     ]
+    (line,) = report["lines"]
+    iterations = int(line["peers"]["cuBLAS"]["method"].split()[0])
+    assert iterations / 2 < line["bytes"] / (14 * 16 * 12 * line["n"]) <= iterations + 1
 
 
 @pytest.mark.parametrize(
@@ -86,6 +121,8 @@ def test_times_a_whole_solve(bench, project):
         (["0x3"], "positive"),
         (["--functors", "nope"], "nope"),
         (["--pool"], "needs a value"),
+        (["--backend", "cpu", "--prefer-l1"], "needs a GPU"),
+        (["--live", "13", "5x12"], "more vectors"),
     ],
 )
 def test_a_bad_option_is_named(bench, options, cause):
