@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace mvr::cuda {
@@ -91,16 +92,16 @@ class CudaBackend final : public Backend {
   }
 
   void check_vectors(const char *name, const VectorArgument &x, int64_t count) const override {
-    for (int64_t v = 0; v < x.pointers(count); ++v) {
-      // The first is always looked up, which catches a list whose vectors have all been freed.
-      if (v > 0 && known_.has(x.pointer(v))) continue;
-      if (workspace_->holds(name, x.pointer(v)) || workspace_->device.reaches_host_memory) {
-        if (v > 0) known_.add(x.pointer(v));
-        continue;
-      }
-      refuse(name_of(name, x, v) + " is in host memory, but " +
-             (host_vectors_ ? "only calls that write no vector take that"
-                            : "the context is a CUDA context"));
+    // The first is always looked up, which catches a list whose vectors have all been freed.
+    check_vector(name, x, 0);
+    std::optional<AddressRange> arena;  // the first one's allocation, which often has them all
+    for (int64_t v = 1; v < x.pointers(count); ++v) {
+      const auto address = reinterpret_cast<std::uintptr_t>(x.pointer(v));
+      if (!arena && known_.has(x.pointer(v))) continue;
+      if (!arena) arena = allocation_around(x.pointer(0));
+      if (arena->meets({address, address + 1}) || known_.has(x.pointer(v))) continue;
+      check_vector(name, x, v);
+      known_.add(x.pointer(v));
     }
   }
 
@@ -173,6 +174,13 @@ class CudaBackend final : public Backend {
                       staged.none() ? run_batch(*workspace_, pass, part) : run(pass, part);
                     });
     }
+  }
+
+  void check_vector(const char *name, const VectorArgument &x, int64_t v) const {
+    if (workspace_->holds(name, x.pointer(v)) || workspace_->device.reaches_host_memory) return;
+    refuse(name_of(name, x, v) + " is in host memory, but " +
+           (host_vectors_ ? "only calls that write no vector take that"
+                          : "the context is a CUDA context"));
   }
 
   void check_all_numbers(const Functor &functor, const Call &call) const {

@@ -10,6 +10,7 @@ Device::Device() {
   check(cudaGetDevice(&ordinal_), "starting CUDA");
   check(cudaFree(nullptr), "starting CUDA");
   check(driver().get_context(&context), "starting CUDA");
+  check(driver().context_id(context, &context_id), "starting CUDA");
   multiprocessors = attribute(cudaDevAttrMultiProcessorCount);
   shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor);
   reaches_host_memory = attribute(cudaDevAttrPageableMemoryAccess) != 0;

@@ -35,6 +35,7 @@ class Device {
   void check_stream(cudaStream_t stream) const;
 
   CUcontext context = nullptr;
+  unsigned long long context_id = 0;
   int multiprocessors = 0;
   bool reaches_host_memory = false;  // all of it, as on Grace Hopper
 

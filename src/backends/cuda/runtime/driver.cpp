@@ -17,6 +17,7 @@ Driver load_driver() {
   };
   find(loaded.version, "cuDriverGetVersion");
   find(loaded.get_context, "cuCtxGetCurrent");
+  find(loaded.context_id, "cuCtxGetId");
   find(loaded.push_context, "cuCtxPushCurrent_v2");
   find(loaded.pop_context, "cuCtxPopCurrent_v2");
   find(loaded.context_device, "cuCtxGetDevice");
@@ -103,8 +104,23 @@ unsigned long long allocation_of(const void *pointer) {
   return id;
 }
 
+detail::AddressRange allocation_around(const void *pointer) {
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                 CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  CUdeviceptr begin = 0;
+  std::size_t bytes = 0;
+  void *answers[] = {&begin, &bytes};
+  driver().pointer_attributes(2, asked, answers, reinterpret_cast<CUdeviceptr>(pointer));
+  return {begin, begin + bytes};
+}
+
 bool is_one_allocation(const void *first, std::size_t bytes) {
   return allocation_of(first) == allocation_of(static_cast<const char *>(first) + bytes - 1);
+}
+
+unsigned long long current_context_id() {
+  unsigned long long id = 0;
+  return driver().context_id(nullptr, &id) == CUDA_SUCCESS ? id : 0;
 }
 
 // If this fails, the calls that follow do too, and say why.

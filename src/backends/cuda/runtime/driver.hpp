@@ -2,6 +2,8 @@
 // the runtime and does not start CUDA in a program that has not. The library does not link it.
 #pragma once
 
+#include <runtime/footprint.hpp>
+
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
@@ -12,6 +14,7 @@ namespace mvr::cuda {
 struct Driver {
   decltype(&cuDriverGetVersion) version;
   decltype(&cuCtxGetCurrent) get_context;
+  decltype(&cuCtxGetId) context_id;
   decltype(&cuCtxPushCurrent) push_context;
   decltype(&cuCtxPopCurrent) pop_context;
   decltype(&cuCtxGetDevice) context_device;
@@ -43,8 +46,14 @@ Memory memory_of(const void *pointer);
 // A number that no other allocation or registration in this process has ever had. It is 0 for
 // memory that CUDA does not know, or no longer does.
 unsigned long long allocation_of(const void *pointer);
+// The addresses of the allocation that `pointer` is in. They are none if CUDA does not know it.
+detail::AddressRange allocation_around(const void *pointer);
 // Whether one cudaMemcpy can take these bytes. It cannot if they are pinned only in part.
 bool is_one_allocation(const void *first, std::size_t bytes);
+
+// A number that no other CUDA context has ever had, not even one that cudaDeviceReset has left with
+// the same handle. It is 0 if the thread has no usable context.
+unsigned long long current_context_id();
 
 // Makes a CUDA context current, and puts the caller's back.
 class CurrentContext {

@@ -32,19 +32,21 @@ Workspace::Workspace(cudaStream_t stream) : queue(stream) {
 
 Workspace::Scope::Scope(Workspace &workspace) : workspace_(workspace) {
   if (workspace.is_in_scope_) return;
-  if (workspace.is_lost()) {
-    throw Error(MVR_RUNTIME_ERROR,
-                "the CUDA context has gone, by cudaDeviceReset, cuCtxDestroy or fork: destroy this "
-                "mvr_context, and create another");
+  if (current_context_id() != workspace.device.context_id) {
+    if (workspace.is_lost()) {
+      throw Error(MVR_RUNTIME_ERROR,
+                  "the CUDA context has gone, by cudaDeviceReset, cuCtxDestroy or fork: destroy "
+                  "this mvr_context, and create another");
+    }
+    current_.emplace(workspace.device.context);
   }
-  current_.emplace(workspace.device.context);
   relaxed_.emplace();
   workspace.queue.start_call();
   workspace.is_in_scope_ = true;
 }
 
 Workspace::Scope::~Scope() {
-  if (current_) workspace_.is_in_scope_ = false;
+  if (relaxed_) workspace_.is_in_scope_ = false;
 }
 
 bool Workspace::holds(const char *name, const void *pointer) {
