@@ -1,17 +1,17 @@
 src_include = include_directories('.')
 
 core_sources = files(
-  'runtime/aliasing.cpp',
   'runtime/block_axpy.cpp',
+  'runtime/checks/aliasing.cpp',
+  'runtime/checks/footprint.cpp',
+  'runtime/checks/sorted_list.cpp',
+  'runtime/checks/validate.cpp',
   'runtime/context.cpp',
   'runtime/envelope.cpp',
   'runtime/errors.cpp',
-  'runtime/footprint.cpp',
+  'runtime/host_accumulators.cpp',
   'runtime/ranks.cpp',
   'runtime/run.cpp',
-  'runtime/sorted_list.cpp',
-  'runtime/host_accumulators.cpp',
-  'runtime/validate.cpp',
   'backends/cpu/backend.cpp',
   'backends/cpu/batches.cpp',
   'backends/cpu/blocks.cpp',

@@ -1,8 +1,8 @@
 #include <mvreduce/block_axpy.h>
 #include <runtime/blocks.hpp>
+#include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
 #include <runtime/errors.hpp>
-#include <runtime/validate.hpp>
 
 namespace {
 

@@ -1,7 +1,7 @@
 // The entry points that set and end a context. Each back end has its own for making one.
 #include <mvreduce/arguments.hpp>
+#include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
-#include <runtime/validate.hpp>
 
 using namespace mvr::detail;
 

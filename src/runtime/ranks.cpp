@@ -1,6 +1,6 @@
+#include <runtime/checks/validate.hpp>
 #include <runtime/errors.hpp>
 #include <runtime/ranks.hpp>
-#include <runtime/validate.hpp>
 
 #include <algorithm>
 #include <numeric>

@@ -1,8 +1,8 @@
 // What generated entry points call: checks a call, and takes it to the back end and across ranks.
 #include <runtime/blocks.hpp>
+#include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
 #include <runtime/passes.hpp>
-#include <runtime/validate.hpp>
 
 #include <exception>
 #include <string>

@@ -31,14 +31,18 @@ def sources(project):
     }
 
 
+def layer_of(path):
+    """The runtime's folder of checks is part of the runtime."""
+    return str(path).rpartition("/")[0].replace("runtime/checks", "runtime")
+
+
 def test_a_layer_includes_only_those_above_it(project, sources):
-    assert {str(path.parent) for path in sources} == set(LAYERS)
+    assert set(map(layer_of, sources)) == set(LAYERS)
     for path, text in sources.items():
         assert '#include "' not in text, path
         for name in re.findall(r"#include <((?:mvreduce|runtime|backends)/.*)>", text):
             assert (project.root / "src" / name).is_file(), (path, name)
-            folder = name.rpartition("/")[0]
-            assert LAYERS.index(folder) <= LAYERS.index(str(path.parent)), (path, name)
+            assert LAYERS.index(layer_of(name)) <= LAYERS.index(layer_of(path)), (path, name)
 
 
 def test_only_a_back_end_includes_its_library(sources):

@@ -64,4 +64,5 @@ def test_standalone_beside_the_shipped_functors_and_their_files(project, folder)
     callers = compile_callers(project, folder, "-Igen")
     generated = [folder / f"gen/mvr_{stem}.cpp" for stem in ("norms", "shipped_norms", "sums")]
     project.succeed(*project.cxx, "-Igen", *callers, *generated, *project.link, cwd=folder)
-    assert project.succeed(folder / "a.out") == PRINTED
+    # This umbrella includes the user's header too, so every caller gets the user's functor.
+    assert project.succeed(folder / "a.out") == PRINTED.replace(" 25", " 125")

@@ -13,6 +13,10 @@ def assorted(a: Scalar, x: In, y: InOut):
 @functor(variants="i64", all_pairs=True)
 def nearest(x: In, y: In):
     return Min(x - y)
+@functor(variants="c")
+def centre(t: Real, x: InOut):
+    only_if(t > 0)
+    x -= Mean(x)
 @scan(identity=0, variants="z")
 def running(so_far, x):
     return so_far + x
@@ -21,6 +25,7 @@ KERNELS = [
     "total_d_kernel<mvr::reducers::Plain, mvr::cuda::Tiling<4, 1, 1, mvr::detail::Form::strided>>",
     "assorted_s_kernel<mvr::reducers::Binned, mvr::cuda::TilingOf<mvr::cuda::assorted_s_traits, "
     "mvr::detail::Mode::reproducible, mvr::detail::Form::strided>>",
+    "centre_c_fused_kernel",
     "nearest_i64_pairs_kernel",
     "scan_by_tiles<mvr::functors::running_z>",
 ]
@@ -114,7 +119,7 @@ def test_kernels_compile_with_nvrtc_and_run_from_a_descriptor(project, toolkit, 
     except pytest.skip.Exception:
         card = "90"
     options = ["-std=c++17", f"-arch=sm_{card}", "--device-int128", f"-I{tmp_path}", f"-I{src}"]
-    options += [f"-I{toolkit}/include", f"-I{toolkit}/include/cccl"]
+    options += [f"-I{toolkit}/include", f"-I{toolkit}/include/cccl", "-default-device"]
     arrays = {"options": options, "kernels": [f"mvr::cuda::{kernel}" for kernel in KERNELS]}
     head = "".join(
         "const char *const %s[] = {%s};\n" % (name, ", ".join(f'"{text}"' for text in texts))  # noqa: UP031

@@ -2,7 +2,7 @@
 // the runtime and does not start CUDA in a program that has not. The library does not link it.
 #pragma once
 
-#include <runtime/footprint.hpp>
+#include <runtime/checks/footprint.hpp>
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>

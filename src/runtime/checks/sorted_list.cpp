@@ -1,4 +1,4 @@
-#include <runtime/sorted_list.hpp>
+#include <runtime/checks/sorted_list.hpp>
 
 #include <functional>
 #include <limits>

@@ -1,6 +1,6 @@
-#include <runtime/aliasing.hpp>
+#include <runtime/checks/aliasing.hpp>
+#include <runtime/checks/sorted_list.hpp>
 #include <runtime/errors.hpp>
-#include <runtime/sorted_list.hpp>
 
 #include <numeric>
 #include <optional>

@@ -1,7 +1,7 @@
 // Finds overlaps with a list of written vectors, in about one step for each vector.
 #pragma once
 
-#include <runtime/footprint.hpp>
+#include <runtime/checks/footprint.hpp>
 
 #include <optional>
 

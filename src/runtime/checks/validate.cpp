@@ -1,6 +1,6 @@
-#include <runtime/aliasing.hpp>
+#include <runtime/checks/aliasing.hpp>
+#include <runtime/checks/validate.hpp>
 #include <runtime/errors.hpp>
-#include <runtime/validate.hpp>
 
 #include <cmath>
 #include <string>

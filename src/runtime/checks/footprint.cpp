@@ -2,7 +2,7 @@
 // the indices' bounds. Two indices are solved for at once, and any others are tried in turn, which
 // never takes more steps than the call has elements. Layouts with equal steps need no trials.
 #include <mvreduce/detail/numeric/integers.hpp>
-#include <runtime/footprint.hpp>
+#include <runtime/checks/footprint.hpp>
 
 #include <array>
 #include <numeric>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <mvreduce/detail/abi/descriptor.hpp>
-#include <runtime/footprint.hpp>
+#include <runtime/checks/footprint.hpp>
 
 namespace mvr::detail {
 
