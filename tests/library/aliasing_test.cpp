@@ -73,6 +73,7 @@ class Aliasing : public OnBackend {
   template <class T>
   [[nodiscard]] std::vector<T *> pointers(const Places &x) const {
     std::vector<T *> list;
+    list.reserve(x.starts.size());
     for (const int64_t start : x.starts) list.push_back(at<T>(start));
     return list;
   }
@@ -216,7 +217,7 @@ TEST_P(Aliasing, WhatIsAllowedGivesTheRightValues) {
 
 TEST_P(Aliasing, LongListsOfColumnsAreApartUntilOneRepeats) {
   const int64_t count = 3000;
-  const auto table = array(Doubles(3 * 2 * count));
+  const auto table = array(Doubles(count * 3 * 2));
   std::vector<double *> columns(2 * count);
   std::iota(columns.begin(), columns.end(), table.data());
   std::shuffle(columns.begin(), columns.end(), random);

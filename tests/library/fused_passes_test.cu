@@ -31,7 +31,7 @@ RUN_ON(FusedPasses, Backend::cuda);
 TEST_P(FusedPasses, AreOneKernelWhoseConditionIsReadAtEachReplay) {
   const auto stream = new_stream();
   const mvr::Context gpu = mvr::Context::cuda(stream.get());
-  const auto values = random_values<Z>(3 * 50000);
+  const auto values = random_values<Z>(std::size_t{3} * 50000);
   const System replayed = system(values, {0, 9, 0}), direct = system(values, {0, 9, 0});
   const Graph graph(stream.get(), [&] { replayed.step(gpu, 3); });
   EXPECT_EQ(graph.nodes(), std::vector{cudaGraphNodeTypeKernel});
@@ -64,7 +64,7 @@ TEST_P(FusedPasses, LargeCallsEndWithTheSameBitsOnACardThatIsMostlyTaken) {
   auto *const flags = reinterpret_cast<volatile int *>(pinned.get());
 
   for (const int left : {1, multiprocessors / 2}) {
-    const auto values = random_values<Z>(2 * 1500000);
+    const auto values = random_values<Z>(std::size_t{2} * 1500000);
     const System alone = system(values, {7, 9}), crowded = system(values, {7, 9});
     alone.step(gpu, 2);
     alone.step(gpu, 2);

@@ -107,8 +107,7 @@ TEST_P(Ranks, EachPassThatReducesIsOneCollectiveAndHasTheBitsOfOneProcess) {
   for (const bool x_is_p : {false, true}) {
     std::vector<Doubles> whole;
     std::vector<Array<double>> own;
-    for (int i = 0; i < 4; ++i)
-      own.push_back(array(whole.emplace_back(random_values<double>(3 * n))));
+    while (own.size() < 4) own.push_back(array(whole.emplace_back(random_values<double>(3 * n))));
     Doubles rr{5, 0, 7};
     const auto own_rr = array(rr);
     const int x = x_is_p ? 0 : 2;

@@ -33,7 +33,7 @@ void for_each_task(std::int64_t tasks, double bytes, const Body &body) {
       tasks == 1) {  // even a team of one costs an allocation
     const detail::DefaultFloatingPoint environment;
     for (std::int64_t i = 0; i < tasks; ++i) body(i);
-  } else if (is_forked_child) {
+  } else if (is_forked_child) {  // NOLINT(bugprone-branch-clone): the pragma is the difference
     // GCC's OpenMP would wait for ever for its pool, whose threads fork did not copy. A nested
     // region does not use the pool, but starts threads of its own.
 #pragma omp parallel num_threads(1)

@@ -42,9 +42,9 @@ struct Pack {
       const auto pack = __shfl_sync(~0U, reinterpret_cast<std::uintptr_t>(from), lane, lanes);
 #pragma unroll
       for (int i = 0; i < words / lanes; ++i) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        load_word<16, How>(&loaded[i][lane],
-                           reinterpret_cast<const char *>(pack) + 16 * (i * lanes + own), true);
+        // NOLINTNEXTLINE(performance-no-int-to-ptr, bugprone-implicit-widening-*)
+        const char *word = reinterpret_cast<const char *>(pack) + 16 * (i * lanes + own);
+        load_word<16, How>(&loaded[i][lane], word, true);
       }
     }
     memcpy(elements, loaded, bytes);
