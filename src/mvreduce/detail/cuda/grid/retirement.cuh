@@ -101,7 +101,8 @@ class Retirement {
     const unsigned end = !threads.active || threads.rank >= merging ? 0
                          : Ordered ? min(first + each, node.children)
                                    : node.children;
-    Accumulator accumulator{};
+    // With braces, nvcc would leave all but the first row of a two-dimensional array zero.
+    Accumulator accumulator = Accumulator();
     slots.collect(node.first_slot + first, node.first_slot + end, Ordered ? 1 : merging,
                   [&](const Accumulator &later) { accumulator.merge(later); });
     return accumulator;
