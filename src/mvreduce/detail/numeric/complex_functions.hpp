@@ -11,11 +11,16 @@ inline constexpr double largest_safe_exponent = 709;  // exp() overflows a littl
 MVR_INLINE Z sqrt(Z x) {
   if (x == Z{0, 0}) return {0, x.im};
   if (std::isinf(x.im)) return {infinity, x.im};
+  if (std::isinf(x.re)) {
+    const double none = std::isnan(x.im) ? nan : 0;
+    return x.re > 0 ? Z{infinity, std::copysign(none, x.im)}
+                    : Z{none, std::copysign(infinity, x.im)};
+  }
   const double size = std::fabs(x.re) + std::fabs(x.im);
   const double unscale = size > 0x1p1022 ? 2 : size < 0x1p-1000 ? 0x1p-100 : 1.0;
   const Z scaled = x * (size > 0x1p1022 ? 0.25 : size < 0x1p-1000 ? 0x1p200 : 1.0);
   const double square = multiply(0.5, absolute(scaled)) + multiply(0.5, std::fabs(scaled.re));
-  const double larger = std::isinf(x.re) ? infinity : multiply(std::sqrt(square), unscale);
+  const double larger = multiply(std::sqrt(square), unscale);
   const double smaller = std::fabs(x.im) / (2 * larger);
   return x.re >= 0 ? Z{larger, std::copysign(smaller, x.im)}
                    : Z{smaller, std::copysign(larger, x.im)};
