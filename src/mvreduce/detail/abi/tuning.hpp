@@ -149,7 +149,7 @@ namespace blocks {
 inline constexpr int depth_of_8 = 8, depth_of_16_by_8 = 4, depth_of_more = 2;
 // The partial tiles that a merging thread loads at once.
 inline constexpr int slots_in_flight = 6;
-// A block of up to this many steps takes its ticket early. A longer one would gain under 0.5%.
+// A block of up to this many steps takes its ticket early. A longer one has little to gain.
 inline constexpr Size most_early_ticket_steps = 256;
 // A level of merging costs 1 us, which is what one block takes to collect this many entries.
 inline constexpr Size most_merged_entries = 3072, most_levels = 3;
