@@ -1,8 +1,8 @@
 // The CPU kernels of a scan, for a generated Operator with Element, identity() and combine().
 #pragma once
 
-#include <mvreduce/detail/numeric/math.hpp>
 #include <mvreduce/detail/abi/cpu.hpp>
+#include <mvreduce/detail/numeric/math.hpp>
 
 #include <cstdint>
 #include <cstring>
