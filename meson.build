@@ -40,6 +40,7 @@ if has_cuda
   foreach sm : architectures
     add_project_arguments(f'-gencode=arch=compute_@sm@,code=[sm_@sm@,compute_@sm@]', language: 'cuda')
   endforeach
+  add_project_arguments('-Xfatbin=-compress-all', language: 'cuda')
   back_ends = 'CPU and CUDA (sm_@0@)'.format(', sm_'.join(architectures))
 else
   back_ends = 'CPU only: nvcc was not found, or -Dcuda=disabled'

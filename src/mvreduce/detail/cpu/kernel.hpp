@@ -42,7 +42,10 @@ MVR_INLINE void each_element(int length, const Body &body, const T *...read) {
     for (std::ptrdiff_t lane = 0; lane < run_elements; ++lane) body(first + lane, lane);
   }
   (prefetch_beyond(read + first, length - static_cast<int>(first)), ...);
-  for (std::ptrdiff_t i = first; i < length; ++i) body(i, Leftover{});
+  for (std::ptrdiff_t i = first; i < length; ++i) {
+    asm("" : "+r"(i));  // so that the compiler spends no time or space on vectorising these few
+    body(i, Leftover{});
+  }
 }
 
 template <class T>
