@@ -17,6 +17,7 @@ core_sources = files(
   'backends/cpu/blocks.cpp',
   'backends/cpu/accumulate.cpp',
   'backends/cpu/scans.cpp',
+  'backends/cpu/sites.cpp',
   'backends/cpu/staging.cpp',
 )
 core_dependencies = [openmp]
@@ -48,7 +49,10 @@ endif
 mpi_sources = files('backends/mpi/communicator.cpp', 'backends/mpi/message_type.cpp', 'backends/mpi/status.cpp')
 exports = meson.current_source_dir() / 'exports.map'
 
-public_headers = ['arguments.hpp', 'block_axpy.h', 'block_axpy.hpp', 'context.h', 'context.hpp', 'vectors.hpp']
+public_headers = [
+  'arguments.hpp', 'block_axpy.h', 'block_axpy.hpp', 'context.h', 'context.hpp', 'elements.h', 'field.hpp',
+  'fixed_point.hpp', 'half.hpp', 'order.hpp', 'portability.hpp', 'vectors.hpp',
+]
 foreach name : public_headers + (mpi.found() ? ['mpi.h', 'mpi.hpp'] : [])
   install_headers('mvreduce' / name, subdir: 'mvreduce')
 endforeach

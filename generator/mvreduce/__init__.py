@@ -1,6 +1,9 @@
 """The language of functor files. These names are the package's whole public interface."""
 
+from .instantiation import instantiate
 from .ir.errors import FunctorError, FunctorWarning
+from .ir.formats import Order
+from .ir.variants import Variant
 from .language.conditions import only_if
 from .language.functions import (
     abs2,
@@ -68,6 +71,7 @@ __all__ = [
     "Mean",
     "Min",
     "Norm",
+    "Order",
     "Out",
     "Real",
     "Reduce",
@@ -75,6 +79,7 @@ __all__ = [
     "Sum",
     "Value",
     "Variance",
+    "Variant",
     "abs2",
     "arccos",
     "arcsin",
@@ -92,6 +97,7 @@ __all__ = [
     "hypot",
     "imag",
     "index",
+    "instantiate",
     "isfinite",
     "isinf",
     "isnan",

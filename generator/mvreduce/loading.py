@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import runpy
 import sys
 from collections.abc import Sequence
@@ -43,13 +44,15 @@ def load(path: Path) -> FunctorFile:
 
 def load_all(paths: Sequence[Path]) -> list[FunctorFile]:
     files = [load(path) for path in paths]
-    first: dict[tuple[bool, str], Functor | Scan] = {}
+    first: dict[tuple[bool, str, str], Functor | Scan] = {}
     for shipped, functor in ((file.is_shipped, f) for file in files for f in file.definitions):
         has_block = isinstance(functor, Functor) and functor.all_pairs
-        for name in [functor.name, *([f"block_{functor.name}"] if has_block else [])]:
-            if first.setdefault((shipped, name), functor) is not functor:
+        names = [functor.name, *([f"block_{functor.name}"] if has_block else [])]
+        for name, variant in itertools.product(names, functor.variants):
+            earlier = first.setdefault((shipped, name, variant.suffix), functor)
+            if earlier is not functor:
                 raise FunctorError(
-                    f"a functor named {name} is already defined at {first[shipped, name].location}",
+                    f"a functor named {name} is already defined at {earlier.location}",
                     functor.location,
                 )
     return files

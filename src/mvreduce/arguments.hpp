@@ -3,6 +3,7 @@
 #pragma once
 
 #include <mvreduce/context.hpp>
+#include <mvreduce/order.hpp>
 #include <mvreduce/vectors.hpp>
 
 #include <complex>
@@ -13,6 +14,13 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+// CUDA's own, for callers who have included its headers.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half;
+struct __half2;
+struct __nv_bfloat16;
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace mvr::detail {
 
@@ -38,6 +46,12 @@ template <class T>
 inline constexpr bool is_stored_as<T, mvr_c> = is_complex_of<T, float>;
 template <class T>
 inline constexpr bool is_stored_as<T, mvr_z> = is_complex_of<T, double>;
+template <>
+inline constexpr bool is_stored_as<__half, mvr_h> = true;
+template <>
+inline constexpr bool is_stored_as<__half2, mvr_ch> = true;
+template <>
+inline constexpr bool is_stored_as<__nv_bfloat16, mvr_bf> = true;
 
 template <class T, class Element>
 using IfPointsTo =
@@ -52,14 +66,15 @@ struct StridedOf : Vectors<Element> {
       : Vectors<Element>(reinterpret_cast<Element *>(x.data), x.n, x.count, x.inc, x.stride) {}
 };
 
-// Strided or listed.
-template <class Element>
+// Strided or listed. `Variant` is the caller's element type, and `Element` that of the C function.
+template <class Variant, class Element = Variant>
 class VectorsOf : public Vectors<Element> {
  public:
-  template <class T, IfPointsTo<T, Element> = 0>
-  VectorsOf(const Vectors<T> &x) : Vectors<Element>(StridedOf<Element>(x)) {}
+  template <class T, IfPointsTo<T, Variant> = 0>
+  VectorsOf(const Vectors<T> &x)
+      : Vectors<Element>(reinterpret_cast<Element *>(x.data), x.n, x.count, x.inc, x.stride) {}
 
-  template <class T, IfPointsTo<T, Element> = 0>
+  template <class T, IfPointsTo<T, Variant> = 0>
   VectorsOf(const VectorList<T> &x)
       : Vectors<Element>(nullptr, x.n, x.count, x.inc, 0),
         list_(reinterpret_cast<Element *const *>(x.pointers)),

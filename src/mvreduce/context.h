@@ -1,6 +1,7 @@
-/* Contexts, errors and element types of the C interface. Include <mvreduce/mvreduce.h>. */
+/* Contexts and errors of the C interface. Include <mvreduce/mvreduce.h>. */
 #pragma once
 
+#include <mvreduce/elements.h>
 #include <stdint.h>
 
 /* Of these headers: 10000 * major + 100 * minor + patch. */
@@ -11,15 +12,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Laid out as C's complex types, std::complex and cuComplex are. */
-typedef struct mvr_c {
-  float re, im;
-} mvr_c;
-
-typedef struct mvr_z {
-  double re, im;
-} mvr_z;
 
 typedef enum mvr_status {
   MVR_SUCCESS = 0,

@@ -6,13 +6,27 @@
 #include <utility>
 
 namespace mvr {
+namespace detail {
+
+// A vector in fixed point also needs room for its scales.
+template <class T>
+constexpr auto least_stride(std::int64_t n, int /*preferred*/) -> decltype(T::least_stride(n)) {
+  return T::least_stride(n);
+}
+template <class T>
+constexpr std::int64_t least_stride(std::int64_t n, long /*otherwise*/) {
+  return n;
+}
+
+}  // namespace detail
 
 // `count` vectors of `n` elements. Element i of vector v is data[v * stride + i * inc]; with a
 // negative inc, as in BLAS, data[v * stride + (n - 1 - i) * -inc].
 template <class T>
 struct Vectors {
   // One after the other.
-  Vectors(T *data, std::int64_t n, std::int64_t count = 1) : Vectors(data, n, count, 1, n) {}
+  Vectors(T *data, std::int64_t n, std::int64_t count = 1)
+      : Vectors(data, n, count, 1, detail::least_stride<T>(n, 0)) {}
 
   Vectors(T *data, std::int64_t n, std::int64_t count, std::int64_t inc, std::int64_t stride)
       : data(data), n(n), count(count), inc(inc), stride(stride) {}

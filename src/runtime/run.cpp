@@ -142,7 +142,7 @@ class Pairs {
     backend_.check_numbers(functor_.results[0].name, call_.matrix);
     const bool stages_x = call_.n > 0 && backend_.needs_staging(x().name, call_.x, call_.m);
     const bool stages_y = call_.n > 0 && backend_.needs_staging(y().name, call_.y, call_.k);
-    if (context_.reproducible || stages_x || stages_y ||
+    if (context_.reproducible || stages_x || stages_y || !functor_.has_block_kernels ||
         (accumulators && !functor_.is_inner_product)) {
       for (int64_t j = 0; j < call_.k; ++j) run_column(j, first_index, accumulators);
     } else if (accumulators) {  // a plain sum is its own accumulator

@@ -1,10 +1,10 @@
 """Steps of conjugate gradient by the three-term recurrence."""
 
 from mvreduce import In, InOut, Out, Real, Sum, Value, abs2, functor
-from mvreduce.language.blas import minus_multiple, multiple, plus_multiple
+from mvreduce.language.blas import STEP_VARIANTS, minus_multiple, multiple, plus_multiple
 
 
-@functor
+@functor(variants=STEP_VARIANTS)
 def cg3_first_step(
     gamma: Real, x: InOut, r: InOut, x_old: Out, r_old: Out, ar: In
 ) -> dict[str, Value]:
@@ -16,7 +16,7 @@ def cg3_first_step(
     return {"rr": Sum(abs2(r))}
 
 
-@functor
+@functor(variants=STEP_VARIANTS)
 def cg3_step(
     gamma: Real, rho: Real, x: InOut, r: InOut, x_old: InOut, r_old: InOut, ar: In
 ) -> dict[str, Value]:

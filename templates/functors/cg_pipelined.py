@@ -1,9 +1,10 @@
 """Pipelined conjugate gradient."""
 
 from mvreduce import In, Sum, Value, abs2, conj, functor, real
+from mvreduce.language.blas import STEP_VARIANTS
 
 
-@functor
+@functor(variants=STEP_VARIANTS)
 def cg_pipelined_norms(x: In, y: In, z: In) -> dict[str, Value]:
     """All the scalars of a step of pipelined conjugate gradient, in one reduction."""
     return {

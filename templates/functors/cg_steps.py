@@ -1,9 +1,10 @@
 """A whole iteration of conjugate gradient."""
 
 from mvreduce import In, InOut, Real, Sum, Value, abs2, conj, functor, only_if, real
+from mvreduce.language.blas import STEP_VARIANTS
 
 
-@functor
+@functor(variants=STEP_VARIANTS)
 def cg_step(rr: Real, goal: Real, p: InOut, ap: In, x: InOut, r: InOut) -> dict[str, Value]:
     """All of an iteration but the matrix, for each system whose squared residual rr is over goal.
 

@@ -1,9 +1,10 @@
 """How far two vectors are apart."""
 
 from mvreduce import In, Max, Sum, Value, abs2, functor, maximum, where
+from mvreduce.language.blas import BLAS_VARIANTS
 
 
-@functor
+@functor(variants=BLAS_VARIANTS)
 def distance2(x: In, y: In) -> Value:
     """The squared Euclidean distance."""
     return Sum(abs2(x - y))

@@ -1,10 +1,10 @@
 """Multi-shift conjugate gradient, which solves (A + shift) x = b for many shifts at once."""
 
 from mvreduce import In, InOut, Real, Sum, Value, abs2, conj, functor, only_if, real, where
-from mvreduce.language.blas import multiple, plus_multiple
+from mvreduce.language.blas import STEP_VARIANTS, multiple, plus_multiple
 
 
-@functor
+@functor(variants=STEP_VARIANTS)
 def shifted_cg_step(rr: Real, goal: Real, p: InOut, ap: In, x: InOut, r: InOut) -> dict[str, Value]:
     """cg_step for the system with the smallest shift. It also gives its two coefficients."""
     only_if(rr > goal)
@@ -52,7 +52,7 @@ def multishift_coefficients(
     }
 
 
-@functor
+@functor(variants=STEP_VARIANTS)
 def multishift_update(
     active: Real, alpha: Real, beta: Real, zeta: Real, r: In, x: InOut, p: InOut
 ) -> None:

@@ -1,8 +1,9 @@
 """Sums and means."""
 
 from mvreduce import In, Mean, Sum, Value, functor
+from mvreduce.language.blas import BLAS_VARIANTS
 
-ALL = "s d c z i32 u32 i64"
+ALL = f"{BLAS_VARIANTS} i32 u32 i64"
 
 
 @functor(name="sum", variants=ALL)

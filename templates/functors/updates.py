@@ -1,28 +1,28 @@
 """Updates that reduce nothing."""
 
 from mvreduce import In, InOut, Scalar, functor
-from mvreduce.language.blas import multiple, plus_multiple
+from mvreduce.language.blas import BLAS_VARIANTS, multiple, plus_multiple
 
 
-@functor
+@functor(variants=BLAS_VARIANTS)
 def scale(a: Scalar, x: InOut) -> None:
     """Scale x."""
     x[:] = multiple(a, x)
 
 
-@functor
+@functor(variants=BLAS_VARIANTS)
 def axpy(a: Scalar, x: In, y: InOut) -> None:
     """Add a multiple of x to y."""
     y[:] = plus_multiple(y, a, x)
 
 
-@functor
+@functor(variants=BLAS_VARIANTS)
 def xpay(x: In, a: Scalar, y: InOut) -> None:
     """Scale y and add x."""
     y[:] = plus_multiple(x, a, y)
 
 
-@functor
+@functor(variants=BLAS_VARIANTS)
 def axpby(a: Scalar, x: In, b: Scalar, y: InOut) -> None:
     """Replace y by a combination of x and y."""
     y[:] = plus_multiple(multiple(a, x), b, y)

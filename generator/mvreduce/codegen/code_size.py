@@ -7,8 +7,9 @@ they call functions and loop instead. Sizes are in instructions, very roughly.
 from __future__ import annotations
 
 from ..ir.graph import Node
+from ..ir.kinds import Kind
 from ..ir.operations import OPERATIONS
-from ..ir.variants import Kind, Variant
+from ..ir.variants import Variant
 
 MOST_INLINED = 1000  # an element's or a site's arithmetic, or a finaliser
 MOST_INLINED_OFTEN = 250  # the same in an all-pairs kernel, and a combiner: dozens of copies

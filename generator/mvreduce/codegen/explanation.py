@@ -11,7 +11,7 @@ from .units import Unit
 def explain(units: Sequence[Unit]) -> Iterator[str]:
     for unit in units:
         for entry in unit.entries:
-            yield from _explain(entry.instances[-1])
+            yield from _explain(entry.shown)
         for scan in unit.scan_entries:
             yield f"{scan.scan.name}: a scan, in 1 pass that reads x and writes y"
 

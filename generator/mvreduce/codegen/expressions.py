@@ -8,13 +8,18 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..ir.graph import Node, reachable
+from ..ir.kinds import Kind
 from ..ir.operations import OPERATIONS
-from ..ir.variants import Kind, Variant
+from ..ir.variants import Variant
 from .code_size import MOST_INLINED, MOST_INLINED_OPERATION, size_of
 
 _LONGEST_INLINE = 60
 # With C++'s own operators, integers would not wrap around, and nvcc could fuse a product.
 _NEVER_BARE = {Kind.INT: ("add", "subtract", "multiply", "negative"), Kind.REAL: ("multiply",)}
+_ALSO_ON_FLOATS = frozenset("multiply abs2 absolute".split())
+_IN_SINGLE_HPP = _ALSO_ON_FLOATS | frozenset(
+    "add subtract divide negative real imag conjugate with_real with_imag where".split()
+)
 
 
 @dataclass(frozen=True)
@@ -32,38 +37,125 @@ class Body:
         return "MVR_INLINE" if self.is_inlined else "MVR_OUT_OF_LINE"
 
 
-def write(
-    roots: Sequence[Node],
-    variant: Variant,
-    leaves: Mapping[Node, str],
-    safe_to_square: Collection[Node] = (),
-    most_inlined: int = MOST_INLINED,
-) -> Body:
-    """`leaves` names the parameters, reductions and other nodes that the code is given."""
-    nodes = reachable(roots, through_reductions=False)
-    uses = Counter([*roots, *(arg for node in nodes if node not in leaves for arg in node.args)])
-    text: dict[Node, str] = {}
-    statements: list[str] = []
-    size = sum(size_of(node, variant) for node in nodes if node not in leaves)
-    is_inlined = size <= most_inlined
-    # Long arithmetic has one copy of each long operation, which it calls.
-    called = {n for n in nodes if not is_inlined and size_of(n, variant) > MOST_INLINED_OPERATION}
-    definitions = sorted({_definition(node.op) for node in called})
-    for node in nodes:
-        if node in leaves:
-            text[node] = leaves[node]
-        elif variant.is_complex and node.op == "absolute" and node.args[0] in safe_to_square:
-            text[node] = f"math::unscaled_absolute({_bare(text[node.args[0]])})"
+@dataclass(frozen=True)
+class Writer:
+    """Writes the nodes of one functor in one variant."""
+
+    variant: Variant
+    leaves: Mapping[Node, str]  # the parameters, reductions and others that the code is given
+    safe_to_square: Collection[Node] = ()
+    in_float: Collection[Node] = ()
+    scales: Sequence[Node] = ()  # the stores in fixed point that are read back
+    most_inlined: int = MOST_INLINED
+
+    def write(self, roots: Sequence[Node]) -> Body:
+        variant, leaves = self.variant, self.leaves
+        nodes = reachable(roots, through_reductions=False)
+        uses = Counter([*roots, *(arg for n in nodes if n not in leaves for arg in n.args)])
+        text: dict[Node, str] = {}
+        statements: list[str] = []
+        size = sum(size_of(node, variant) for node in nodes if node not in leaves)
+        is_inlined = size <= self.most_inlined
+        # Long arithmetic has one copy of each long operation, which it calls.
+        long = (node for node in nodes if size_of(node, variant) > MOST_INLINED_OPERATION)
+        called = set() if is_inlined else {n for n in long if not self._has_float_form(n)}
+        definitions = sorted({_definition(node.op) for node in called})
+        for node in nodes:
+            text[node] = leaves.get(node) or self._expression(node, text, node in called)
+            is_plain = node.op == "constant" or text[node].isidentifier()
+            # A vector's new value has a name, since its old one is gone once any is assigned.
+            is_named = uses[node] > 1 or len(text[node]) > _LONGEST_INLINE or node in roots
+            if is_named and not is_plain:
+                name = f"_t{len(statements)}"
+                statements.append(f"const {self.type_of(node)} {name} = {_bare(text[node])};")
+                text[node] = name
+        return Body(definitions + statements, [text[root] for root in roots], size, is_inlined)
+
+    def is_float(self, node: Node) -> bool:
+        """Whether its value is a float or a pair of them."""
+        return node in self.in_float and node.kinds[self.variant] >= Kind.REAL
+
+    def type_of(self, node: Node) -> str:
+        kind = node.kinds[self.variant]
+        return kind.in_float if node in self.in_float else kind.cxx
+
+    def _has_float_form(self, node: Node) -> bool:
+        """Whether numeric/single.hpp has the operation. Others on complex values go by double."""
+        if node not in self.in_float or node.op not in _IN_SINGLE_HPP:
+            return False
+        widest = max(arg.kinds[self.variant] for arg in (node, *node.args))
+        return widest is Kind.COMPLEX or (widest is Kind.REAL and node.op in _ALSO_ON_FLOATS)
+
+    def _converted(self, arg: Node, text: str, kind: Kind, to_float: bool) -> str:
+        """`arg` as a value of this kind and precision."""
+        to_float = to_float and kind >= Kind.REAL
+        if self.is_float(arg):
+            text = text if to_float else f"math::widened({_bare(text)})"
+        if arg.op == "constant":
+            text = literal(arg.detail, kind)
+        elif arg.kinds[self.variant] is not kind:
+            return f"math::to<{kind.in_float if to_float else kind.cxx}>({_bare(text)})"
+        return narrowed(text) if to_float and not self.is_float(arg) else text
+
+    def _expression(self, node: Node, text: Mapping[Node, str], is_called: bool) -> str:
+        variant, kind, in_float = self.variant, node.kinds[self.variant], node in self.in_float
+        if node.op == "constant":
+            return literal(node.detail, kind)
+        if node.op == "convert":
+            return self._converted(node.args[0], text[node.args[0]], kind, in_float)
+        if node.op == "stored":
+            return self._stored(node, text[node.args[0]])
+        kinds = OPERATIONS[node.op].operand_kinds([arg.kinds[variant] for arg in node.args])
+        has_float_form = self._has_float_form(node)
+        takes_floats = in_float and (has_float_form or Kind.COMPLEX not in kinds)
+        operands = [
+            self._converted(arg, text[arg], wanted, takes_floats)
+            for arg, wanted in zip(node.args, kinds, strict=True)
+        ]
+        if (
+            node.op == "absolute"
+            and kinds == [Kind.COMPLEX]
+            and node.args[0] in self.safe_to_square
+        ):
+            return f"math::{'single::' * in_float}unscaled_absolute({_bare(operands[0])})"
+        if has_float_form:
+            return f"math::single::{node.op}({', '.join(map(_bare, operands))})"
+        value = self._operation(node, operands, is_called)
+        is_operator = value.startswith("(") and takes_floats
+        return narrowed(value) if self.is_float(node) and not is_operator else value
+
+    def _operation(self, node: Node, operands: Sequence[str], is_called: bool) -> str:
+        variant, kind, operation = self.variant, node.kinds[self.variant], OPERATIONS[node.op]
+        if is_called:
+            return f"_call_{node.op}({', '.join(map(_bare, operands))})"
+        if kind is Kind.BOOL and node.op == "multiply":
+            operation = OPERATIONS["bitwise_and"]
+        elif node.op == "size_key" and (variant.storage.is_single or not variant.is_complex):
+            operation = OPERATIONS["add"]  # these parts of an element cannot overflow their sum
+        elif node.op in _NEVER_BARE.get(kind, ()):
+            return f"math::{node.op}({', '.join(map(_bare, operands))})"
+        is_call = operation.cxx.startswith("math::")
+        return operation.cxx.format(*(map(_bare, operands) if is_call else operands))
+
+    def _stored(self, node: Node, text: str) -> str:
+        """The value that a vector holds once `text` has been assigned to it."""
+        (arg,), storage = node.args, self.variant.of_vector(node.detail).storage
+        if storage.kind is Kind.INT:
+            return f"math::widened(math::to<{storage.cxx}>({_bare(text)}))"
+        in_float = node in self.in_float
+        value = self._converted(arg, text, storage.kind, in_float or bool(storage.encoding))
+        if not storage.encoding:
+            is_rounded = storage.is_single and not in_float
+            return f"math::rounded_to_float({_bare(value)})" if is_rounded else value
+        if storage.is_fixed:
+            value = f"math::rounded_to_scale({_bare(value)}, _at.scale{self.scales.index(node)})"
         else:
-            text[node] = _expression(node, variant, text, node in called)
-        is_plain = node.op == "constant" or text[node].isidentifier()
-        # A vector's new value has a name, since its old one is gone once any vector is assigned.
-        is_named = uses[node] > 1 or len(text[node]) > _LONGEST_INLINE or node in roots
-        if is_named and not is_plain:
-            name = f"_t{len(statements)}"
-            statements.append(f"const {node.kinds[variant].cxx} {name} = {_bare(text[node])};")
-            text[node] = name
-    return Body(definitions + statements, [text[root] for root in roots], size, is_inlined)
+            value = f"math::decoded(math::encoded<{storage.cxx}>({_bare(value)}))"
+        return value if in_float else f"math::widened({value})"
+
+
+def narrowed(expression: str) -> str:
+    return f"math::single::narrowed({_bare(expression)})"
 
 
 def _definition(op: str) -> str:
@@ -78,40 +170,6 @@ def _definition(op: str) -> str:
 def _bare(expression: str) -> str:
     """Only an operator's own parentheses can open an expression."""
     return expression[1:-1] if expression.startswith("(") else expression
-
-
-def _expression(node: Node, variant: Variant, text: Mapping[Node, str], is_called: bool) -> str:
-    def converted(arg: Node, kind: Kind) -> str:
-        if arg.op == "constant":
-            return literal(arg.detail, kind)
-        if arg.kinds[variant] is kind:
-            return text[arg]
-        return f"math::to<{kind.cxx}>({_bare(text[arg])})"
-
-    kind = node.kinds[variant]
-    if node.op == "constant":
-        return literal(node.detail, kind)
-    if node.op == "convert":
-        return converted(node.args[0], kind)
-    if node.op == "stored":
-        value = text[node.args[0]]
-        if kind is Kind.INT:
-            return f"math::widened(math::to<{variant.cxx}>({_bare(value)}))"
-        is_rounded = variant.is_single and not node.detail
-        return f"math::rounded_to_float({_bare(value)})" if is_rounded else value
-    operation = OPERATIONS[node.op]
-    kinds = operation.operand_kinds([arg.kinds[variant] for arg in node.args])
-    operands = list(map(converted, node.args, kinds))
-    if is_called:
-        return f"_call_{node.op}({', '.join(map(_bare, operands))})"
-    if kind is Kind.BOOL and node.op == "multiply":
-        operation = OPERATIONS["bitwise_and"]
-    elif node.op == "size_key" and (variant.is_single or not variant.is_complex):
-        operation = OPERATIONS["add"]  # these parts of an element cannot overflow their sum
-    elif node.op in _NEVER_BARE.get(kind, ()):
-        return f"math::{node.op}({', '.join(map(_bare, operands))})"
-    is_call = operation.cxx.startswith("math::")
-    return operation.cxx.format(*(map(_bare, operands) if is_call else operands))
 
 
 def literal(value: complex, kind: Kind) -> str:

@@ -30,7 +30,7 @@ class FusedPass:
 
 def can_fuse(passes: Sequence[Instance]) -> bool:
     """A thread must meet the same elements in every pass, in any order, 16 bytes at a time."""
-    vectors = {vector.name: vector.storage for each in passes for vector in each.vectors}
+    vectors = {vector.name: vector.format for each in passes for vector in each.vectors}
     return (
         1 < len(passes) <= _MOST_PASSES
         and len(vectors) <= _MOST_VECTORS

@@ -2,114 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from dataclasses import replace
 
 from ..ir.graph import Level, Node, reachable
+from ..ir.kinds import Kind
+from ..ir.layout import formats_in
 from ..ir.model import CoefficientParameter, Functor, VectorParameter
-from ..ir.passes import CARRIED, passes_of
-from ..ir.ranges import safe_to_square, still_floats
-from ..ir.variants import Kind, Variant
+from ..ir.passes import CARRIED, passes_of, with_distinct_vectors
+from ..ir.precision import done_in_float
+from ..ir.ranges import safe_to_square, still_floats, still_halves
+from ..ir.variants import Variant
 from . import code_size
-from .expressions import Body, write
+from .expressions import Writer, narrowed
 from .fusing import can_fuse, fused_passes
+from .parts import PLAIN, REPRODUCIBLE, CombinerCode, Mode, Number, Reduction, Vector
 
 _MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits abi/cuda.hpp
-
-
-@dataclass(frozen=True)
-class Vector:
-    name: str
-    position: int
-    storage: Variant
-    read: bool
-    written: bool
-    is_vector: bool = True
-    own_type: str | None = None  # the C++ type of its elements, if that is not Tgpu
-
-    @property
-    def const(self) -> str:
-        return "" if self.written else "const "
-
-
-@dataclass(frozen=True)
-class Number:
-    """A coefficient or a result. `argument` is its name in the C function."""
-
-    name: str
-    position: int
-    kind: Kind
-    argument: str
-    is_vector: bool = False
-
-    @property
-    def type(self) -> str:
-        return self.kind.cxx.replace("math::", "mvr::math::")
-
-
-@dataclass(frozen=True)
-class CombinerCode:
-    """A user's combiner."""
-
-    name: str
-    kind: Kind
-    identity: Body
-    combine: Body
-
-    @classmethod
-    def of(cls, name: str, variant: Variant, value: Node, identity: Body) -> CombinerCode:
-        operands = {node: node.detail[0] for node in reachable([value]) if node.op == "operand"}
-        combine = write([value], variant, operands, most_inlined=code_size.MOST_INLINED_OFTEN)
-        return cls(name, value.kinds[variant], identity, combine)
-
-
-@dataclass(frozen=True)
-class Reduction:
-    name: str
-    kind: Kind  # of its terms
-    reducer: str  # its C++ type
-    node: Node
-    is_floating_sum: bool = False  # reproducible mode bins it
-    is_only_bins: bool = False  # it is then nothing but Bins<3>
-
-    @property
-    def is_indexed(self) -> bool:
-        """Whether it takes each term's index too."""
-        return self.node.detail.name in ("ArgMax", "ArgMin")
-
-    @property
-    def binned_terms(self) -> int:
-        """The doubles that a binned sum keeps for each term; 0 if it is no floating sum."""
-        return (2 if self.kind is Kind.COMPLEX else 1) if self.is_floating_sum else 0
-
-
-@dataclass(frozen=True)
-class Mode:
-    name: str  # in C++'s Mode
-    summation: str
-
-
-PLAIN = Mode("plain", "reducers::Plain")
-REPRODUCIBLE = Mode("reproducible", "reducers::Binned")
 
 
 class Instance:
     """docs/templates.md lists the attributes that users' templates can rely on."""
 
     def __init__(self, functor: Functor, variant: Variant, owner: str = "user") -> None:
+        whole = functor.pass_of or functor
+        self._formats = formats_in(whole, variant)
+        if len(set(self._formats.values())) > 1:  # only vectors of one format can be the same
+            functor, _ = with_distinct_vectors(
+                functor, lambda x, y: self._formats[x] != self._formats[y]
+            )
         self.owner = owner
         self.definition = functor
         self.variant = variant
         self.name = f"{functor.name}_{variant.suffix}"
-        self.site = functor.site
-        # The matrix units, which take the all-pairs form of an inner product, have no integers.
-        self.is_inner_product = functor.is_inner_product and variant.kind is not Kind.INT
-        self.has_pairs_kernel = functor.all_pairs and not self.is_inner_product
-
+        self.twin = self  # an earlier instance whose kernels it can use, or else itself
         self.vectors: list[Vector] = []
         self.coefficients: list[Number] = []
         self.parameters = [self._add_parameter(parameter) for parameter in functor.parameters]
         self.written = [vector for vector in self.vectors if vector.written]
+        self.grouped = [vector for vector in self.vectors if vector.format.is_grouped]
+        self.site = max([functor.site, *(vector.format.order.site for vector in self.grouped)])
+        self.has_halves = any(v.storage.encoding in ("half", "bfloat16") for v in self.vectors)
+        self.converts_halves = any(v.storage.encoding == "half" for v in self.vectors)
+        self.in_float = any(vector.variant.in_float for vector in self.vectors)
+
+        self.has_block_kernels = not (self.grouped or self.has_halves or self.in_float)
+        # The matrix units, which take the all-pairs form of an inner product, have no integers.
+        self.is_inner_product = (
+            functor.is_inner_product and self.has_block_kernels and variant.kind is not Kind.INT
+        )
+        self.has_pairs_kernel = (
+            functor.all_pairs and self.has_block_kernels and not self.is_inner_product
+        )
         self.results = [
             Number(name, position, node.kinds[variant], functor.result_argument(name))
             for position, (name, node) in enumerate(functor.results.items())
@@ -119,13 +63,17 @@ class Instance:
 
         self.is_conditional = functor.condition is not None
         # Across ranks, the first pass finds the first index for all.
-        self.uses_index = (functor.pass_of or functor).uses_index
+        self.uses_index = whole.uses_index
         self.listings = (False, True) if self.vectors else (False,)  # whether it takes lists
 
         # The bits of a pass must not depend on whether it has loaded a value or computed it again.
         floats = [v.name for v in self.vectors if v.storage.is_single and not functor.pass_of]
         self._safe_to_square = safe_to_square(functor.nodes, floats)
         self._still_floats = still_floats(functor.nodes, floats, variant)
+        outputs = [self._unrounded(v.stored) for v in functor.vectors if v.stored]
+        variants = {v.name: variant.of_vector(v.own) for v in whole.vectors}
+        self._nodes = reachable([*functor.nodes, *outputs])
+        self._in_float = done_in_float(self._nodes, variant, variants)
         self.combiners: list[CombinerCode] = []
         reductions = [self._reduction(i, node) for i, node in enumerate(functor.reductions)]
         self.vector_reductions = [r for r in reductions if r.node.level is Level.RESULT]
@@ -138,9 +86,7 @@ class Instance:
         self.binned_terms = sum(
             r.binned_terms for r in self.vector_reductions if r in self.element_terms
         )
-        self.ordered = any(
-            r.node.detail.combiner and not r.node.detail.combiner.commutes for r in reductions
-        )
+        self.ordered = functor.is_ordered
 
         passes = None if functor.pass_of else passes_of(functor)
         self.passes = [Instance(f, variant, owner) for f in passes.distinct] if passes else []
@@ -150,23 +96,39 @@ class Instance:
         self.reduce_alike = not passes or passes.reduce_alike
         self.fused_passes = fused_passes(self.passes) if can_fuse(self.passes) else []
 
-        self._leaves = {node: text for node in functor.nodes if (text := self._leaf(node))}
-        value = "_accumulator.{}.value()" if self.inlines_reducers else "_value(_accumulator.{})"
-        self._leaves |= {r.node: value.format(r.name) for r in reductions}
-        stored = [vector.stored for vector in functor.vectors if vector.stored]
-        self.element = self._write([*stored, *(r.node.args[0] for r in self.element_terms)])
-        self.per_site = self._write([r.node.args[0] for r in self.site_terms])
-        self.condition = self._write([functor.condition] if functor.condition else [])
-        self.finaliser = self._write(list(functor.results.values()))
+        roots = [*outputs, *(r.term for r in self.element_terms)]
+        writer = self._writer(reductions, roots)
+        self.element = writer.write(roots)
+        # A site in fixed point is measured before any of its values can be read back.
+        self.scales = [
+            (variant.of_vector(node.detail).storage, writer.write(node.args))
+            for node in writer.scales
+        ]
+        self.per_site = writer.write([r.term for r in self.site_terms])
+        self.condition = writer.write([functor.condition] if functor.condition else [])
+        self.finaliser = writer.write(list(functor.results.values()))
 
     @property
-    def bytes_read(self) -> int:
+    def kernel_key(self) -> object:
+        """Instances of one functor that have the same key have the same kernels."""
+        return tuple((v.format, v.variant.in_float) for v in self.vectors) or self.variant
+
+    @property
+    def bytes_read(self) -> float:
         """For each element, over all the passes."""
-        return sum(vector.storage.size * self.times("read", vector) for vector in self.vectors)
+        return sum(vector.format.bytes * self.times("read", vector) for vector in self.vectors)
 
     @property
-    def bytes_written(self) -> int:
-        return sum(vector.storage.size * self.times("written", vector) for vector in self.vectors)
+    def bytes_written(self) -> float:
+        return sum(vector.format.bytes * self.times("written", vector) for vector in self.vectors)
+
+    @property
+    def granule(self) -> int:
+        """What n must be a multiple of."""
+        return self.site * math.lcm(*(max(vector.format.group, 1) for vector in self.vectors))
+
+    def first_of_format(self, vector: Vector) -> int:
+        return next(other.position for other in self.vectors if other.format == vector.format)
 
     def times(self, use: str, vector: Vector) -> int:
         """In how many passes the vector is "read" or "written"."""
@@ -217,7 +179,8 @@ class Instance:
         """Whether a GPU thread holds a whole site in registers, or else loops over it in memory."""
         each = self.element.size if self.element.is_inlined else 0
         each += code_size.LOAD * len(self.vectors) + code_size.REDUCTION * len(self.element_terms)
-        return self.site == 1 or self.site * each <= code_size.MOST_UNROLLED_SITE
+        has_scales = any(vector.storage.is_fixed for vector in self.vectors)
+        return self.site == 1 or has_scales or self.site * each <= code_size.MOST_UNROLLED_SITE
 
     @property
     def inlines_reducers(self) -> bool:
@@ -233,11 +196,12 @@ class Instance:
         return {
             "site": self.site,
             "packed_bytes": self.packed_bytes,
-            "bytes_read": self.bytes_read or self.packed_bytes,
-            "bytes_moved": self.bytes_read + self.bytes_written or self.packed_bytes,
+            "bytes_read": math.floor(self.bytes_read) or self.packed_bytes,
+            "bytes_moved": math.floor(self.bytes_read + self.bytes_written) or self.packed_bytes,
             "operations": len(self.definition.nodes),
             "only_reduces": self._only_reduces,
             "binned_terms": self.binned_terms,
+            "in_float": self.in_float,
         }
 
     @property
@@ -251,7 +215,8 @@ class Instance:
         kernels = [(mode, "strided") for mode in self.modes]
         if self.definition.takes_repeats or not self.vectors:
             return kernels
-        if not self.inlines_reducers:  # it spills, and gains nothing by the other forms
+        # With many reductions it spills. With these formats only the default mode is held to speed.
+        if not self.inlines_reducers or self.in_float or self.has_halves or self.grouped:
             return [*kernels, (PLAIN, "vectorised")]
         kernels += [
             (mode, "vectorised") for mode in self.modes if mode is PLAIN or self._only_reduces
@@ -262,7 +227,7 @@ class Instance:
 
     @property
     def _only_reduces(self) -> bool:
-        return not self.written and self.site == 1
+        return not self.written and not self.site_reductions
 
     @property
     def table_words(self) -> int:
@@ -293,43 +258,66 @@ class Instance:
             kind = parameter.node.kinds[self.variant]
             self.coefficients.append(Number(name, len(self.coefficients), kind, name))
             return self.coefficients[-1]
-        storage = self.variant.widened if parameter.double else self.variant
+        own = self.variant.of_vector(parameter.own)
         read = any(node.op == "vector" and node.detail == name for node in self.definition.nodes)
-        written = parameter.stored is not None
-        own_type = None if storage is self.variant else storage.cxx.replace("math::", "mvr::math::")
-        self.vectors.append(Vector(name, len(self.vectors), storage, read, written, True, own_type))
+        own_type = None if own.cxx == self.variant.cxx else own.cxx.replace("math::", "mvr::math::")
+        written, position = parameter.stored is not None, len(self.vectors)
+        self.vectors.append(
+            Vector(name, position, own, self._formats[name], read, written, True, own_type)
+        )
         return self.vectors[-1]
+
+    def _unrounded(self, node: Node) -> Node:
+        """A vector's last value, without a rounding that the store will do in any case."""
+        if node.op == "where" and node.args[0].op == "same":
+            values = tuple(map(self._unrounded, node.args[1:]))
+            return node if values == node.args[1:] else replace(node, args=(node.args[0], *values))
+        is_encoded = node.op == "stored" and self.variant.of_vector(node.detail).storage.encoding
+        return node.args[0] if is_encoded else node
 
     def _reduction(self, position: int, node: Node) -> Reduction:
         reducer, term = node.detail, node.args[0]
         # Users' templates know the terms by these names.
         name = f"{'fold' if reducer.combiner else reducer.name.lower()}{position}"
-        kind = term.kinds[self.variant]
+        kind, cxx, in_float = term.kinds[self.variant], reducer.name, term in self._in_float
+        if cxx == "Sum" and in_float and term.op == "abs2" and kind is Kind.REAL:
+            cxx, term = "SumOfSquares", term.args[0]  # which a float's range does not limit
+            kind = term.kinds[self.variant]
+        elif cxx == "Norm" and (in_float or term in self._safe_to_square):
+            cxx = "UnscaledNorm"
+        typed = kind.in_float if in_float else kind.cxx
         if combiner := reducer.combiner:
-            identity = write([combiner.identity], self.variant, {})
+            identity = Writer(self.variant, {}).write([combiner.identity])
             self.combiners.append(
                 CombinerCode.of(f"Combiner{position}", self.variant, combiner.value, identity)
             )
-            return Reduction(name, kind, f"reducers::Combined<Combiner{position}>", node)
-        if reducer.name in ("Max", "Min", "ArgMax", "ArgMin"):
-            kept = "float" if term in self._still_floats else kind.cxx
-            return Reduction(name, kind, f"reducers::{reducer.name}<{kept}>", node)
-        is_safe = reducer.name == "Norm" and term in self._safe_to_square
-        cxx = "UnscaledNorm" if is_safe else reducer.name
+            return Reduction(
+                name, kind, f"reducers::Combined<Combiner{position}>", node, term, typed
+            )
+        if cxx in ("Max", "Min", "ArgMax", "ArgMin"):
+            kept = "float" if term in self._still_floats else typed
+            return Reduction(name, kind, f"reducers::{cxx}<{kept}>", node, term, typed)
         floating = kind is not Kind.INT
         return Reduction(
             name,
             kind,
-            f"reducers::{cxx}<{kind.cxx}, Summation>",
+            f"reducers::{cxx}<{typed}, Summation>",
             node,
+            term,
+            typed,
             is_floating_sum=floating,
-            is_only_bins=floating and reducer.name != "Variance",  # which also counts its terms
+            is_only_bins=floating and cxx != "Variance",  # which also counts its terms
         )
 
     def _leaf(self, node: Node) -> str | None:
         match node.op:
             case "vector":
-                return f"math::widened({node.detail})"
+                storage = self._formats[node.detail].storage
+                is_half = storage.encoding and not storage.is_fixed
+                value = f"math::decoded({node.detail})" if is_half else str(node.detail)
+                if node not in self._in_float:
+                    return f"math::widened({value})"
+                return value if storage.is_single else narrowed(value)
             case "coefficient":
                 return str(node.detail)
             case "index":
@@ -340,6 +328,17 @@ class Instance:
                 return f"(_n / {self.site})" if node.detail is Level.SITE else "_n"
         return None
 
-    def _write(self, roots: Sequence[Node]) -> Body:
+    def _writer(self, reductions: list[Reduction], roots: list[Node]) -> Writer:
+        leaves = {node: text for node in self._nodes if (text := self._leaf(node))}
+        value = "_accumulator.{}.value()" if self.inlines_reducers else "_value(_accumulator.{})"
+        leaves |= {r.node: value.format(r.name) for r in reductions}
+        halves = [v.name for v in self.vectors if v.storage.encoding == "half"]
+        safe = self._safe_to_square - self._in_float
+        safe |= set() if self.definition.pass_of else still_halves(self._nodes, halves)
+        scales = [
+            node
+            for node in reachable(roots, through_reductions=False)
+            if node.op == "stored" and self.variant.of_vector(node.detail).storage.is_fixed
+        ]
         most = code_size.MOST_INLINED_OFTEN if self.has_pairs_kernel else code_size.MOST_INLINED
-        return write(roots, self.variant, self._leaves, self._safe_to_square, most)
+        return Writer(self.variant, leaves, safe, self._in_float, scales, most)

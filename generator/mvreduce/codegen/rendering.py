@@ -49,14 +49,12 @@ class Renderer:
         folders = (template.parent, *self._folders)
         if not template.is_file():
             raise FunctorError(f"{template}: no such file")
-        for entry in unit.entries:
-            if entry.instances[0].passes and not unit.file.is_shipped:
-                why = "it has several passes, and so no one INFUNC"
-                warn(
-                    f"{template} leaves out {entry.definition.name}: {why}",
-                    entry.definition.location,
-                )
-        parts = [self._expand(folders, template.name, f) for f in unit.instances if not f.passes]
+        for entry in [] if unit.file.is_shipped else unit.entries:
+            for why in dict.fromkeys(filter(None, map(_why_left_out, entry.instances))):
+                name, location = entry.definition.name, entry.definition.location
+                warn(f"{template} leaves out {name}{why}", location)
+        taken = (f for f in unit.instances if not _why_left_out(f))
+        parts = [self._expand(folders, template.name, f) for f in taken]
         return {outputs.of_users_template(unit.stem, template): "\n".join([head, *parts])}
 
     def _expand(self, folders: tuple[Path, ...], template: str, functor: Instance) -> str:
@@ -119,6 +117,15 @@ class _RecordingLoader(jinja2.FileSystemLoader):
         source = super().get_source(environment, template)
         self._read.add(Path(source[1]))
         return source
+
+
+def _why_left_out(functor: Instance) -> str | None:
+    """A user's template sees a vector as an array of Tgpu, and a functor as one INFUNC."""
+    if functor.passes:
+        return ": it has several passes, and so no one INFUNC"
+    if all(vector.variant.is_plain for vector in functor.vectors):
+        return None
+    return f"_{functor.variant.suffix}: its vectors are not plain arrays of floats or doubles"
 
 
 def _banner(units: Sequence[Unit], template: str) -> str:

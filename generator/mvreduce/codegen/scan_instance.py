@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from ..ir.graph import reachable
+from ..ir.kinds import Kind
 from ..ir.model import Scan
-from ..ir.variants import Kind, Variant
+from ..ir.variants import Variant
 from .expressions import Body, literal
-from .instance import CombinerCode
+from .parts import CombinerCode
 
 # These choose among their operands, or change a sign, and so never round.
 _EXACT = frozenset(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..ir.errors import FunctorError
 from ..ir.model import Functor, FunctorFile, Scan
-from ..ir.variants import VARIANTS, Variant, parse_variants
+from ..ir.variants import VARIANTS, Variant
 from . import outputs
 from .instance import Instance
 from .scan_instance import ScanInstance
@@ -21,13 +21,17 @@ class Entry:
     instances: list[Instance]
 
     @property
+    def shown(self) -> Instance:
+        """The instance that stands for all in the reference."""
+        return max(reversed(self.instances), key=lambda instance: instance.variant.is_plain)
+
+    @property
     def overloads(self) -> list[Instance]:
         """The instances that C++ can tell apart. Without vectors, several have the same types."""
-        if self.instances[0].vectors:
-            return self.instances
         first: dict[tuple[str, ...], Instance] = {}
         for f in self.instances:
-            first.setdefault(tuple(c.kind.c for c in f.coefficients), f)
+            elements = (vector.variant.element_type for vector in f.vectors)
+            first.setdefault((*elements, *(c.kind.c for c in f.coefficients)), f)
         return list(first.values())
 
 
@@ -48,18 +52,20 @@ class Unit:
 
     @classmethod
     def of(
-        cls, file: FunctorFile, stem: str, names: Container[str], variants: Container[Variant]
+        cls, file: FunctorFile, stem: str, names: Container[str], suffixes: Container[str]
     ) -> Unit:
         unit = cls(file, stem, [], [])
         for defined in file.definitions:
-            wanted = [v for v in defined.variants if v in variants and defined.name in names]
+            wanted = [v for v in defined.variants if v.suffix in suffixes and defined.name in names]
             if wanted and isinstance(defined, Scan):
                 scans = [ScanInstance(defined, variant) for variant in wanted]
                 unit.scan_entries.append(ScanEntry(defined, scans))
             elif wanted and isinstance(defined, Functor):
-                unit.entries.append(
-                    Entry(defined, [Instance(defined, v, unit.owner) for v in wanted])
-                )
+                instances = [Instance(defined, variant, unit.owner) for variant in wanted]
+                first: dict[object, Instance] = {}
+                for instance in instances:
+                    instance.twin = first.setdefault(instance.kernel_key, instance)
+                unit.entries.append(Entry(defined, instances))
         return unit
 
     @property
@@ -77,9 +83,20 @@ class Unit:
         return [instance for entry in self.entries for instance in entry.instances]
 
     @property
+    def originals(self) -> list[Instance]:
+        """The instances that do not use the kernels of another."""
+        return [instance for instance in self.instances if instance.twin is instance]
+
+    @property
+    def typed_variants(self) -> list[Variant]:
+        """Those whose elements need a C++ type of their own."""
+        variants = (vector.variant for f in self.instances for vector in f.vectors)
+        return [variant for variant in dict.fromkeys(variants) if variant.has_own_type]
+
+    @property
     def single_passes(self) -> list[Instance]:
         """All that have kernels of their own: the functors of one pass, and the others' passes."""
-        return [each for f in self.instances for each in [*f.passes, *f.repeated_passes] or [f]]
+        return [each for f in self.originals for each in [*f.passes, *f.repeated_passes] or [f]]
 
     @property
     def scans(self) -> list[ScanInstance]:
@@ -94,5 +111,11 @@ def select(
     names = set(functors.replace(",", " ").split()) or defined
     if unknown := names - defined:
         raise FunctorError(f"--functors names what no file defines: {', '.join(sorted(unknown))}")
-    wanted = parse_variants(variants or " ".join(VARIANTS))
+    used = (v.suffix for file in files for functor in file.definitions for v in functor.variants)
+    known = dict.fromkeys([*VARIANTS, *used])
+    wanted = set(variants.replace(",", " ").split()) or known.keys()
+    if not wanted <= known.keys():
+        raise FunctorError(
+            f"variants must be some of {' '.join(known)}, apart by spaces, not {variants!r}"
+        )
     return [Unit.of(file, stem, names, wanted) for file, stem in zip(files, stems, strict=True)]

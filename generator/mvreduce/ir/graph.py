@@ -9,8 +9,9 @@ from enum import Enum
 from typing import Any
 
 from .errors import FunctorError, Location, here
+from .kinds import Kind
 from .operations import OPERATIONS
-from .variants import Kind, Variant
+from .variants import Variant
 
 MAX_OPERATIONS = 2000
 

@@ -14,9 +14,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from .graph import Level, Node, reachable
+from .kinds import Kind
 from .model import Scan
 from .scalars import converted, evaluate
-from .variants import Kind, Variant
+from .variants import Variant
 
 # Small whole numbers come first, since they make the clearest examples.
 _NUMBERS = (1, 2, 3, 0, -1, -2, -3, 0.5, -0.25, 0.9375, 0.015625, 1.5, 7, -10, 100, -999, 1000)

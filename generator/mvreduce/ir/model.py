@@ -12,8 +12,9 @@ from typing import Any
 
 from .errors import Location
 from .graph import Node, reachable
+from .kinds import Kind
 from .macros import argument_name
-from .variants import Kind, Variant
+from .variants import OwnVariant, Variant
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Reducer:
 class VectorParameter:
     name: str
     access: str  # In, InOut or Out
-    double: bool
+    own: OwnVariant
     stored: Node | None  # its final value, if it is written
     versions: tuple[Node, ...] = ()  # every value that is assigned to it, in order
 
@@ -122,6 +123,12 @@ class Functor:
             and result.args[0].op == "multiply"
             and conjugate.args[0].detail == self.vectors[0].name
         )
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether it has a combiner that does not commute."""
+        combiners = (node.detail.combiner for node in self.reductions)
+        return any(combiner and not combiner.commutes for combiner in combiners)
 
     @property
     def uses_index(self) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .errors import FunctorError
-from .variants import Kind
+from .kinds import Kind
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from .graph import Graph, Level, Node
+from .kinds import Kind
 from .model import CoefficientParameter, Functor, VectorParameter
 from .schedule import Dependencies, Scheduler, Step, is_whole_reduction
-from .variants import Kind, Variant
+from .variants import Variant
 
 CARRIED = "mvr_carried"  # followed by a number. No name of a user's starts like this.
 
@@ -35,7 +36,7 @@ def passes_of(functor: Functor) -> Passes | None:
         return None
     safe_steps = scheduler.storing_last()
     repeated = _Lowering(functor, safe_steps, takes_repeats=True).passes()
-    distinct, image = _with_distinct_vectors(functor)
+    distinct, image = with_distinct_vectors(functor)
     steps = Scheduler(distinct).cheapest()
     if len(steps) == 1:  # only a write that is overwritten again needed the other passes
         return Passes(repeated, [], reduce_alike=True)
@@ -68,14 +69,17 @@ def _copy(
     return copies
 
 
-def _with_distinct_vectors(functor: Functor) -> tuple[Functor, dict[Node, Node]]:
+def with_distinct_vectors(
+    functor: Functor, are_distinct: Callable[[str, str], bool] = lambda first, second: True
+) -> tuple[Functor, dict[Node, Node]]:
     """The functor without its tests for a repeated vector, and what became of each node."""
     graph = Graph(functor.variants)
     image: dict[Node, Node] = {}
     for node in functor.nodes:
         args = [image[arg] for arg in node.args]
         is_test = node.op == "where" and node.args[0].op == "same"
-        image[node] = args[2] if is_test else graph.like(node, args)
+        is_false = is_test and are_distinct(*node.args[0].detail)
+        image[node] = args[2] if is_false else graph.like(node, args)
 
     def parameter(
         p: VectorParameter | CoefficientParameter,

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from .graph import Node
-from .variants import Kind, Variant
+from .kinds import Kind
+from .variants import Variant
 
 _FLOAT_EXPONENT = 128
 _MOST_EXPONENT = 400
@@ -27,6 +28,11 @@ def safe_to_square(nodes: Sequence[Node], floats: Collection[str]) -> set[Node]:
         ):
             exponents[node] = max(exponents[operand] for operand in operands) + 1
     return {node for node, exponent in exponents.items() if exponent <= _MOST_EXPONENT}
+
+
+def still_halves(nodes: Sequence[Node], halves: Collection[str]) -> set[Node]:
+    """The values of vectors of halves, whose squares even a float holds."""
+    return {node for node in nodes if node.op == "vector" and node.detail in halves}
 
 
 def still_floats(nodes: Sequence[Node], floats: Collection[str], variant: Variant) -> set[Node]:

@@ -11,8 +11,9 @@ from functools import cache
 from typing import Any
 
 from .graph import Node
+from .kinds import Kind
 from .operations import OPERATIONS
-from .variants import Kind, Variant
+from .variants import Variant
 
 _TYPES = (bool, int, float, complex)  # by Kind
 
@@ -152,7 +153,7 @@ def evaluate(
         elif node.op == "reduce":
             value = _reduce_one(node, operands[0])
         elif node.op == "stored" and variant.kind is Kind.INT:
-            value = wrapped(operands[0], *variant.limits)
+            value = wrapped(operands[0], *variant.of_vector(node.detail).limits)
         else:
             value = node.detail if node.op == "constant" else operands[0]
         values[node] = converted(value, node.kinds[variant])

@@ -71,7 +71,7 @@ class Scheduler:
             if v.stored
         }
         self._originals = {node.detail: node for node in functor.nodes if node.op == "vector"}
-        self._weights = {v.name: 2 if v.double else 1 for v in functor.vectors}
+        self._weights = {v.name: functor.variants[0].of_vector(v.own).size for v in functor.vectors}
         roots = [*self._earliest, *self._finals.values()]
         self.passes = 1 + max((self._needs.first_pass(n, self._earliest) for n in roots), default=0)
 

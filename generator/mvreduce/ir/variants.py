@@ -1,57 +1,90 @@
-"""The element types that a functor is compiled for, and the kinds of value it computes with."""
+"""The variants that a functor is compiled for: a storage, an order and an arithmetic."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from typing import Literal
 
 from .errors import FunctorError
+from .formats import STORAGES, Format, Order, Storage
+from .kinds import Kind
+
+_MAX_FIXED_SITE = 64  # a thread rounds a whole site in its registers
+# mvr_<suffix> names a variant's elements in C++, and these are taken.
+_RESERVED = """cbf ci16 ci8 context destroy list start status synchronize version wait""".split()
+_NATURAL = Order()
 
 
-class Kind(IntEnum):
-    """Ordered so that mixed arithmetic has the greater kind. Every kind is 64 bits a component."""
-
-    BOOL = 0
-    INT = 1
-    REAL = 2
-    COMPLEX = 3
-
-    @property
-    def cxx(self) -> str:
-        """The type in the arithmetic of generated code."""
-        return ("bool", "std::int64_t", "double", "math::Z")[self]
-
-    @property
-    def c(self) -> str:
-        """The type of a coefficient or a result in the C interface."""
-        return ("int64_t", "int64_t", "double", "mvr_z")[self]
-
-    @property
-    def std(self) -> str:
-        """The type of a result in the C++ interface."""
-        return ("std::int64_t", "std::int64_t", "double", "std::complex<double>")[self]
-
-    @property
-    def dtype(self) -> str:
-        return ("int64", "int64", "float64", "complex128")[self]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Variant:
+    """How vectors are stored, in which order, and in which precision they are computed with.
+
+    `suffix` ends the names of its C functions.
+    """
+
     suffix: str
-    kind: Kind
-    c: str
-    cxx: str
-    dtype: str
-    size: int
+    format: Format
+    in_float: bool
+
+    def __init__(
+        self, suffix: str, storage: str, order: Order = _NATURAL, arithmetic: str = "double"
+    ) -> None:
+        if not isinstance(suffix, str) or not re.fullmatch("[a-z][a-z0-9]*", suffix):
+            raise FunctorError(
+                f"a suffix is a small letter, and then small letters and digits, not {suffix!r}"
+            )
+        if suffix in _RESERVED:
+            raise FunctorError(f"the C interface has the name mvr_{suffix}: choose another suffix")
+        if not isinstance(storage, str) or storage not in STORAGES:
+            raise FunctorError(f"storage is one of {', '.join(STORAGES)}, and not {storage!r}")
+        if not isinstance(order, Order):
+            raise FunctorError(f"order is an Order, such as Order(site=12, group=4), not {order!r}")
+        if arithmetic not in ("float", "double"):
+            raise FunctorError(f'arithmetic is "float" or "double", not {arithmetic!r}')
+        _check_storage(STORAGES[storage], order, arithmetic)
+        object.__setattr__(self, "suffix", suffix)
+        object.__setattr__(self, "format", Format.of(STORAGES[storage], order))
+        object.__setattr__(self, "in_float", arithmetic == "float")
+        if VARIANTS.get(suffix, self) != self:
+            raise FunctorError(f"the library has another variant {suffix}: choose another suffix")
+
+    def __hash__(self) -> int:
+        return hash(self.suffix)
+
+    @property
+    def storage(self) -> Storage:
+        return self.format.storage
+
+    @property
+    def kind(self) -> Kind:
+        return self.storage.kind
 
     @property
     def is_complex(self) -> bool:
         return self.kind is Kind.COMPLEX
 
     @property
-    def is_single(self) -> bool:
-        return self.widened is not self
+    def c(self) -> str:
+        return self.storage.c
+
+    @property
+    def cxx(self) -> str:
+        return self.storage.cxx
+
+    @property
+    def dtype(self) -> str:
+        return self.storage.dtype
+
+    @property
+    def size(self) -> int:
+        return self.storage.size
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a vector is an array of one of C's own types."""
+        return not self.format.is_grouped and not self.storage.encoding
 
     @property
     def limits(self) -> tuple[int, int]:
@@ -61,33 +94,91 @@ class Variant:
         return least, least + 2**bits - 1
 
     @property
+    def has_own_type(self) -> bool:
+        """Whether C++ needs more than the stored type to tell it from other variants."""
+        return self.format.is_grouped or self.in_float != bool(self.storage.encoding)
+
+    @property
+    def element_type(self) -> str:
+        """The type of its elements in the C++ interface."""
+        return self.format.element_type(self.in_float) if self.has_own_type else self.c
+
+    @property
     def widened(self) -> Variant:
-        """The variant of a vector that is marked `Double`."""
-        return VARIANTS[{"s": "d", "c": "z"}.get(self.suffix, self.suffix)]
+        """The variant of a vector that is marked `Double`. Its runs have as many bytes as ours."""
+        if self.kind is Kind.INT or not (self.storage.is_single or self.in_float):
+            return self
+        storage = STORAGES["complex double" if self.is_complex else "double"]
+        order = self.format.order
+        run = max(order.together * self.size // storage.size, 1)
+        together = next(k for k in range(run, 0, -1) if order.site % k == 0)
+        wide = Variant(
+            f"{self.suffix}double", storage.name, Order(order.site, order.group, together)
+        )
+        same = (v for v in VARIANTS.values() if v.format == wide.format and not v.in_float)
+        return next(same, wide)
+
+    def of_vector(self, own: OwnVariant) -> Variant:
+        """The variant of a vector in a functor of this variant."""
+        return self if own is None else self.widened if own == "Double" else own
 
 
-VARIANTS = {
+# What a vector parameter says of its variant, if it does not simply have that of its functor.
+OwnVariant = Variant | Literal["Double"] | None
+
+
+def _check_storage(storage: Storage, order: Order, arithmetic: str) -> None:
+    if storage.kind is Kind.INT and arithmetic == "float":
+        raise FunctorError("integers are computed with in 64 bits, and not in float")
+    if storage.is_fixed and not 2 <= order.site <= _MAX_FIXED_SITE:
+        raise FunctorError(
+            f"fixed point has a scale for each site, so it needs an order with sites of 2 to "
+            f"{_MAX_FIXED_SITE} elements, such as Order(site=12)"
+        )
+    if storage.is_fixed and order.site * storage.size % 4 != 0:
+        raise FunctorError(f"{storage.name} needs an even site, so that its scales are aligned")
+
+
+VARIANTS: dict[str, Variant] = {}
+VARIANTS |= {
     variant.suffix: variant
     for variant in (
-        Variant("s", Kind.REAL, "float", "float", "float32", 4),
-        Variant("d", Kind.REAL, "double", "double", "float64", 8),
-        Variant("c", Kind.COMPLEX, "mvr_c", "math::C", "complex64", 8),
-        Variant("z", Kind.COMPLEX, "mvr_z", "math::Z", "complex128", 16),
-        Variant("i32", Kind.INT, "int32_t", "std::int32_t", "int32", 4),
-        Variant("u32", Kind.INT, "uint32_t", "std::uint32_t", "uint32", 4),
-        Variant("i64", Kind.INT, "int64_t", "std::int64_t", "int64", 8),
+        Variant("s", "float"),
+        Variant("d", "double"),
+        Variant("c", "complex float"),
+        Variant("z", "complex double"),
+        Variant("i32", "int32"),
+        Variant("u32", "uint32"),
+        Variant("i64", "int64"),
+        Variant("h", "half", arithmetic="float"),
+        Variant("bf", "bfloat16", arithmetic="float"),
+        Variant("ch", "complex half", arithmetic="float"),
+        Variant("qz", "complex double", Order(12, "all", 1)),
+        Variant("qc", "complex float", Order(12, "all", 2)),
+        Variant("qh", "complex fixed16", Order(12, "all", 4), "float"),
     )
 }
 FLOATING = "s d c z"
 
+# The library's variants by their suffixes, and one's own as objects.
+Variants = str | Variant | Sequence[str | Variant]
 
-def parse_variants(text: str) -> tuple[Variant, ...]:
-    """The variants named in `text`, apart by spaces or commas, in the library's order."""
-    if not isinstance(text, str):
-        raise FunctorError(f'variants must be a string such as "s d", not {text!r}')
-    names = text.replace(",", " ").split()
-    if not names or not set(names) <= VARIANTS.keys():
+
+def parse_variants(given: Variants) -> tuple[Variant, ...]:
+    """The library's come first, in its order. Suffixes are apart by spaces or commas."""
+    items = given if isinstance(given, list | tuple) else [given]
+    if not all(isinstance(item, str | Variant) for item in items):
         raise FunctorError(
-            f"variants must be some of {' '.join(VARIANTS)}, apart by spaces, not {text!r}"
+            f'variants must be a string such as "s d", a Variant, or a list of them, not {given!r}'
         )
-    return tuple(variant for suffix, variant in VARIANTS.items() if suffix in names)
+    names = " ".join(item for item in items if isinstance(item, str)).replace(",", " ").split()
+    own = [item for item in items if isinstance(item, Variant)]
+    if not (names or own) or not set(names) <= VARIANTS.keys():
+        raise FunctorError(
+            f"variants must be some of {' '.join(VARIANTS)}, apart by spaces, not {given!r}: "
+            "give one of your own as its Variant"
+        )
+    variants = dict.fromkeys([*(v for v in VARIANTS.values() if v.suffix in names), *own])
+    if len({variant.suffix for variant in variants}) < len(variants):
+        raise FunctorError("two of these variants have the same suffix")
+    return tuple(variants)

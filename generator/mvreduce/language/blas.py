@@ -10,6 +10,10 @@ from typing import Any
 from .functions import imag, numpy, real, where
 from .symbols import Value, apply
 
+# The variants of the dots, norms, sums and plain updates, and those of the solvers' steps.
+STEP_VARIANTS = "s d c z qz qc qh"
+BLAS_VARIANTS = f"{STEP_VARIANTS} h bf ch"
+
 
 def multiple(a: Value, x: Value) -> Value:
     """a * x."""

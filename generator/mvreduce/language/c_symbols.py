@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from ..ir.kinds import Kind
 from ..ir.scalars import compute, kind_of
-from ..ir.variants import Kind
 from .c_syntax import GENERIC_FUNCTIONS, MATH_FUNCTIONS, CType, Parser
 from .symbols import Value, apply, promoted
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..ir.errors import FunctorError
 from ..ir.graph import Level
+from ..ir.kinds import Kind
 from ..ir.model import SkippedError
-from ..ir.variants import Kind
 from .symbols import Value
 
 

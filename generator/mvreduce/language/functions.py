@@ -8,9 +8,9 @@ from typing import Any
 
 from ..ir.errors import FunctorError
 from ..ir.graph import Level
+from ..ir.kinds import Kind
 from ..ir.operations import OPERATIONS
 from ..ir.scalars import compute
-from ..ir.variants import Kind
 from .symbols import Value, Vector, apply
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from ..ir.errors import FunctorError, Location, here, warn
 from ..ir.graph import MAX_OPERATIONS
+from ..ir.kinds import Kind
 from ..ir.model import Functor
-from ..ir.variants import FLOATING, Kind, parse_variants
+from ..ir.variants import FLOATING, Variants, parse_variants
 from . import c_arrays, c_symbols
 from .c_syntax import CType, is_number, number, tokens_of
 from .reductions import Sum
@@ -17,7 +18,12 @@ from .tracing import trace
 
 
 def macro_functor(
-    *, INNAME: str, INFUNC: str, doc: str = "", variants: str = FLOATING, all_pairs: bool = False
+    *,
+    INNAME: str,
+    INFUNC: str,
+    doc: str = "",
+    variants: Variants = FLOATING,
+    all_pairs: bool = False,
 ) -> Functor:
     """Define the sum of `INFUNC` over `a` from the vector x and, if it is named, `b` from y."""
     if not isinstance(INFUNC, str) or not isinstance(doc, str):

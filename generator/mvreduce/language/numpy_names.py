@@ -10,8 +10,8 @@ from typing import Any
 
 from ..ir.errors import FunctorError
 from ..ir.graph import Level
+from ..ir.kinds import Kind
 from ..ir.operations import OPERATIONS, refusal
-from ..ir.variants import Kind
 from . import functions as f
 from .reductions import ArgMax, ArgMin, Max, Mean, Min, Norm, Reduce, Sum, Variance
 from .symbols import Value, Vector, apply, node_of, promoted

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ..ir.errors import FunctorError
+from ..ir.formats import MAX_SITE
 from ..ir.graph import Graph, Level, Node
+from ..ir.kinds import Kind
 from ..ir.model import Combiner, Reducer
 from ..ir.operations import refusal
-from ..ir.variants import Kind, Variant
+from ..ir.variants import Variant
 from .functions import numpy
 from .symbols import Value, node_of
-
-MAX_SITE = 256
 
 
 def _kinds(term: Node, least: Kind) -> dict[Variant, Kind]:

@@ -11,8 +11,9 @@ from typing import Any
 from ..ir import laws
 from ..ir.errors import Location, warn
 from ..ir.graph import Graph
+from ..ir.kinds import Kind
 from ..ir.model import Functor, Scan
-from ..ir.variants import Kind, Variant
+from ..ir.variants import Variant
 from .symbols import Real, Scalar, Vector
 
 _ANNOTATED_KINDS = {
@@ -66,7 +67,7 @@ def _review_parameters(traced: Functor) -> None:
             )
     integers = " ".join(v.suffix for v in traced.variants if v.kind is Kind.INT)
     for vector in traced.vectors:
-        if vector.double and integers:
+        if vector.own == "Double" and integers:
             warn(
                 f"Double is ignored in the integer variants ({integers}), where {vector.name} "
                 "has the type of the other vectors",

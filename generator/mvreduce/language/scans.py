@@ -8,8 +8,9 @@ from typing import Any
 
 from ..ir.errors import FunctorError
 from ..ir.graph import Graph
+from ..ir.kinds import Kind
 from ..ir.model import Scan
-from ..ir.variants import FLOATING, Kind, Variant, parse_variants
+from ..ir.variants import FLOATING, Variant, Variants, parse_variants
 from . import registry
 from .names import check_identifier
 from .reductions import trace_combiner
@@ -18,7 +19,7 @@ from .tracing import source_of
 
 
 def scan(
-    *, identity: complex, name: str | None = None, variants: str = FLOATING
+    *, identity: complex, name: str | None = None, variants: Variants = FLOATING
 ) -> Callable[[Callable[[Any, Any], Any]], Scan]:
     """Define a scan by an associative function of the value so far and the next element."""
 
@@ -41,6 +42,12 @@ def scan(
             identity=graph.constant(identity).detail,
         )
         for variant in defined.variants:
+            if not variant.is_plain or variant.in_float:
+                raise FunctorError(
+                    f"a scan cannot have the variant {variant.suffix}: it takes doubles, floats "
+                    "and integers that follow one another, and computes in 64 bits",
+                    location,
+                )
             _check_identity(defined, variant)
         review_scan(defined)
         registry.add(defined)

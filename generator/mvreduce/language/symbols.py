@@ -11,14 +11,15 @@ from typing import Annotated, Any, NoReturn, TypeVar
 
 from ..ir.errors import FunctorError, here
 from ..ir.graph import Graph, Level, Node
+from ..ir.kinds import Kind
 from ..ir.operations import refusal
-from ..ir.variants import Kind
+from ..ir.variants import OwnVariant
 
 _V = TypeVar("_V", bound="Value")
 _MOST_FACTORS = 64
 
 Double = Annotated[_V, "Double"]
-"""`x: Double[InOut]` stays in double precision in the functor's s and c variants."""
+"""`x: Double[InOut]` stays in double precision in the functor's narrower variants."""
 
 
 class _NoAttributeError(FunctorError, AttributeError):
@@ -269,10 +270,10 @@ class Scalar(_Coefficient):
 class Vector(Value):
     """A vector parameter. `peers` are all those of its functor, itself included."""
 
-    def __init__(self, graph: Graph, name: str, double: bool, peers: list[Vector]) -> None:
+    def __init__(self, graph: Graph, name: str, own: OwnVariant, peers: list[Vector]) -> None:
         super().__init__(graph, graph.node("vector", Level.ELEMENT, graph.scalar, detail=name))
         self.name = name
-        self.double = double
+        self.own = own
         self.versions: list[Node] = []
         self._peers = peers
         peers.append(self)
@@ -297,7 +298,7 @@ class Vector(Value):
                 )
         graph = self.graph
         new = graph.convert(new, graph.scalar)
-        self._node = graph.node("stored", Level.ELEMENT, graph.scalar, [new], self.double)
+        self._node = graph.node("stored", Level.ELEMENT, graph.scalar, [new], self.own)
         self.versions.append(self._node)
         graph.has_stores = True
         # The caller may pass one vector for two parameters. As in NumPy, both then see the write.

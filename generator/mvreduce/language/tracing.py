@@ -5,15 +5,17 @@ from __future__ import annotations
 import inspect
 import textwrap
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, overload
 
 from ..ir.errors import FunctorError, Location
 from ..ir.graph import Graph, Level, Node
+from ..ir.kinds import Kind
+from ..ir.layout import formats_in
 from ..ir.macros import argument_name
 from ..ir.model import CoefficientParameter, Functor, SkippedError, VectorParameter, run_definition
 from ..ir.passes import passes_of
-from ..ir.variants import FLOATING, Kind, parse_variants
+from ..ir.variants import FLOATING, VARIANTS, OwnVariant, Variant, Variants, parse_variants
 from . import registry
 from .names import check_arguments, check_identifier
 from .review import review
@@ -30,7 +32,7 @@ Function = Callable[..., Any]
 def functor(function: Function, /) -> Functor: ...
 @overload
 def functor(
-    *, name: str | None = ..., variants: str = ..., all_pairs: bool = ...
+    *, name: str | None = ..., variants: Variants = ..., all_pairs: bool = ...
 ) -> Callable[[Function], Functor]: ...
 
 
@@ -39,7 +41,7 @@ def functor(
     /,
     *,
     name: str | None = None,
-    variants: str = FLOATING,
+    variants: Variants = FLOATING,
     all_pairs: bool = False,
 ) -> Functor | Callable[[Function], Functor]:
     """Define a functor by a function, under the function's name unless another is given."""
@@ -74,7 +76,7 @@ def trace(
     doc: str,
     source: str,
     location: Location,
-    variants: str,
+    variants: Variants,
     all_pairs: bool,
 ) -> Functor:
     check_identifier(name, "functor", location)
@@ -126,10 +128,11 @@ def _symbols(
         if parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
             raise FunctorError(f"{name} must be a plain positional parameter", location)
         hint = hints.get(name)
-        double = "Double" in getattr(hint, "__metadata__", ())
-        role = typing.get_args(hint)[0] if double else hint
+        notes = getattr(hint, "__metadata__", ())
+        role = typing.get_args(hint)[0] if notes else hint
         if role in (In, InOut, Out):
-            symbols[argument] = role(graph, argument, double, vectors)
+            own = _own_variant(graph, name, notes, location)
+            symbols[argument] = role(graph, argument, own, vectors)
         elif hint in (Real, Scalar):
             kinds = Kind.REAL if hint is Real else graph.scalar
             symbols[argument] = Value(
@@ -140,6 +143,31 @@ def _symbols(
     if not symbols:
         raise FunctorError("a functor needs at least one parameter", location)
     return symbols
+
+
+def _own_variant(
+    graph: Graph, name: str, notes: Sequence[object], location: Location
+) -> OwnVariant:
+    """From what follows the access in `Annotated[Out, ...]`."""
+    if "Double" in notes and not any(isinstance(note, Variant) for note in notes):
+        return "Double"
+    if not notes:
+        return None
+    own = VARIANTS.get(notes[0], notes[0]) if isinstance(notes[0], str) else notes[0]
+    if len(notes) > 1 or not isinstance(own, Variant):
+        raise FunctorError(
+            f"{name} can be annotated with one Variant, or with one of {' '.join(VARIANTS)}",
+            location,
+        )
+    for variant in graph.variants:
+        if own.kind is not variant.kind:
+            raise FunctorError(
+                f"{name} is {own.kind.name.lower()} in its variant {own.suffix}, but the functor's "
+                f"other vectors are {variant.kind.name.lower()} in variant {variant.suffix}: name "
+                "the functor's variants",
+                location,
+            )
+    return own
 
 
 def _parameter(
@@ -158,7 +186,7 @@ def _parameter(
         (part,) = symbol.missing_parts
         raise FunctorError(f"{name} is Out, but {name}.{part} is never assigned", location)
     stored = symbol.node if symbol.written else None
-    return VectorParameter(name, access, symbol.double, stored, tuple(symbol.versions))
+    return VectorParameter(name, access, symbol.own, stored, tuple(symbol.versions))
 
 
 def _results(graph: Graph, returned: Any, declared: Any, location: Location) -> dict[str, Node]:
@@ -206,6 +234,8 @@ def _check_whole(traced: Functor) -> None:
                 f"a functor has one size of site, not {node.detail.site} and {traced.site}",
                 node.location,
             )
+    for variant in traced.variants:
+        formats_in(traced, variant)
     passes = passes_of(traced)
     for each in [*passes.distinct, *passes.repeated] if passes else []:
         if len(each.parameters) > MAX_PARAMETERS or len(each.results) > MAX_REDUCTIONS:
@@ -217,8 +247,8 @@ def _check_whole(traced: Functor) -> None:
 
 
 def _check_pairable(traced: Functor) -> None:
-    forms = [(vector.access, vector.double) for vector in traced.vectors]
-    if len(traced.parameters) != 2 or forms != [("In", False)] * 2:
+    forms = [(vector.access, vector.own) for vector in traced.vectors]
+    if len(traced.parameters) != 2 or forms != [("In", None)] * 2:
         why = "two In vectors and no other parameter"
     elif len(traced.results) != 1:
         why = "one result"

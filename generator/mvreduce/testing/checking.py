@@ -13,17 +13,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ..codegen.instance import Instance, Vector
+from ..codegen.instance import Instance
+from ..codegen.parts import Vector
 from ..codegen.scan_instance import ScanInstance
 from ..ir import laws
 from ..ir.errors import FunctorWarning
 from ..ir.graph import reachable
 from ..ir.model import Functor, Scan
-from ..ir.variants import VARIANTS, Variant
+from ..ir.variants import Variant
 from ..loading import load
 from .drawing import FIRST_RANGE, Case, Drawer, Range, draw
-from .library import Array, Layout, Library, UnavailableError, extents
+from .library import Layout, Library, UnavailableError, extents
 from .meaning import evaluate, evaluate_long_scan, evaluate_scan
+from .memory import Array, rounded
+from .tolerance import Tolerance, assert_close
 
 # Sites x vectors: part of a warp, a warp, a block, and many blocks with a ragged end.
 _SHAPES = ((1, 3), (7, 70), (64, 5), (1024, 2), (5003, 3), (20000, 1))
@@ -56,12 +59,17 @@ def check(source: Path, name: str, variant: str, backend: str, library: str | No
     if not path:
         raise RuntimeError("set MVREDUCE_LIBRARY to the shared library that holds the functors")
     compiled = open_library(path, backend)
-    defined = next(defined for defined in _load(source).definitions if defined.name == name)
-    _require_laws(defined, VARIANTS[variant])
+    defined, own = next(
+        (defined, own)
+        for defined in _load(source).definitions
+        for own in defined.variants
+        if (defined.name, own.suffix) == (name, variant)
+    )
+    _require_laws(defined, own)
     if isinstance(defined, Scan):
-        _ScanCheck(compiled, ScanInstance(defined, VARIANTS[variant])).run()
+        _ScanCheck(compiled, ScanInstance(defined, own)).run()
     else:
-        _FunctorCheck(compiled, Instance(defined, VARIANTS[variant])).run()
+        _FunctorCheck(compiled, Instance(defined, own)).run()
 
 
 def _require_laws(defined: Functor | Scan, variant: Variant) -> None:
@@ -109,9 +117,9 @@ class _ScanCheck:
         (x,), name = case.arguments, self._instance.name
         for layout, in_place in itertools.product(layouts, (False, True)):
             y = x.copy() if in_place else np.zeros_like(x)
-            self._compiled.call_scan(name, y if in_place else x, y, layout, flags)
+            self._compiled.call_scan(self._instance, y if in_place else x, y, layout, flags)
             what = f"{name}, {n} x {count}, {layout}, flags {flags}"
-            _assert_close(y, case.wanted["y"], 1e-10, 1e-13 * n, what)
+            assert_close(y, case.wanted["y"], 1e-10, 1e-13 * n, what)
 
 
 class _FunctorCheck:
@@ -119,7 +127,7 @@ class _FunctorCheck:
         self._compiled = compiled
         self._instance = instance
         self._random = np.random.default_rng(0)
-        probe = partial(self._case, 16 * instance.site, 2, None)
+        probe = partial(self._case, 16 * instance.granule, 2, None)
         self._drawer = Drawer(len(instance.parameters), instance.definition.nodes, probe)
 
     def run(self) -> None:
@@ -135,17 +143,28 @@ class _FunctorCheck:
     def _compare_shapes(self) -> None:
         self._compare_empty()
         for sites, count in _SHAPES:
-            n = sites * self._instance.site
+            n = self._whole(sites * self._instance.site)
             self._compare(
-                self._drawer.case(partial(self._case, n, count, None)), _layouts(n, count)
+                self._drawer.case(partial(self._case, n, count, None)), self._layouts(n, count)
             )
         if self._instance.definition.all_pairs:
-            for block in _BLOCKS:
-                self._compare_block(self._drawer.case(partial(self._block_case, *block)))
-        n = 40 * self._instance.site
+            for n, m, k in _BLOCKS:
+                block = partial(self._block_case, self._whole(n), m, k)
+                self._compare_block(self._drawer.case(block))
+        n = self._whole(40 * self._instance.site)
         for pair in itertools.islice(_pairs(self._instance), _MOST_PAIRS):
             case = self._drawer.case(partial(self._case, n, 2, pair))
             self._compare(case, [Layout(1, n), Layout(2, 1)])
+
+    def _whole(self, n: int) -> int:
+        """The next length that is a whole number of sites and groups."""
+        return n + -n % self._instance.granule
+
+    def _layouts(self, n: int, count: int) -> list[Layout]:
+        layouts = [Layout(1, n), Layout(1, n + 3, offset=1), Layout(1, n, listed=True)]
+        if self._instance.grouped == self._instance.vectors:  # they take no other inc
+            return layouts
+        return [*layouts, Layout(count, 1), Layout(-2, 2 * n), Layout(-1, n, listed=True)]
 
     def _compare_empty(self) -> None:
         ranges = [FIRST_RANGE] * len(self._instance.parameters)
@@ -155,7 +174,7 @@ class _FunctorCheck:
                 case = self._case(0, 2, None, ranges)
         except ValueError:  # NumPy's own max and argmax refuse an empty array
             return
-        self._compare(case, _layouts(0, 2))
+        self._compare(case, self._layouts(0, 2))
         if self._instance.definition.all_pairs:
             self._compare_block(self._block_case(0, 2, 3, ranges))
 
@@ -165,7 +184,7 @@ class _FunctorCheck:
         if not vectors:
             return
         n = _MOST_BYTES_FOR_A_THREAD // len(vectors) // vectors[0].storage.size // site * site
-        if n == 0:
+        if n == 0 or self._instance.grouped:
             return
         case = self._drawer.case(partial(self._case, n, _DISTINCT_VECTORS, None))
         copies = _LEAST_VECTORS_FOR_THREADS // _DISTINCT_VECTORS + 1
@@ -203,13 +222,18 @@ class _FunctorCheck:
         arrays = dict(zip(names, case.arguments, strict=True))
         repeated = [name for name in names if sum(a is arrays[name] for a in case.arguments) > 1]
         written = {id(arrays[v.name]): case.wanted[f"{v.name}[:]"] for v in instance.written}
+        kept = {id(arrays[v.name]): rounded(v.format, arrays[v.name]) for v in instance.vectors}
+        tolerance = Tolerance(instance, n)
         for layout in layouts if instance.vectors else layouts[:1]:
             what = f"{instance.name}, {n} x {count}, {layout}, one vector for {repeated}"
             after = copy.deepcopy(case.arguments)
             for name, got in self._compiled.call(instance, after, layout).items():
-                _assert_close(got, case.wanted[name], 1e-10, 1e-13 * n, f"{name}: {what}")
+                tolerance.check_result(got, case.wanted[name], f"{name}: {what}")
             for (name, before), got in zip(arrays.items(), after, strict=True):
-                _assert_close(got, written.get(id(before), before), 1e-12, 1e-12, f"{name}: {what}")
+                if id(before) in written:
+                    tolerance.check_vectors(got, written[id(before)], f"{name}: {what}")
+                else:
+                    assert_close(got, kept.get(id(before), before), 0, 0, f"{name}: {what}")
 
     def _block_case(self, n: int, m: int, k: int, ranges: Sequence[Range]) -> Case:
         x, y = (
@@ -222,28 +246,13 @@ class _FunctorCheck:
         (x, y), (wanted,) = case.arguments, case.wanted.values()
         (m, n), k = x.shape, len(y)
         for layout in (Layout(1, n), Layout(max(m, k), 1), Layout(-1, n + 1, listed=True)):
-            got = self._compiled.call_all_pairs(self._instance, x, y, layout).ravel()
+            got = self._compiled.call_all_pairs(self._instance, x.copy(), y.copy(), layout).ravel()
             what = f"block_{self._instance.name}, n {n}, {m} x {k}, {layout}"
-            _assert_close(got, wanted, 1e-10, 1e-13 * n, what)
-
-
-def _layouts(n: int, count: int) -> list[Layout]:
-    strided = [Layout(1, n), Layout(1, n + 3, offset=1), Layout(count, 1), Layout(-2, 2 * n)]
-    return [*strided, Layout(1, n, listed=True), Layout(-1, n, listed=True)]
-
-
-def _assert_close(got: Array, wanted: Array, relative: float, absolute: float, case: str) -> None:
-    if np.array_equal(got, wanted):  # most vectors are equal, and this is quick
-        return
-    if got.dtype.kind in "iu":
-        np.testing.assert_array_equal(got, wanted, case)
-    else:
-        relative = max(relative, float(np.finfo(got.dtype).eps))
-        np.testing.assert_allclose(got, wanted, relative, absolute, True, case)
+            Tolerance(self._instance, n).check_result(got, wanted, what)
 
 
 def _pairs(instance: Instance) -> Iterator[tuple[int, int]]:
     """The positions of two vectors for which the caller may pass the same one."""
     for (i, x), (j, y) in itertools.combinations(enumerate(instance.parameters), 2):
-        if isinstance(x, Vector) and isinstance(y, Vector) and x.storage is y.storage:
+        if isinstance(x, Vector) and isinstance(y, Vector) and x.format == y.format:
             yield i, j

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..ir.graph import Node
-from .library import Array
+from .memory import Array
 
 Range = tuple[float, float]
 

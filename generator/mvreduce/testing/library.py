@@ -7,17 +7,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from ctypes import byref, c_int64, c_size_t, c_void_p
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..codegen.instance import Instance, Vector
+from ..codegen.instance import Instance
+from ..codegen.parts import Vector
+from ..codegen.scan_instance import ScanInstance
+from ..ir.formats import Format
+from .memory import Array, decode, encode
 
-Array = NDArray[Any]
 _UNAVAILABLE = 2
 _GUARD = 8
-_STRAY_INTEGER = 0x5A5A5A5A
+_STRAY = 0xFF  # these bytes are NaN in every floating type, and a scale too
+_STRAY_INTEGER = 0x5A
 EXCLUSIVE, BACKWARD = 1, 2
 UNWRITTEN = 123  # what a result holds before the call
 
@@ -38,18 +40,22 @@ class Layout:
         steps = np.arange(n) if self.inc >= 0 else np.arange(n)[::-1]
         return np.add.outer(np.arange(count) * self.stride, steps * abs(self.inc))
 
+    def for_groups(self, extent: int, n: int) -> Layout:
+        """The nearest that a grouped order takes: contiguous, aligned, and with room for scales."""
+        stride = extent + max(self.stride - n, 0)
+        return Layout(1, stride + -stride % _GUARD, 0, self.listed)
+
 
 def extents(arguments: Sequence[Array]) -> tuple[int, int]:
     """The count and n of a call."""
     return len(arguments[0]), next((array.shape[1] for array in arguments if array.ndim == 2), 0)
 
 
-def _vector_arguments(first: c_void_p, vectors: Array, layout: Layout) -> list[object]:
+def _vector_arguments(first: c_void_p, count: int, size: int, layout: Layout) -> list[object]:
     if not layout.listed:
         return [first, c_int64(layout.inc), c_int64(layout.stride)]
-    step = layout.stride * vectors.itemsize
-    pointers = [(first.value or 0) + v * step for v in range(len(vectors))]
-    return [(c_void_p * len(pointers))(*pointers), c_int64(layout.inc)]
+    pointers = [(first.value or 0) + v * layout.stride * size for v in range(count)]
+    return [(c_void_p * count)(*pointers), c_int64(layout.inc)]
 
 
 class Library:
@@ -79,15 +85,16 @@ class Library:
         count, n = extents(arguments)
         results = {r.name: np.full(count, UNWRITTEN, r.kind.dtype) for r in instance.results}
         with ExitStack() as stack:
-            pointers: dict[int, c_void_p] = {}
+            laid_out: dict[int, list[object]] = {}
             passed: list[object] = []
             for parameter, array in zip(instance.parameters, arguments, strict=True):
                 if not isinstance(parameter, Vector):
                     passed += [stack.enter_context(self._lent(array)), c_int64(1)]
                     continue
-                if id(array) not in pointers:
-                    pointers[id(array)] = stack.enter_context(self._laid_out(array, layout))
-                passed += _vector_arguments(pointers[id(array)], array, layout)
+                if id(array) not in laid_out:
+                    place = self._laid_out(array, parameter.format, layout)
+                    laid_out[id(array)] = stack.enter_context(place)
+                passed += laid_out[id(array)]
             outputs = [stack.enter_context(self._lent(array)) for array in results.values()]
             self._run(instance.name, layout, c_int64(n), *passed, c_int64(count), *outputs)
         return results
@@ -98,19 +105,20 @@ class Library:
         with ExitStack() as stack:
             passed: list[object] = [c_int64(x.shape[1])]
             for vectors in (x, y):
-                pointer = stack.enter_context(self._laid_out(vectors, layout))
-                passed += [*_vector_arguments(pointer, vectors, layout), c_int64(len(vectors))]
+                place = self._laid_out(vectors, instance.vectors[0].format, layout)
+                passed += [*stack.enter_context(place), c_int64(len(vectors))]
             passed += [stack.enter_context(self._lent(matrix)), c_int64(len(x))]
             self._run(f"block_{instance.name}", layout, *passed)
         return matrix
 
-    def call_scan(self, name: str, x: Array, y: Array, layout: Layout, flags: int) -> None:
+    def call_scan(self, scan: ScanInstance, x: Array, y: Array, layout: Layout, flags: int) -> None:
         """`y` may be `x`."""
         with ExitStack() as stack:
-            source = stack.enter_context(self._laid_out(x, layout))
-            target = source if y is x else stack.enter_context(self._laid_out(y, layout))
-            passed = [*_vector_arguments(source, x, layout), *_vector_arguments(target, y, layout)]
-            self._run(name, layout, c_int64(x.shape[1]), *passed, c_int64(len(x)), flags)
+            format = scan.variant.format
+            source = stack.enter_context(self._laid_out(x, format, layout))
+            target = source if y is x else stack.enter_context(self._laid_out(y, format, layout))
+            n, count = c_int64(x.shape[1]), c_int64(len(x))
+            self._run(scan.name, layout, n, *source, *target, count, flags)
 
     def _run(self, name: str, layout: Layout, *arguments: object) -> None:
         function = getattr(self._library, f"mvr_{name}_list" if layout.listed else f"mvr_{name}")
@@ -118,19 +126,27 @@ class Library:
         self._check(self._library.mvr_synchronize(self._context))
 
     @contextmanager
-    def _laid_out(self, vectors: Array, layout: Layout) -> Iterator[c_void_p]:
-        """Spreads the vectors among NaNs, which spoil a stray read and show a stray write."""
+    def _laid_out(self, vectors: Array, format: Format, layout: Layout) -> Iterator[list[object]]:
+        """Spreads the vectors among NaNs, which spoil a stray read and show a stray write.
+
+        It gives the arguments that describe them.
+        """
+        (count, n), size = vectors.shape, format.storage.size
+        elements = encode(format, vectors).view(f"V{size}")
+        if format.is_grouped:
+            layout = layout.for_groups(elements.shape[1], n)
         start = _GUARD + layout.offset
-        places = start + layout.places(*vectors.shape)
-        stray = _STRAY_INTEGER if vectors.dtype.kind in "iu" else np.nan
-        memory = np.full(places.max(initial=start) + _GUARD, stray, vectors.dtype)
-        untouched = memory.tobytes()
-        memory[places] = vectors
+        places = start + layout.places(*elements.shape)
+        byte = _STRAY_INTEGER if vectors.dtype.kind in "iu" else _STRAY
+        strays = np.full((places.max(initial=start) + _GUARD) * size, byte, np.uint8)
+        memory = strays.copy().view(elements.dtype)
+        memory[places] = elements
         with self._lent(memory) as pointer:
-            yield c_void_p((pointer.value or 0) + start * memory.itemsize)
-        vectors[...] = memory[places]
-        memory[places] = stray
-        if memory.tobytes() != untouched:
+            first = c_void_p((pointer.value or 0) + start * size)
+            yield _vector_arguments(first, count, size, layout)
+        vectors[...] = decode(format, memory[places].view(np.uint8), n)
+        memory[places] = strays[:size].view(elements.dtype)
+        if memory.tobytes() != strays.tobytes():
             raise AssertionError("the call wrote outside its vectors")
 
     @contextmanager

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..codegen.instance import Instance
+from ..codegen.parts import Vector
 from ..codegen.scan_instance import ScanInstance
-from .library import BACKWARD, EXCLUSIVE, UNWRITTEN, Array
+from ..ir.formats import Format
+from .library import BACKWARD, EXCLUSIVE, UNWRITTEN
+from .memory import Array, rounded
 
 
 def _rounding(name: str) -> Callable[..., Any]:
@@ -31,14 +34,16 @@ def _part(name: str) -> property:
 
 
 class _Widened(np.ndarray):
-    """A vector that computes in 64 bits, and rounds what it is given to its stored type."""
+    """A vector that computes in 64 bits, and rounds what it is given to its storage."""
 
-    stored_as: Any = None  # not passed on to the views and temporaries that are made from it
+    stored_as: Format | None = (
+        None  # not passed on to the views and temporaries that are made from it
+    )
 
     def round_as_stored(self) -> None:
         if self.stored_as is not None:
             plain = np.asarray(self)
-            plain[:] = plain.astype(self.stored_as)
+            plain[:] = rounded(self.stored_as, plain)
         elif isinstance(self.base, _Widened):
             self.base.round_as_stored()
 
@@ -66,20 +71,27 @@ class _Widened(np.ndarray):
     real, imag = _part("real"), _part("imag")
 
 
-def _widened(vector: Array) -> _Widened:
-    wide = vector.astype(
-        np.result_type(vector, np.int64 if vector.dtype.kind in "iu" else np.float64)
-    ).view(_Widened)
-    wide.stored_as = vector.dtype
+def _widened(vector: Array, format: Format) -> _Widened:
+    wide = (
+        rounded(format, vector)
+        .astype(np.result_type(vector, np.int64 if vector.dtype.kind in "iu" else np.float64))
+        .view(_Widened)
+    )
+    wide.stored_as = format
     return wide
 
 
 def evaluate(instance: Instance, arguments: Sequence[Array]) -> dict[str, Array]:
     """Takes and updates its arguments as `Library.call` does."""
     vectors = {id(array): array for array in arguments if array.ndim == 2}
+    formats = {
+        id(array): parameter.format
+        for parameter, array in zip(instance.parameters, arguments, strict=True)
+        if isinstance(parameter, Vector)
+    }
     results: dict[str, list[Any]] = {result.name: [] for result in instance.results}
     for v in range(len(arguments[0])):
-        wide = {key: _widened(array[v]) for key, array in vectors.items()}
+        wide = {key: _widened(array[v], formats[key]) for key, array in vectors.items()}
         with np.errstate(all="ignore"):
             returned = instance.definition(*(wide.get(id(array), array[v]) for array in arguments))
         for key, array in vectors.items():

@@ -4,6 +4,10 @@
 #include <backends/cpu/scans.hpp>
 #include <runtime/context.hpp>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include <string>
 
 namespace mvr::cpu {
@@ -11,6 +15,17 @@ namespace {
 
 using namespace detail;
 using std::int64_t;
+
+#ifdef __x86_64__
+bool has_f16c() {
+  static const bool has = [] {
+    unsigned a = 0, b = 0, features = 0, d = 0;
+    __get_cpuid(1, &a, &b, &features, &d);
+    return (features & bit_F16C) != 0 && __builtin_cpu_supports("avx");
+  }();
+  return has;
+}
+#endif
 
 class CpuBackend final : public Backend {
  public:
@@ -31,6 +46,10 @@ class CpuBackend final : public Backend {
   void scan(const Scan &scan, const ScanCall &call) override { cpu::scan(scan, call); }
 
   void check_call(const Functor &functor, const Call &call) const override {
+#ifdef __x86_64__
+    if (functor.converts_halves && !has_f16c())
+      throw Error(MVR_UNAVAILABLE, "half storage needs a processor with F16C");
+#endif
     for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
       check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
     }

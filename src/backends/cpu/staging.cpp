@@ -32,6 +32,8 @@ template <class Copy>
 void each_element(const detail::VectorArgument &x, std::int64_t n, int element_bytes,
                   const Task &task, std::int64_t first, const Copy &copy) {
   switch (element_bytes) {
+    case 2:
+      return each_of_size<2>(x, n, task, first, copy);
     case 4:
       return each_of_size<4>(x, n, task, first, copy);
     case 8:

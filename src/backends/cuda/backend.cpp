@@ -97,9 +97,9 @@ class CudaBackend final : public Backend {
     std::optional<AddressRange> arena;  // the first one's allocation, which often has them all
     for (int64_t v = 1; v < x.pointers(count); ++v) {
       const auto address = reinterpret_cast<std::uintptr_t>(x.pointer(v));
-      if (!arena && known_.has(x.pointer(v))) continue;
+      if ((arena && arena->meets({address, address + 1})) || known_.has(x.pointer(v))) continue;
       if (!arena) arena = allocation_around(x.pointer(0));
-      if (arena->meets({address, address + 1}) || known_.has(x.pointer(v))) continue;
+      if (arena->meets({address, address + 1})) continue;
       check_vector(name, x, v);
       known_.add(x.pointer(v));
     }
@@ -197,6 +197,9 @@ class CudaBackend final : public Backend {
         check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
       }
     }
+    if (staged.any() && functor.has_grouped_vectors())
+      refuse(
+          "vectors in host memory are sent in pieces, which this variant's order does not allow");
     return staged;
   }
 

@@ -164,7 +164,7 @@ class BatchAliasing {
   void check_one_layout(int i, int j) const {
     const VectorArgument &x = call_.vectors[i], &y = call_.vectors[j];
     const VectorInfo &first = functor_.vectors[i], &second = functor_.vectors[j];
-    if ((first.element_bytes != second.element_bytes || (call_.n > 1 && x.inc != y.inc) ||
+    if ((first.format != second.format || (call_.n > 1 && x.inc != y.inc) ||
          (call_.count > 1 && x.stride != y.stride)) &&
         start_together(x, y, call_.count)) {
       refuse(
@@ -174,7 +174,8 @@ class BatchAliasing {
   }
 
   [[nodiscard]] Footprint vector(int i) const {
-    return {call_.vectors[i], call_.n, call_.count, functor_.vectors[i].element_bytes};
+    const VectorInfo &info = functor_.vectors[i];
+    return {call_.vectors[i], info.extent(call_.n), call_.count, info.element_bytes};
   }
   [[nodiscard]] Footprint coefficient(int i) const {
     return numbers(functor_.coefficients[i], call_.coefficients[i].data,
@@ -204,8 +205,8 @@ void check_aliasing(const Functor &functor, const Call &call, const AddressRange
 
 void check_aliasing(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call) {
   const char *x_name = vectors[0].name, *y_name = vectors[1].name;
-  const Footprint x{call.x, call.n, call.m, vectors[0].element_bytes};
-  const Footprint y{call.y, call.n, call.k, vectors[1].element_bytes};
+  const Footprint x{call.x, vectors[0].extent(call.n), call.m, vectors[0].element_bytes};
+  const Footprint y{call.y, vectors[1].extent(call.n), call.k, vectors[1].element_bytes};
   const Footprint entries{
       {call.matrix, 1, call.ld, false}, call.m, call.k, matrix.words * word_bytes};
   const auto overlaps_matrix = [&](const Footprint &z) {

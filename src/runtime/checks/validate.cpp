@@ -2,6 +2,7 @@
 #include <runtime/checks/validate.hpp>
 #include <runtime/errors.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 
@@ -56,9 +57,33 @@ AddressRange check_list(const VectorInfo &info, const VectorArgument &x, int64_t
   refuse_pointer(name_of(info.name, x, bad).c_str(), x.list()[bad], info.alignment);
 }
 
+// Gives the vectors' extent.
+int64_t check_order(const VectorInfo &info, const VectorArgument &x, int64_t n, int64_t count) {
+  const Order &order = info.order;
+  const int64_t group_elements = int64_t{order.site} * std::max(order.group, 1);
+  if (n % group_elements != 0) {
+    refuse("n is " + std::to_string(n) + ", which is not a whole number of " +
+           (order.group > 1 ? "groups of " + std::to_string(order.group) + " " : "") + "sites of " +
+           std::to_string(order.site) + ", as the order of " + info.name + " needs");
+  }
+  if (x.inc != 1) refuse_value(info.name, "_inc", " must be 1 in its variant's order, not ", x.inc);
+  const int64_t extent = info.extent(n);
+  if (x.listed || count == 1 || x.stride == 0) return extent;
+  const auto refuse_stride = [&](const string &why) {
+    refuse(string(info.name) + "_stride is " + std::to_string(x.stride) + ", " + why);
+  };
+  if (static_cast<std::uint64_t>(x.stride) * info.element_bytes % info.alignment != 0)
+    refuse_stride("which leaves vectors not aligned to " + std::to_string(info.alignment) +
+                  " bytes");
+  if (order.has_scales && x.stride < extent && x.stride > -extent)
+    refuse_stride("but a vector and its scales take " + std::to_string(extent) + " elements");
+  return extent;
+}
+
 [[gnu::always_inline]] inline AddressRange check_vector(const VectorInfo &info,
                                                         const VectorArgument &x, int64_t n,
                                                         int64_t count) {
+  if (info.order.is_grouped()) n = check_order(info, x, n, count);
   check_step(info.name, "_inc", x.inc, static_cast<double>(n) * info.element_bytes);
   if (x.listed) return check_list(info, x, n, count);
   check_pointer(info.name, x.data, info.alignment);

@@ -180,7 +180,9 @@ std::optional<Choice> if_vectorisable(const Kernel *kernel, const Functor &funct
   const int64_t width = kernel->width;
   bool aligned = !functor.is_ordered || call.n % width == 0;
   for (int i = 0; aligned && i < functor.vectors.size; ++i) {
-    aligned = has_whole_packs(call.vectors[i], call.count, width, functor.vectors[i].element_bytes);
+    const VectorInfo &info = functor.vectors[i];
+    aligned = info.order.is_grouped() ||  // whose alignment has been checked
+              has_whole_packs(call.vectors[i], call.count, width, info.element_bytes);
   }
   if (aligned) return Choice{*kernel, false};
   bool peels = !functor.is_ordered && functor.site == 1 && width > 1 &&
@@ -287,7 +289,7 @@ Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
   launch.groups_first = work.across_first && blocks > 1;
   launch.early_ticket =
       blocks > 1 && !block.interleaved && grid.tiles <= tuned::most_early_ticket_tiles * blocks;
-  if (work.functor.site == 1 &&
+  if ((work.functor.site == 1 || work.functor.has_grouped_vectors()) &&
       (block.interleaved || threads_per_vector >= tuned::least_prefetching_threads)) {
     launch.prefetching_rows = ceil_div(grid.wave, launch.groups_first ? grid.groups : blocks);
   }

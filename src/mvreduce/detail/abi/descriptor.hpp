@@ -7,6 +7,7 @@
 #include <mvreduce/detail/abi/cpu.hpp>
 #include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/detail/abi/key.hpp>
+#include <mvreduce/order.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -42,6 +43,12 @@ struct VectorInfo {
   int element_bytes;
   int alignment;
   bool written;
+  int format = 0;  // equal for the vectors of a functor that have the same storage and order
+  Order order = {};
+  int parts = 1;  // two for a complex element
+
+  // The room that a vector takes with its scales, in elements.
+  [[nodiscard]] std::int64_t extent(std::int64_t n) const { return order.extent(n, element_bytes); }
 };
 
 // A coefficient or a result: one 8-byte word, or two if it is complex.
@@ -102,6 +109,8 @@ struct Functor {
   // Null for a functor of one pass. Otherwise the passes have the accumulators and the kernels, and
   // this descriptor only lists their modes, and may have a fused kernel.
   const Passes *passes;
+  bool has_block_kernels;  // or else its block form is a batched call for each column
+  bool converts_halves;
 
   // Those of the mode, or the plain ones if the functor has no sum that the mode would change.
   [[nodiscard]] const AccumulatorInfo &accumulator(Mode mode) const {
@@ -116,6 +125,13 @@ struct Functor {
     std::int64_t bytes = 0;
     for (const VectorInfo &info : vectors) bytes += info.element_bytes;
     return bytes;
+  }
+
+  [[nodiscard]] bool has_grouped_vectors() const {
+    for (const VectorInfo &info : vectors) {
+      if (info.order.is_grouped()) return true;
+    }
+    return false;
   }
 
   [[nodiscard]] bool writes() const {

@@ -5,7 +5,7 @@
 // docs/performance.md defines. "nrm2_d at 8,209 x 1,031" is 1,031 vectors of 8,209 elements.
 #pragma once
 
-#include <mvreduce/detail/numeric/portability.hpp>
+#include <mvreduce/portability.hpp>
 
 namespace mvr::detail::tuning {
 
@@ -20,6 +20,12 @@ inline constexpr int bytes_in_flight = 128, bytes_moved = 256;
 // many: stats_s at 12,582,912 x 1 takes 21.8 us with 32, and 22.3 with 16.
 inline constexpr int tile_elements = 16, quick_tile_elements = 32;
 inline constexpr int quick_operations = 3, quick_vectorised_operations = 8;
+// A tile of float sums has at least this many elements, so that a complex sum needs one instruction
+// in double for every four of them.
+inline constexpr int least_float_run = 16;
+// Float arithmetic is meant for contiguous vectors. Its strided tiles are short, and quick to
+// compile.
+inline constexpr int strided_float_elements = 8;
 // Long arithmetic hides the latency of loads by itself, so it is unrolled only this far.
 inline constexpr int unrolled_operations = 400;
 // The terms that binned sums may hold in registers until the tile ends.

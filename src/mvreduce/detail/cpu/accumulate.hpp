@@ -39,8 +39,8 @@ inline void accumulate(reducers::BinnedNorm &norm, math::Z *terms, int length) {
   accumulate(norm, &terms->re, 2 * length);
 }
 
-template <class T>
-MVR_INLINE void accumulate(reducers::RootOfSquares<reducers::BinnedSum> &norm, T *terms,
+template <bool Root, class T>
+MVR_INLINE void accumulate(reducers::Squares<reducers::BinnedSum, Root> &norm, T *terms,
                            int length) {
   double squares[chunk_elements];
   for (int i = 0; i < length; ++i) squares[i] = math::abs2(terms[i]);

@@ -3,6 +3,7 @@
 
 #include <mvreduce/detail/abi/cpu.hpp>
 #include <mvreduce/detail/cpu/sinks.hpp>
+#include <mvreduce/detail/cpu/site_buffer.hpp>
 #include <mvreduce/detail/cpu/staging_buffer.hpp>
 #include <mvreduce/detail/cpu/vectorised.hpp>
 
@@ -46,6 +47,13 @@ MVR_INLINE void each_element(int length, const Body &body, const T *...read) {
     asm("" : "+r"(i));  // so that the compiler spends no time or space on vectorising these few
     body(i, Leftover{});
   }
+}
+
+// The same for a body that depends on what it did for earlier elements.
+template <class Body, class... T>
+MVR_INLINE void each_in_turn(int length, const Body &body, const T *...read) {
+  (prefetch_beyond(read, length), ...);
+  for (std::ptrdiff_t i = 0; i < length; ++i) body(i, Leftover{});
 }
 
 template <class T>

@@ -67,7 +67,8 @@ template <class Reducer, class T>
 using Sink =
     std::conditional_t<std::is_same_v<Reducer, reducers::PlainSum> ||
                            std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
-                           std::is_same_v<Reducer, reducers::RootOfSquares<reducers::PlainSum>>,
+                           std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, false>> ||
+                           std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, true>>,
                        InLanes<Reducer>, Stored<T>>;
 
 }  // namespace mvr::cpu

@@ -8,13 +8,7 @@ namespace mvr::math {
 using Int128 = __int128_t;
 using Unsigned128 = __uint128_t;
 
-template <class To, class From>
-MVR_INLINE To bit_cast(From x) {
-  static_assert(sizeof(To) == sizeof(From));
-  To cast = 0;
-  memcpy(&cast, &x, sizeof cast);
-  return cast;
-}
+using detail::bit_cast;
 
 MVR_INLINE std::uint64_t bits_of(double x) { return bit_cast<std::uint64_t>(x); }
 MVR_INLINE double from_bits(std::uint64_t bits) { return bit_cast<double>(bits); }

@@ -2,7 +2,7 @@
 // device, the other is absent without CUDA, and their products check for NaN at every element.
 #pragma once
 
-#include <mvreduce/detail/numeric/portability.hpp>
+#include <mvreduce/portability.hpp>
 
 namespace mvr::math {
 

@@ -1,7 +1,7 @@
 // Integer arithmetic for laying out work.
 #pragma once
 
-#include <mvreduce/detail/numeric/portability.hpp>
+#include <mvreduce/portability.hpp>
 
 namespace mvr::detail {
 

@@ -7,7 +7,9 @@
 #include <mvreduce/detail/numeric/binned.hpp>
 #include <mvreduce/detail/numeric/complex_functions.hpp>
 #include <mvreduce/detail/numeric/extremes.hpp>
+#include <mvreduce/detail/numeric/float_runs.hpp>
 #include <mvreduce/detail/numeric/plain.hpp>
+#include <mvreduce/detail/numeric/single.hpp>
 
 namespace mvr::reducers {
 
@@ -35,6 +37,9 @@ struct Recorded {
   using Variance = Run<Size>;
 };
 
+// A stand-in for Plain during a run, in which the terms of float arithmetic are summed in float.
+struct InFloat : Plain {};
+
 // Calls body(run), which gives at most `Size` terms to each of the run's reducers, and merges the
 // run into the accumulator. OutOfTurn says that the terms do not follow those taken so far.
 template <int Size, bool OutOfTurn = false, template <class> class Accumulator, class Summation,
@@ -42,6 +47,10 @@ template <int Size, bool OutOfTurn = false, template <class> class Accumulator, 
 MVR_INLINE void in_one_run(Accumulator<Summation> &accumulator, const Body &body) {
   if constexpr (std::is_same_v<Summation, Binned>) {
     Accumulator<Recorded<Size>> run;
+    body(run);
+    accumulator.merge(run);
+  } else if constexpr (Accumulator<Summation>::has_float_terms) {
+    Accumulator<InFloat> run;
     body(run);
     accumulator.merge(run);
   } else if constexpr (OutOfTurn) {  // add() takes terms in the order of their indices
@@ -57,7 +66,8 @@ template <class Real>
 struct ComplexSum {
   Real re, im;
 
-  MVR_INLINE void add(math::Z term) {
+  template <class T>
+  MVR_INLINE void add(math::Complex<T> term) {
     re.add(term.re);
     im.add(term.im);
   }
@@ -69,20 +79,26 @@ struct ComplexSum {
   [[nodiscard]] MVR_INLINE math::Z value() const { return {re.value(), im.value()}; }
 };
 
-// The Euclidean norm of terms whose squares are known to be in range.
-template <class Real>
-struct RootOfSquares {
+// The sum of squares, or if Root the Euclidean norm, of terms whose squares a double can hold.
+template <class Real, bool Root>
+struct Squares {
   Real squares;
 
   template <class T>
   MVR_INLINE void add(T term) {
-    squares.add(math::abs2(term));
+    if constexpr (std::is_same_v<Real, FloatSquares>) {
+      squares.add(term);
+    } else {
+      squares.add(math::abs2(math::widened(term)));
+    }
   }
   template <class Later>
-  MVR_INLINE void merge(const RootOfSquares<Later> &later) {
+  MVR_INLINE void merge(const Squares<Later, Root> &later) {
     squares.merge(later.squares);
   }
-  [[nodiscard]] MVR_INLINE double value() const { return math::sqrt(squares.value()); }
+  [[nodiscard]] MVR_INLINE double value() const {
+    return Root ? math::sqrt(squares.value()) : squares.value();
+  }
 };
 
 // A sum of integers that cannot overflow, for their mean.
@@ -120,17 +136,23 @@ template <int Size, class T>
 MVR_INLINE void put(Run<Size> &run, int position, T term) {
   run.put(position, term);
 }
-template <int Size>
-MVR_INLINE void put(ComplexSum<Run<Size>> &sum, int position, math::Z term) {
+template <int Size, class T>
+MVR_INLINE void put(ComplexSum<Run<Size>> &sum, int position, math::Complex<T> term) {
   sum.re.put(position, term.re);
   sum.im.put(position, term.im);
 }
-template <int Size, class T>
-MVR_INLINE void put(RootOfSquares<Run<Size>> &norm, int position, T term) {
-  norm.squares.put(position, math::abs2(term));
+template <int Size, bool Root, class T>
+MVR_INLINE void put(Squares<Run<Size>, Root> &sum, int position, T term) {
+  sum.squares.put(position, math::abs2(math::widened(term)));
 }
 
-template <class T, class Summation, class Real = typename Summation::Sum>
+// What sums the parts of terms of type T: `ForFloats` in a run of floats, or else Summation's own.
+template <class T, class Summation, class ForFloats>
+using RealSum = std::conditional_t<std::is_same_v<Summation, InFloat> &&
+                                       (std::is_same_v<T, float> || std::is_same_v<T, math::C>),
+                                   ForFloats, typename Summation::Sum>;
+
+template <class T, class Summation, class Real = RealSum<T, Summation, FloatSum>>
 using Sum = std::conditional_t<std::is_integral_v<T>, RunningSum<T>,
                                std::conditional_t<std::is_class_v<T>, ComplexSum<Real>, Real>>;
 template <class T, class Summation>
@@ -138,7 +160,9 @@ using Total = std::conditional_t<std::is_integral_v<T>, WideSum, Sum<T, Summatio
 template <class T, class Summation>
 using Norm = typename Summation::template Norm<T>;
 template <class T, class Summation>
-using UnscaledNorm = RootOfSquares<typename Summation::Sum>;
+using UnscaledNorm = Squares<RealSum<T, Summation, FloatSquares>, true>;
+template <class T, class Summation>
+using SumOfSquares = Squares<RealSum<T, Summation, FloatSquares>, false>;
 template <class T, class Summation>
 using Variance = typename Summation::Variance;
 

@@ -1,7 +1,7 @@
 // Predicated loads, stores and prefetches of global memory.
 #pragma once
 
-#include <mvreduce/detail/numeric/portability.hpp>
+#include <mvreduce/portability.hpp>
 
 namespace mvr::cuda {
 
@@ -24,6 +24,10 @@ enum class Load {
   } else if constexpr (Bytes == 8) {                                                \
     asm volatile(MVR_LOAD_IF("%3", ".global.v2.b32 {%0, %1}, [%2]")                 \
                  : use(w[0]), use(w[1])                                             \
+                 : "l"(from), "r"(int{wanted}));                                    \
+  } else if constexpr (Bytes == 2) {                                                \
+    asm volatile(MVR_LOAD_IF("%2", ".global.u16 %0, [%1]")                          \
+                 : use(w[0])                                                        \
                  : "l"(from), "r"(int{wanted}));                                    \
   } else {                                                                          \
     asm volatile(MVR_LOAD_IF("%2", ".global.b32 %0, [%1]")                          \
@@ -58,13 +62,15 @@ __device__ __forceinline__ void load_word(void *to, const char *from, bool wante
 
 template <int Bytes>
 __device__ __forceinline__ void store_word(char *to, const void *from) {
-  std::uint32_t w[4];
+  std::uint32_t w[4] = {};
   memcpy(w, from, Bytes);
   if constexpr (Bytes == 16) {
     asm volatile("st.global.v4.b32 [%4], {%0, %1, %2, %3};" ::"r"(w[0]), "r"(w[1]), "r"(w[2]),
                  "r"(w[3]), "l"(to));
   } else if constexpr (Bytes == 8) {
     asm volatile("st.global.v2.b32 [%2], {%0, %1};" ::"r"(w[0]), "r"(w[1]), "l"(to));
+  } else if constexpr (Bytes == 2) {
+    asm volatile("st.global.u16 [%1], %0;" ::"r"(w[0]), "l"(to));
   } else {
     asm volatile("st.global.b32 [%1], %0;" ::"r"(w[0]), "l"(to));
   }

@@ -12,10 +12,7 @@ template <class T, int Width, bool Vectorised>
 struct Pack {
   static constexpr int size = sizeof(T);
   static constexpr int bytes = Width * size;
-  static constexpr int word = !Vectorised       ? alignof(T)
-                              : bytes % 16 == 0 ? 16
-                              : bytes % 8 == 0  ? 8
-                                                : 4;
+  static constexpr int word = Vectorised ? (bytes | 16) & -(bytes | 16) : alignof(T);
 
   static constexpr int lanes = tuning::kernel::lanes_of_site;
   static constexpr bool can_load_together = Vectorised && bytes % (16 * lanes) == 0;

@@ -52,6 +52,9 @@ struct Cursor {
   }
 };
 
+template <class Format>
+class GroupedCursor;
+
 // Moves the cursors on to the first one's next 16-byte boundary. Gives the elements passed over.
 template <class First, class... Others>
 __device__ __forceinline__ int peel(Cursor<First> &x, Cursor<Others> &...others) {
@@ -161,6 +164,12 @@ struct Tile {
       prefetch_to_l2(at);
   }
 
+  // A vector of a grouped order knows where its sites lie: see grouped.cuh.
+  template <class Format>
+  __device__ __forceinline__ void prefetch(const GroupedCursor<Format> &x) const {
+    x.prefetch(*this);
+  }
+
   template <class T>
   __device__ __forceinline__ void store(const Cursor<T> &x, const Registers<T> &values) const {
     each_address(x, [&](int row, char *at) {
@@ -214,8 +223,8 @@ class Walk {
 
   // Starts the first tile on its way from DRAM while the kernel before this one is still ending,
   // and also a tail tile, whose few bytes would not repay a wait of their own.
-  template <class... T>
-  __device__ __forceinline__ void prefetch(const Cursor<T> &...x) const {
+  template <class... Cursors>
+  __device__ __forceinline__ void prefetch(const Cursors &...x) const {
     const auto tile_from = [&](std::int64_t pack) {
       if (pack < end_) (tile_at(pack).prefetch(x), ...);
     };

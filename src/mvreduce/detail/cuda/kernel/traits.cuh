@@ -10,8 +10,9 @@ struct KernelTraits {
   int site;
   int packed_bytes;  // a vectorised pack is 16 bytes of a vector whose elements have this size
   int bytes_read, bytes_moved, operations;
-  bool only_reduces;  // it writes no vector, and has no sites
+  bool only_reduces;  // it writes no vector, and reduces no sites
   int binned_terms;   // the doubles that binned sums record for each element
+  bool in_float;      // its arithmetic is
 
   [[nodiscard]] MVR_INLINE constexpr int width(Form form) const {
     return site > 1 ? site : form == Form::vectorised ? 16 / packed_bytes : 1;
@@ -23,22 +24,35 @@ struct KernelTraits {
     const int most_elements = is_small                        ? t::thread_per_vector_elements
                               : only_reduces && is_quick(key) ? t::quick_tile_elements
                                                               : t::tile_elements;
-    const int elements = detail::least(
-        most_elements, (is_small ? t::thread_per_vector_bytes : t::bytes_in_flight) / bytes_read,
-        t::bytes_moved / bytes_moved, t::unrolled_operations / operations,
-        t::recorded_terms / (records(key) ? binned_terms : 1));
-    return elements < width(key.form) ? 1 : elements / width(key.form);
+    if (in_float && key.form == Form::strided && site == 1)
+      return detail::least(t::strided_float_elements, t::bytes_moved / bytes_moved + 1);
+    const int elements =
+        detail::least(most_elements * (packed_bytes < 4 ? 2 : 1),
+                      (is_small ? t::thread_per_vector_bytes : t::bytes_in_flight) / bytes_read,
+                      t::bytes_moved / bytes_moved, t::unrolled_operations / operations,
+                      t::recorded_terms / (records(key) ? binned_terms : 1));
+    const int least_elements = has_long_runs(key) ? t::least_float_run : 1;
+    const auto least_rows = static_cast<int>(detail::ceil_div(least_elements, width(key.form)));
+    return elements < least_rows * width(key.form) ? least_rows : elements / width(key.form);
   }
 
   // The blocks that a multiprocessor is to hold. 0 leaves the choice to the compiler.
   [[nodiscard]] MVR_INLINE constexpr int resident_blocks(KernelKey key) const {
     namespace t = tuning::kernel;
     if (key.form == Form::thread_per_vector || !only_reduces) return 0;
+    if (has_long_runs(key) && rows(key) * width(key.form) * bytes_read > t::bytes_in_flight)
+      return t::heavy_blocks;
     if (operations > t::light_operations) return is_quick(key) ? t::heavy_blocks : 0;
     return !records(key) ? t::light_blocks : key.form == Form::vectorised ? t::heavy_blocks : 0;
   }
 
  private:
+  // Each tile of float sums ends with additions in double, which a longer tile makes rarer.
+  [[nodiscard]] MVR_INLINE constexpr bool has_long_runs(KernelKey key) const {
+    return in_float && only_reduces && key.form == Form::vectorised &&
+           tuning::kernel::least_float_run * bytes_read <= tuning::kernel::bytes_moved;
+  }
+
   [[nodiscard]] MVR_INLINE constexpr bool records(KernelKey key) const {
     return key.mode == Mode::reproducible && binned_terms > 0;
   }

@@ -37,3 +37,15 @@ namespace std = ::cuda::std;
 #define MVR_UNROLLED
 #define MVR_ROLLED
 #endif
+
+namespace mvr::detail {
+
+template <class To, class From>
+MVR_INLINE To bit_cast(From x) {
+  static_assert(sizeof(To) == sizeof(From));
+  To cast = 0;
+  memcpy(&cast, &x, sizeof cast);
+  return cast;
+}
+
+}  // namespace mvr::detail

@@ -1,0 +1,97 @@
+"""The parts of a functor in one variant, as the templates see them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..ir.formats import Format, Storage
+from ..ir.graph import Node, reachable
+from ..ir.kinds import Kind
+from ..ir.variants import Variant
+from . import code_size
+from .expressions import Body, Writer
+
+
+@dataclass(frozen=True)
+class Vector:
+    name: str
+    position: int
+    variant: Variant
+    format: Format  # as the kernels take it, which is without an order that makes no difference
+    read: bool
+    written: bool
+    is_vector: bool = True
+    own_type: str | None = None  # the C++ type of its elements, if that is not Tgpu
+
+    @property
+    def storage(self) -> Storage:
+        return self.format.storage
+
+    @property
+    def const(self) -> str:
+        return "" if self.written else "const "
+
+
+@dataclass(frozen=True)
+class Number:
+    """A coefficient or a result. `argument` is its name in the C function."""
+
+    name: str
+    position: int
+    kind: Kind
+    argument: str
+    is_vector: bool = False
+
+    @property
+    def type(self) -> str:
+        return self.kind.cxx.replace("math::", "mvr::math::")
+
+
+@dataclass(frozen=True)
+class CombinerCode:
+    """A user's combiner."""
+
+    name: str
+    kind: Kind
+    identity: Body
+    combine: Body
+
+    @classmethod
+    def of(cls, name: str, variant: Variant, value: Node, identity: Body) -> CombinerCode:
+        operands = {node: node.detail[0] for node in reachable([value]) if node.op == "operand"}
+        combine = Writer(variant, operands, most_inlined=code_size.MOST_INLINED_OFTEN).write(
+            [value]
+        )
+        return cls(name, value.kinds[variant], identity, combine)
+
+
+@dataclass(frozen=True)
+class Reduction:
+    name: str
+    kind: Kind  # of its terms
+    reducer: str  # its C++ type
+    node: Node
+    term: Node  # what the reducer is given
+    type: str  # of that, in C++
+    is_floating_sum: bool = False  # reproducible mode bins it
+    is_only_bins: bool = False  # it is then nothing but Bins<3>
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether it takes each term's index too."""
+        return self.node.detail.name in ("ArgMax", "ArgMin")
+
+    @property
+    def binned_terms(self) -> int:
+        """The doubles that a binned sum keeps for each term; 0 if it is no floating sum."""
+        return (2 if self.kind is Kind.COMPLEX else 1) if self.is_floating_sum else 0
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str  # in C++'s Mode
+    summation: str
+
+
+PLAIN = Mode("plain", "reducers::Plain")
+REPRODUCIBLE = Mode("reproducible", "reducers::Binned")

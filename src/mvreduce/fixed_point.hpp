@@ -1,0 +1,78 @@
+// Fixed-point storage: a site is integers and one float scale, and a value is their product.
+#pragma once
+
+#include <mvreduce/portability.hpp>
+
+namespace mvr::detail {
+
+// Finds the largest absolute value of a site. As integers, sizes put NaN above infinity.
+class LargestSize {
+ public:
+  MVR_INLINE void add(float part) {
+    const std::uint32_t size = bit_cast<std::uint32_t>(part) & 0x7fffffff;
+    bits_ = size > bits_ ? size : bits_;
+  }
+  [[nodiscard]] MVR_INLINE std::uint32_t bits() const { return bits_; }
+
+ private:
+  std::uint32_t bits_ = 0;
+};
+
+// Rounds the parts of one site to Integers, with the same bits on every processor.
+template <class Integer>
+class FixedScale {
+ public:
+  FixedScale() = default;
+
+  MVR_INLINE explicit FixedScale(LargestSize site) {
+    constexpr std::uint32_t least_normal = 0x00800000, infinity = 0x7f800000, nan = 0x7fc00000;
+    constexpr float most = (1 << (8 * sizeof(Integer) - 1)) - 1;
+    // The scale of the very largest float would round up, and the value would load as infinite.
+    const std::uint32_t largest = site.bits() < infinity - 2 ? site.bits() : infinity - 2;
+    const auto nearest = bit_cast<std::uint32_t>(bit_cast<float>(largest) / most);
+    // A subnormal scale has few digits, so it is rounded up, or the integers could overflow.
+    const bool is_subnormal = nearest < least_normal && largest != 0;
+    const bool is_finite = site.bits() < infinity;
+    scale_ = bit_cast<float>(is_finite ? nearest + (is_subnormal ? 1 : 0) : nan);
+    boost_ = is_subnormal ? 0x1p64F : 1.0F;
+    inverse_ = 1 / (largest == 0 ? 1 : scale_ * boost_);
+    mask_ = is_finite ? ~0U : 0;
+  }
+
+  // NaN if the site has a value that is not finite.
+  [[nodiscard]] MVR_INLINE float scale() const { return scale_; }
+
+  [[nodiscard]] MVR_INLINE Integer integer(float part) const {
+    return static_cast<Integer>(bit_cast<std::uint32_t>(shifted(part)) & mask_);
+  }
+  // The same as a float, which is NaN where the scale is.
+  [[nodiscard]] MVR_INLINE float steps(float part) const { return shifted(part) - shift; }
+
+ private:
+  // Adding this rounds a float to a whole number, and leaves that in its low bits. On the GPU that
+  // is several times as quick as a conversion.
+  static constexpr float shift = 0x1.8p23F;
+
+  // The second product is exact, so it does not matter whether the compiler fuses it.
+  [[nodiscard]] MVR_INLINE float shifted(float part) const {
+    return part * inverse_ * boost_ + shift;
+  }
+
+  float scale_ = 0, inverse_ = 0;
+  float boost_ = 0;  // a power of two that keeps the inverse of a subnormal scale finite
+  std::uint32_t mask_ = 0;
+};
+
+// Gives the scale of a site of `count` real parts, and writes their integers.
+template <class Real, class Integer>
+MVR_INLINE float round_site(const Real *parts, int count, Integer *integers) {
+  LargestSize largest;
+  MVR_UNROLLED
+  for (int i = 0; i < count; ++i) largest.add(static_cast<float>(parts[i]));
+  const FixedScale<Integer> scale(largest);
+  MVR_UNROLLED
+  for (int i = 0; i < count; ++i) integers[i] = scale.integer(static_cast<float>(parts[i]));
+  return scale.scale();
+}
+
+}  // namespace mvr::detail
