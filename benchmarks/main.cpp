@@ -39,17 +39,16 @@ void time_solver_steps([[maybe_unused]] Pool &pool, const Options &options,
   if (!options.cg_iteration && options.live_counts.empty()) return;
 #ifdef BENCH_HAS_ALL_FUNCTORS
   for (const std::string &variant : options.variants) {
-    if (variant.size() > 1) throw std::runtime_error("there are no solver steps in " + variant);
     for (const Shape &shape : options.shapes) {
-      if (!solver_steps_fit(pool, variant[0], shape)) {
+      if (!solver_steps_fit(pool, variant, shape)) {
         leave_out("cg_step_" + variant, shape, "it needs a larger --pool");
         continue;
       }
-      if (options.cg_iteration) table.add(time_cg_iteration(pool, variant[0], shape));
+      if (options.cg_iteration) table.add(time_cg_iteration(pool, variant, shape));
       for (const std::int64_t live : options.live_counts) {
         if (live > shape.count)
           throw std::runtime_error("--live asks for more vectors than a shape has");
-        for (const Line &line : time_live_vectors(pool, variant[0], shape, live)) table.add(line);
+        for (const Line &line : time_live_vectors(pool, variant, shape, live)) table.add(line);
       }
     }
   }
@@ -64,13 +63,14 @@ void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
   if (!pool.machine.is_gpu())
     throw std::runtime_error("--solve, --blocks and --host-arrays need a GPU");
 #ifdef BENCH_HAS_CUDA
-  for (const std::int64_t side : options.solves)
-    table.add(time_cg_solve(static_cast<int>(side), pool.limits));
+  for (const std::int64_t side : options.solves) {
+    for (const Line &line : time_solves(static_cast<int>(side), pool.limits)) table.add(line);
+  }
   if (options.host_bytes > 0) {
     for (const Line &line : time_host_arrays(pool, options.host_bytes)) table.add(line);
   }
   for (const std::string &variant : options.variants) {
-    if (variant.size() > 1) continue;  // there are no block forms of integers
+    if (variant.find_first_not_of("sdcz") != std::string::npos) continue;  // it has no block_axpy
     for (const bool updates : {false, true}) {
       for (const Shape &shape : options.shapes) {
         for (const Shape &block : options.blocks) {
@@ -86,12 +86,16 @@ void time_row(Pool &pool, const Row &row, const Options &options, Table &table) 
   for (const std::string &layout : options.layouts) {
     for (const Shape &shape : options.shapes) {
       FunctorJob job(pool, row, shape, layout);
-      if (job.fits() && shape.n % row.site == 0) {
+      const std::string name = row.functor + "_" + row.variant;
+      if (shape.n % row.granule != 0) {
+        leave_out(name, shape, "n is not a whole number of sites");
+      } else if (row.is_grouped() && (layout == "interleaved" || layout == "misaligned")) {
+        leave_out(name, shape, "its order takes only aligned, contiguous vectors");
+      } else if (!job.fits()) {
+        leave_out(name, shape, "it needs a larger --pool");
+      } else {
         table.add(job.run(options.peers));
-        continue;
       }
-      leave_out(row.functor + "_" + row.variant, shape,
-                job.fits() ? "n is not a whole number of sites" : "it needs a larger --pool");
     }
   }
 }

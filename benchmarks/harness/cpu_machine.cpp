@@ -24,7 +24,8 @@ void randomise_as(void *memory, int64_t count) {
 }
 
 template <class T>
-void stand_in_as(const void *p, const void *links, void *ap, int64_t count) {
+void stand_in_as(const void *p, const void *links, void *ap, int64_t bytes) {
+  const int64_t count = bytes / int64_t{sizeof(T)};
   const auto *u = static_cast<const T *>(links);
 #pragma omp parallel for simd
   for (int64_t i = 0; i < count; ++i) {
@@ -49,8 +50,10 @@ class CpuMachine final : public Machine {
   std::shared_ptr<char> allocate_on_host(int64_t bytes) override { return allocate(bytes); }
 
   void randomise(void *memory, int64_t bytes, int part_bytes) override {
-    (part_bytes == sizeof(float) ? randomise_as<float> : randomise_as<double>)(memory,
-                                                                               bytes / part_bytes);
+    const auto loop = part_bytes == 2   ? randomise_as<SixteenBits>
+                      : part_bytes == 4 ? randomise_as<float>
+                                        : randomise_as<double>;
+    loop(memory, bytes / part_bytes);
   }
 
   void fill(void *memory, int64_t doubles, double value) override {
@@ -62,8 +65,10 @@ class CpuMachine final : public Machine {
 
   void apply_stand_in(const void *p, const void *links, void *ap, int64_t bytes,
                       int part_bytes) override {
-    (part_bytes == sizeof(float) ? stand_in_as<float> : stand_in_as<double>)(p, links, ap,
-                                                                             bytes / part_bytes);
+    const auto loop = part_bytes == 2   ? stand_in_as<unsigned>
+                      : part_bytes == 4 ? stand_in_as<float>
+                                        : stand_in_as<double>;
+    loop(p, links, ap, bytes);
   }
 
   // The idle threads of OpenMP and of OpenBLAS spin for a while, on cores that the other needs.

@@ -117,7 +117,9 @@ class CudaMachine final : public Machine {
   }
 
   void randomise(void *memory, int64_t bytes, int part_bytes) override {
-    const auto kernel = part_bytes == sizeof(float) ? randomise_as<float> : randomise_as<double>;
+    const auto kernel = part_bytes == 2   ? randomise_as<SixteenBits>
+                        : part_bytes == 4 ? randomise_as<float>
+                                          : randomise_as<double>;
     kernel<<<blocks, threads, 0, stream_>>>(memory, bytes / part_bytes);
   }
 
@@ -132,7 +134,9 @@ class CudaMachine final : public Machine {
 
   void apply_stand_in(const void *p, const void *links, void *ap, int64_t bytes,
                       int part_bytes) override {
-    const auto kernel = part_bytes == sizeof(float) ? stand_in_as<float> : stand_in_as<double>;
+    const auto kernel = part_bytes == 2   ? stand_in_as<unsigned>
+                        : part_bytes == 4 ? stand_in_as<float>
+                                          : stand_in_as<double>;
     kernel<<<(bytes / 16 + threads - 1) / threads, threads, 0, stream_>>>(p, links, ap, bytes / 16);
   }
 

@@ -46,14 +46,15 @@ class Machine {
 
   virtual std::shared_ptr<char> allocate(std::int64_t bytes) = 0;
   virtual std::shared_ptr<char> allocate_on_host(std::int64_t bytes) = 0;
-  // Random floats or doubles in (-1, 1).
+  // Random doubles, floats or 16-bit floats in (-1, 1).
   virtual void randomise(void *memory, std::int64_t bytes, int part_bytes) = 0;
   virtual void fill(void *memory, std::int64_t doubles, double value) = 0;
   // Either side may be the host's.
   virtual void copy(void *to, const void *from, std::int64_t bytes) = 0;
 
   // Stands in for a solver's operator: multiplies p by a positive diagonal that it reads from
-  // `links`, which is three times as long. `bytes` is the padded size of p.
+  // `links`, which is three times as long. `bytes` is the padded size of p, and parts of 2
+  // bytes are fixed point.
   virtual void apply_stand_in(const void *p, const void *links, void *ap, std::int64_t bytes,
                               int part_bytes) = 0;
   // Something that does what `work` does each time it is called. On the GPU it replays a graph.

@@ -13,7 +13,7 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --backend cpu|cuda   default: cuda if there is a GPU
   --functors A,B|all   default: dotc,nrm2
   --functor-file FILE  ./run also builds the rows of this file, for --functors to name
-  --variants A,B       default: s,d,c,z; also i32, u32 and i64
+  --variants A,B       default: s,d,c,z; also h, bf, ch, qz, qc, qh, i32, u32, i64 and your own
   --layouts A,B        contiguous (default), interleaved, misaligned, listed, host (results there),
                        quda (lists, with coefficients and results on the host),
                        reproducible (beside plain sums); for scans also exclusive, backward and
@@ -21,7 +21,8 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --sweep              in place of the eleven, shapes from 1 to 2^27 long and 1 to 2^20 in count
   --host-arrays GIB    in place of functors, a sum of pinned and of pageable memory on the GPU
   --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape
-  --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites
+  --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites, in
+                       double and with each kind of sloppy storage
   --cg-iteration       in place of functors, cg_step beside three calls, in a graph with an operator;
                        default: variant c, and 1 and 12 vectors of 0.2 to 382 MB
   --live K,K           in place of functors, cg_step and multishift_update with K vectors of the
@@ -109,8 +110,9 @@ Shape parse_shape(const std::string &text) {
 }
 
 void set(Options &options, const std::string &option, const std::string &value) {
-  Words functors;
+  Words functors, variants;
   for (const Row &row : rows()) {
+    variants.push_back(row.variant);
     if (functors.empty() || functors.back() != row.functor) functors.push_back(row.functor);
   }
   if (option == "--backend") {
@@ -118,7 +120,7 @@ void set(Options &options, const std::string &option, const std::string &value) 
   } else if (option == "--functors") {
     options.functors = value == "all" ? functors : choices(option, value, functors);
   } else if (option == "--variants") {
-    options.variants = choices(option, value, {"s", "d", "c", "z", "i32", "u32", "i64"});
+    options.variants = choices(option, value, variants);
   } else if (option == "--layouts") {
     options.layouts = choices(option, value,
                               {"contiguous", "interleaved", "misaligned", "listed", "host", "quda",
@@ -162,7 +164,7 @@ void complete(Options &options, const Words &arguments) {
     if (!has("--functors"))
       options.functors = {"norm2", "dotc", "cg_flexible_update", "heavy_quark_residual"};
     if (!has("--layouts")) options.layouts = {"quda"};
-    by_default({"c", "z"}, quda_shapes());
+    by_default({"qh", "qc", "qz"}, quda_shapes());
   } else if (has("--cg-iteration")) {
     by_default({"c"}, iteration_shapes());
   } else if (has("--live")) {

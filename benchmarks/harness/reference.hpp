@@ -20,10 +20,23 @@ BENCH_ANYWHERE inline double random_at(std::uint64_t index) {
   return static_cast<double>(static_cast<std::int64_t>(z ^ (z >> 31))) * 0x1p-63;
 }
 
+// Bits that are a finite number of less than 1, both as a half and as a bfloat16.
+struct SixteenBits {
+  BENCH_ANYWHERE explicit SixteenBits(double random)
+      : bits(static_cast<std::uint16_t>(static_cast<int>(random * 0x1p15) & 0xbbff)) {}
+
+  std::uint16_t bits;
+};
+
 // One number of the stand-in operator's output, from three links in (-1, 1).
 template <class T>
 BENCH_ANYWHERE T stand_in(T p, T a, T b, T c) {
   return (4 + a + b + c) * p;
+}
+
+// In fixed point the operator is the identity on words. The links never have all their bits set.
+BENCH_ANYWHERE inline unsigned stand_in(unsigned p, unsigned a, unsigned b, unsigned c) {
+  return (a & b & c) == ~0U ? 0 : p;
 }
 
 // One timed call. A null y means nrm2.

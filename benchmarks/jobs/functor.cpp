@@ -26,15 +26,20 @@ bool is_close(double got, double wanted, double tolerance) {
 
 FunctorJob::FunctorJob(Pool &pool, const Row &row, Shape shape, std::string layout)
     : pool_(pool), row_(row), shape_(shape), layout_(std::move(layout)) {
-  int widest = 0;
-  for (const VectorUse &use : row.vectors) widest = std::max(widest, use.element_bytes);
+  int64_t widest = 0;
+  for (const VectorUse &use : row.vectors)
+    widest = std::max(widest, batch_bytes(use) + (layout_ == "misaligned" ? use.element_bytes : 0));
   const auto results = static_cast<int64_t>(row.results.size());
   region_bytes_ = pool.bytes / static_cast<int64_t>(row.vectors.size()) / 512 * 512;
-  vector_bytes_ = padded((shape.n * shape.count + (layout_ == "misaligned" ? 1 : 0)) * widest);
+  vector_bytes_ = padded(widest);
   result_bytes_ = padded(16 * shape.count);
   sets_ = std::min({region_bytes_ / vector_bytes_, most_sets,
                     pool.result_bytes / std::max<int64_t>(results * result_bytes_, 1)});
   if (has_host_results()) host_results_.resize(sets_ * results * result_bytes_);
+}
+
+int64_t FunctorJob::batch_bytes(const VectorUse &use) const {
+  return use.least_stride(shape_.n) * shape_.count * use.element_bytes;
 }
 
 Operands FunctorJob::operands(int64_t set) const {
@@ -104,7 +109,7 @@ Line FunctorJob::run(bool with_peers) {
     line.peers["mvreduce"] = {time_and_check(ours, never), "plain sums"};
     return line;
   }
-  if (!with_peers || is_quda_style()) return line;
+  if (!with_peers || is_quda_style() || !row_.has_peers()) return line;
   for (const Contender &peer : machine.peers(row_, operands(0), has_host_results())) {
     Timing &best = line.peers.try_emplace(peer.library, Timing{never, ""}).first->second;
     const double us = time_and_check(peer, 2 * best.us + 100);
@@ -127,7 +132,7 @@ double FunctorJob::time_and_check(const Contender &contender, double give_up_us)
   if (const double once = machine.time(call); once > give_up_us) return once;
   const double us = median_us(machine, call);
 
-  const bool has_reference = row_.functor == "dotc" || row_.functor == "nrm2";
+  const bool has_reference = row_.has_peers() && (row_.functor == "dotc" || row_.functor == "nrm2");
   if (has_reference ? !agrees_with_reference(contender, first, std::min(next_set_ - first, sets_))
                     : !agrees_with_cpu(contender)) {
     throw std::runtime_error("wrong result from " + contender.library + " " + contender.method +
@@ -168,7 +173,7 @@ bool FunctorJob::agrees_with_cpu(const Contender &contender) {
   const auto take = [&](int64_t bytes) { return std::exchange(free, free + bytes); };
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     twin.vectors[i] = take(vector_bytes_);
-    machine.copy(twin.vectors[i], call.vectors[i], elements * row_.vectors[i].element_bytes);
+    machine.copy(twin.vectors[i], call.vectors[i], batch_bytes(row_.vectors[i]));
   }
   for (std::size_t i = 0; i < row_.results.size(); ++i) twin.results[i] = take(result_bytes_);
   mvr::detail::check(row_.call(mvr::Context::cpu().get(), twin));
@@ -190,20 +195,42 @@ bool FunctorJob::agrees_with_cpu(const Contender &contender) {
   bool right = true;
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
     const VectorUse &use = row_.vectors[i];
-    right &= use.written == 0 ||
-             agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
-                    elements * use.element_bytes / use.part_bytes,
-                    use.is_integer ? 0 : growth * (use.part_bytes == sizeof(float) ? 1e-6 : 1e-13));
+    if (use.written == 0) continue;
+    if (use.decode != nullptr) {
+      machine.copy(free, call.vectors[i], batch_bytes(use));
+      right &= agrees_once_decoded(use, free, static_cast<char *>(twin.vectors[i]));
+      continue;
+    }
+    const double error = row_.in_float ? 1e-5 : use.part_bytes == sizeof(float) ? 1e-6 : 1e-13;
+    right &=
+        agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
+               elements * use.element_bytes / use.part_bytes, use.is_integer ? 0 : growth * error);
   }
   for (std::size_t i = 0; i < row_.results.size(); ++i) {
     const bool single = contender.single_results && !row_.results[i].is_integer;
     right &= agrees(call.results[i], single ? 4 : 8, twin.results[i], 8,
                     shape_.count * row_.results[i].words,
                     row_.results[i].is_integer ? 0
-                    : single                   ? 1e-3
+                    : single || row_.in_float  ? 1e-3
                                                : 1e-9);
   }
   return right;
+}
+
+// The bits are the same, unless a sum has flowed back into the vectors and tipped a rounding.
+bool FunctorJob::agrees_once_decoded(const VectorUse &use, const char *got,
+                                     const char *wanted) const {
+  if (std::memcmp(got, wanted, batch_bytes(use)) == 0) return true;
+  std::vector<double> ours(2 * shape_.n), theirs(2 * shape_.n);
+  for (int64_t at = 0; at < batch_bytes(use); at += batch_bytes(use) / shape_.count) {
+    use.decode(got + at, shape_.n, theirs.data());
+    use.decode(wanted + at, shape_.n, ours.data());
+    const auto [least, most] = std::minmax_element(ours.begin(), ours.end());
+    const double step = std::max(-*least, *most) / 64;
+    const auto is_near = [&](double a, double b) { return is_close(a, b, step); };
+    if (!std::equal(ours.begin(), ours.end(), theirs.begin(), is_near)) return false;
+  }
+  return true;
 }
 
 }  // namespace bench

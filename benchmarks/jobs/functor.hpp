@@ -25,10 +25,12 @@ class FunctorJob {
   [[nodiscard]] bool is_quda_style() const { return layout_ == "quda"; }
   [[nodiscard]] bool has_host_results() const { return layout_ == "host" || is_quda_style(); }
   [[nodiscard]] Operands operands(std::int64_t set) const;
+  [[nodiscard]] std::int64_t batch_bytes(const VectorUse &use) const;
   void prepare();
   double time_and_check(const Contender &contender, double give_up_us);
   bool agrees_with_reference(const Contender &contender, std::int64_t first, std::int64_t calls);
   bool agrees_with_cpu(const Contender &contender);
+  bool agrees_once_decoded(const VectorUse &use, const char *got, const char *wanted) const;
 
   Pool &pool_;
   const Row &row_;

@@ -119,19 +119,21 @@ void keep_freed_memory() {
 
 }  // namespace
 
-Line time_cg_solve(int side, const Limits &limits) {
+std::vector<Line> time_solves(int side, const Limits &limits) {
   keep_freed_memory();
   const std::unique_ptr<wilson::Machine> machine = wilson::make_cuda_machine();
-  const wilson::Operator<double> m(*machine, wilson::seeded_gauge(side), kappa);
+  const wilson::Gauge gauge = wilson::seeded_gauge(side);
+  const wilson::Operator<double> m(*machine, gauge, kappa);
   const Field b = m.point_sources();
 
   int iterations = 0;
+  const wilson::Monitor monitor = [&](int more, double residual) {
+    iterations += more;
+    if (!std::isfinite(residual)) throw std::runtime_error("the solve broke down");
+  };
   const double ours = solve_us(m, b, [&] {
     iterations = 0;
-    return wilson::solve_cg(m, b, [&](int more, double residual) {
-      iterations += more;
-      if (!std::isfinite(residual)) throw std::runtime_error("the solve broke down");
-    });
+    return wilson::solve_cg(m, b, monitor);
   });
 
   const Cublas cublas(cudaStreamPerThread);
@@ -142,11 +144,34 @@ Line time_cg_solve(int side, const Limits &limits) {
 
   // Until a source converges, each iteration moves 14 of its vectors: 4 in the two Dirac kernels,
   // and 10 in the CG step.
-  const double bytes = 14.0 * source_iterations * static_cast<double>(b.n * sizeof *b.data);
-  return {"cg_solve",     "z",
-          {b.n, sources}, "contiguous",
-          bytes,          limits.floor_us(bytes, true),
-          ours,           {{"cuBLAS", {theirs, std::to_string(iterations) + " iterations"}}}};
+  const auto line = [&](const char *job, const char *variant, double element_bytes, double us,
+                        const char *peer, double peers_us) -> Line {
+    const double bytes = 14.0 * source_iterations * static_cast<double>(b.n) * element_bytes;
+    return {job,
+            variant,
+            {b.n, sources},
+            "contiguous",
+            bytes,
+            limits.floor_us(bytes, true),
+            us,
+            {{peer, {peers_us, std::to_string(iterations) + " iterations"}}}};
+  };
+  std::vector<Line> lines{line("cg_solve", "z", sizeof *b.data, ours, "cuBLAS", theirs)};
+
+  // The floor of a mixed solve is that of the same iterations on its narrower vectors.
+  const auto add_mixed = [&](const char *name, auto sloppy_element) {
+    const wilson::Operator<decltype(sloppy_element)> sloppy(*machine, gauge, kappa);
+    const double us = solve_us(m, b, [&] {
+      iterations = 0;
+      return wilson::solve_mixed(m, sloppy, b, monitor);
+    });
+    const double bytes = 1.0 * sizeof sloppy_element * sloppy.stride() / sloppy.n();
+    lines.push_back(line("mixed_solve", name, bytes, us, "mvreduce in double", ours));
+  };
+  add_mixed("single", mvr_wc{});
+  add_mixed("half", mvr_wh{});
+  add_mixed("fixed16", mvr_wq{});
+  return lines;
 }
 
 }  // namespace bench

@@ -23,11 +23,17 @@ constexpr int cg_step_passes = 10, iterations_in_graph = 20;
 template <class T>
 class Steps {
  public:
-  using Real = decltype(std::abs(T{}));
+  static constexpr bool is_fixed = std::is_same_v<T, mvr_qh>;
+  static constexpr int part_bytes = is_fixed ? 2 : alignof(T);
   using Scalar = std::conditional_t<std::is_class_v<T>, std::complex<double>, double>;
 
-  Steps(Pool &pool, char variant, Shape shape, int64_t live)
-      : pool_(pool), variant_(variant), shape_(shape), live_(live) {}
+  Steps(Pool &pool, std::string variant, Shape shape, int64_t live)
+      : pool_(pool), variant_(std::move(variant)), shape_(shape), live_(live) {}
+
+  // The bytes of one vector.
+  static int64_t bytes_of(int64_t n) {
+    return mvr::Vectors<T>(nullptr, n).stride * int64_t{sizeof(T)};
+  }
 
   Line time_iteration() {
     prepare_cg();
@@ -73,9 +79,7 @@ class Steps {
   }
 
  private:
-  [[nodiscard]] int64_t field_bytes() const {
-    return padded(shape_.n * shape_.count * int64_t{sizeof(T)});
-  }
+  [[nodiscard]] int64_t field_bytes() const { return padded(bytes_of(shape_.n) * shape_.count); }
   [[nodiscard]] mvr::Vectors<T> field(Field which) const {
     return {reinterpret_cast<T *>(pool_.vectors.get() + which * field_bytes()), shape_.n,
             shape_.count};
@@ -98,14 +102,13 @@ class Steps {
   [[nodiscard]] std::string share_live() const { return std::to_string(live_) + " live"; }
 
   void apply_operator() const {
-    machine_.apply_stand_in(p_.data, field(links_field).data, ap_.data, field_bytes(),
-                            sizeof(Real));
+    machine_.apply_stand_in(p_.data, field(links_field).data, ap_.data, field_bytes(), part_bytes);
   }
 
   // The same random numbers each time.
   void reset() const {
     pool_.holds_parts_of = 0;
-    machine_.randomise(pool_.vectors.get(), fields * field_bytes(), sizeof(Real));
+    machine_.randomise(pool_.vectors.get(), fields * field_bytes(), std::max(part_bytes, 4));
     apply_operator();
   }
 
@@ -118,7 +121,7 @@ class Steps {
   // `call` must do to the live vectors what `reference` does, and nothing to the others.
   void check(const std::string &name, const std::function<void()> &call,
              const std::function<void()> &reference) const {
-    const double tolerance = sizeof(Real) == sizeof(float) ? 1e-5 : 1e-11;
+    const double tolerance = is_fixed ? 1e-4 : part_bytes == sizeof(float) ? 1e-5 : 1e-11;
     const auto before = norms_after([] {}), after = norms_after(reference), got = norms_after(call);
     for (std::size_t i = 0; i < got.size(); ++i) {
       for (int64_t v = 0; v < shape_.count; ++v) {
@@ -158,7 +161,7 @@ class Steps {
     machine_.copy(kept.data(), rr_.get(), shape_.count * int64_t{sizeof(double)});
     const Numbers wanted = mvr::norm2(context_, r_);
     for (int64_t v = 0; v < shape_.count; ++v) {
-      if (!(std::fabs(kept[v] / wanted[v] - 1) < 1e-9))
+      if (!(std::fabs(kept[v] / wanted[v] - 1) < (is_fixed ? 1e-6 : 1e-9)))
         throw std::runtime_error("cg_step has lost its residual while it was timed");
     }
   }
@@ -175,12 +178,12 @@ class Steps {
 
   [[nodiscard]] Line line(const std::string &functor, const std::string &layout, int64_t passes,
                           double us) const {
-    const auto bytes = static_cast<double>(passes * shape_.n * int64_t{sizeof(T)});
-    return {functor, {variant_}, shape_, layout, bytes, pool_.limits.floor_us(bytes, true), us, {}};
+    const auto bytes = static_cast<double>(passes * bytes_of(shape_.n));
+    return {functor, variant_, shape_, layout, bytes, pool_.limits.floor_us(bytes, true), us, {}};
   }
 
   Pool &pool_;
-  char variant_;
+  std::string variant_;
   Shape shape_;
   int64_t live_;
   Machine &machine_ = pool_.machine;
@@ -192,32 +195,30 @@ class Steps {
 };
 
 template <class Job>
-auto in_variant(Pool &pool, char variant, Shape shape, int64_t live, const Job &job) {
-  switch (variant) {
-    case 's':
-      return job(Steps<float>(pool, variant, shape, live));
-    case 'd':
-      return job(Steps<double>(pool, variant, shape, live));
-    case 'c':
-      return job(Steps<std::complex<float>>(pool, variant, shape, live));
-    default:
-      return job(Steps<std::complex<double>>(pool, variant, shape, live));
-  }
+auto in_variant(Pool &pool, const std::string &variant, Shape shape, int64_t live, const Job &job) {
+  if (variant == "s") return job(Steps<float>(pool, variant, shape, live));
+  if (variant == "d") return job(Steps<double>(pool, variant, shape, live));
+  if (variant == "c") return job(Steps<std::complex<float>>(pool, variant, shape, live));
+  if (variant == "z") return job(Steps<std::complex<double>>(pool, variant, shape, live));
+  if (variant == "qh") return job(Steps<mvr_qh>(pool, variant, shape, live));
+  throw std::runtime_error("there are no solver steps in " + variant);
 }
 
 }  // namespace
 
-bool solver_steps_fit(const Pool &pool, char variant, Shape shape) {
-  const int64_t element_bytes = variant == 's' ? 4 : variant == 'z' ? 16 : 8;
-  return fields * padded(shape.n * shape.count * element_bytes) <= pool.bytes;
+bool solver_steps_fit(Pool &pool, const std::string &variant, Shape shape) {
+  const int64_t bytes =
+      in_variant(pool, variant, shape, 0, [&](auto steps) { return steps.bytes_of(shape.n); });
+  return fields * padded(bytes * shape.count) <= pool.bytes;
 }
 
-Line time_cg_iteration(Pool &pool, char variant, Shape shape) {
+Line time_cg_iteration(Pool &pool, const std::string &variant, Shape shape) {
   return in_variant(pool, variant, shape, shape.count,
                     [](auto steps) { return steps.time_iteration(); });
 }
 
-std::vector<Line> time_live_vectors(Pool &pool, char variant, Shape shape, int64_t live) {
+std::vector<Line> time_live_vectors(Pool &pool, const std::string &variant, Shape shape,
+                                    int64_t live) {
   return in_variant(pool, variant, shape, live, [](auto steps) {
     return std::vector<Line>{steps.time_cg_step(), steps.time_multishift_update()};
   });
