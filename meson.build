@@ -54,10 +54,10 @@ selected_functors = get_option('functors')
 selected_variants = get_option('variants')
 if get_option('demo_only')
   selected_functors = [
-    'axpy', 'bicgstab_update', 'cg_step', 'copy', 'copy_from_double', 'distance2', 'dotc',
+    'axpy', 'bicgstab_update', 'cg_step', 'copy', 'distance2', 'dotc',
     'multishift_coefficients', 'multishift_update', 'norm2', 'scale', 'shifted_cg_step', 'xpay',
   ]
-  selected_variants = ['c', 'z']
+  selected_variants = ['z']
 endif
 is_whole = selected_functors.length() == 0 and selected_variants.length() == 0
 

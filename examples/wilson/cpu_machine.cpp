@@ -7,13 +7,14 @@
 namespace wilson {
 namespace {
 
-template <bool Adjoint, class R>
-void apply_everywhere(const Dirac<R> &m, const Complex<R> *in, Complex<R> *out) {
+template <bool Adjoint, class P>
+void apply_everywhere(const Dirac<P> &m, const void *in, void *out) {
 #pragma omp parallel for
   for (int first = 0; first < m.sites; first += group_size) {
     for (int source = 0; source < sources; ++source) {
       for (int site = first; site < first + group_size; ++site)
-        m.template at<Adjoint>(source, site, in, out);
+        m.template at<Adjoint>(source, site, static_cast<const Variant<P> *>(in),
+                               static_cast<Variant<P> *>(out));
     }
   }
 }
@@ -33,13 +34,12 @@ class CpuMachine final : public Machine {
     std::memcpy(to, from, bytes);
   }
 
-  void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
-             Complex<float> *out) override {
-    adjoint ? apply_everywhere<true>(m, in, out) : apply_everywhere<false>(m, in, out);
-  }
-  void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in,
-             Complex<double> *out) override {
-    adjoint ? apply_everywhere<true>(m, in, out) : apply_everywhere<false>(m, in, out);
+  void apply(const AnyDirac &any, bool adjoint, const void *in, void *out) override {
+    std::visit(
+        [&](const auto &m) {
+          adjoint ? apply_everywhere<true>(m, in, out) : apply_everywhere<false>(m, in, out);
+        },
+        any);
   }
 
   std::function<void()> record(const std::function<void()> &work) override { return work; }

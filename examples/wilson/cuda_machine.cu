@@ -10,11 +10,12 @@ constexpr int sources_in_warp = 32 / group_size, warps_in_block = 4;
 constexpr int sites_in_block = warps_in_block * group_size;
 constexpr int blocks_for_sources = sources / sources_in_warp;
 // With more blocks on a multiprocessor, a thread has too few registers and spills.
-constexpr int resident_blocks = 3;
+template <class P>
+constexpr int resident_blocks = std::is_same_v<P, double> ? 3 : 5;
 
-template <bool Adjoint, class R>
-__global__ void __launch_bounds__(32 * warps_in_block, resident_blocks)
-    dirac_kernel(Dirac<R> m, const Complex<R> *__restrict__ in, Complex<R> *__restrict__ out) {
+template <bool Adjoint, class P>
+__global__ void __launch_bounds__(32 * warps_in_block, resident_blocks<P>)
+    dirac_kernel(Dirac<P> m, const Variant<P> *__restrict__ in, Variant<P> *__restrict__ out) {
   // The adjoint runs backward, and so begins with the part of its input that is still in L2.
   const unsigned block = Adjoint ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
   const int source = block % blocks_for_sources * sources_in_warp + threadIdx.y;
@@ -23,12 +24,13 @@ __global__ void __launch_bounds__(32 * warps_in_block, resident_blocks)
   if (site < m.sites) m.template at<Adjoint>(source, site, in, out);
 }
 
-template <class R>
-void launch(const Dirac<R> &m, bool adjoint, const Complex<R> *in, Complex<R> *out) {
+template <class P>
+void launch(const Dirac<P> &m, bool adjoint, const void *in, void *out) {
   const int blocks = (m.sites + sites_in_block - 1) / sites_in_block * blocks_for_sources;
   const dim3 threads(group_size, sources_in_warp, warps_in_block);
-  const auto kernel = adjoint ? dirac_kernel<true, R> : dirac_kernel<false, R>;
-  kernel<<<blocks, threads, 0, cudaStreamPerThread>>>(m, in, out);
+  const auto kernel = adjoint ? dirac_kernel<true, P> : dirac_kernel<false, P>;
+  kernel<<<blocks, threads, 0, cudaStreamPerThread>>>(m, static_cast<const Variant<P> *>(in),
+                                                      static_cast<Variant<P> *>(out));
   check(cudaGetLastError());
 }
 
@@ -51,13 +53,8 @@ class CudaMachine final : public Machine {
     check(cudaStreamSynchronize(cudaStreamPerThread));
   }
 
-  void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
-             Complex<float> *out) override {
-    launch(m, adjoint, in, out);
-  }
-  void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in,
-             Complex<double> *out) override {
-    launch(m, adjoint, in, out);
+  void apply(const AnyDirac &any, bool adjoint, const void *in, void *out) override {
+    std::visit([&](const auto &m) { launch(m, adjoint, in, out); }, any);
   }
 
   std::function<void()> record(const std::function<void()> &work) override {

@@ -1,7 +1,12 @@
 // The Wilson-Dirac operator at one site, for the CPU and the GPU alike.
 #pragma once
 
+#include <mvreduce/field.hpp>
+
 #include <cstdint>
+#include <type_traits>
+
+#include "mvr_mixed_steps.hpp"
 
 #ifdef __CUDACC__
 #define ANYWHERE __host__ __device__ __forceinline__
@@ -42,8 +47,18 @@ constexpr int sources = components;
 // Fields and links are stored in groups of sites, as [group][element][site of the group]. Threads
 // with consecutive sites then read an element from one cache line. Each time slice is padded to
 // whole groups with sites that hold zeros, so a slice is contiguous and the padding changes no sum.
+// variants.py gives the library the order of the fields.
 constexpr int group_size = 8;
 constexpr int link_elements = colours * colours;
+
+// A precision P is double, or the element type of a sloppy variant, such as mvr_wh.
+template <class P>
+using Real = std::conditional_t<std::is_same_v<P, double>, double, float>;
+// No step in double looks at sites, so those fields pass to the library's own variant z.
+template <class P>
+using Element = std::conditional_t<std::is_same_v<P, double>, Complex<double>, P>;
+template <class P>
+using Variant = std::conditional_t<std::is_same_v<P, double>, mvr_wz, P>;
 
 // The position of a site's first element. Its other elements follow at steps of group_size.
 ANYWHERE std::int64_t offset_of(unsigned site, int elements_in_site) {
@@ -67,26 +82,35 @@ struct Progress {
 
 // M = 1 - kappa D, or its adjoint, on one rank's time slices. A field holds one source after the
 // other, and the elements of its sites are [spin][colour].
-template <class R>
+template <class P>
 struct Dirac {
+  using R = Real<P>;
+  using Spinor = Complex<R>[components];
+
   int slice, sites;  // in one time slice and on this rank, with the padding
   const Neighbours *neighbours;
   // The elements of a site are [mu][row][column]. The slice before the first comes last.
   const Complex<R> *links;
   // The halo: each source's slice before the first and after the last. One rank alone has none.
-  const Complex<R> *before, *after;
+  const Variant<P> *before, *after;
   R kappa;
   Progress progress;  // the output of a source that has converged is left as it is
 
   template <bool Adjoint>
-  ANYWHERE void at(int source, int site, const Complex<R> *in, Complex<R> *out) const {
+  ANYWHERE void at(int source, int site, const Variant<P> *in, Variant<P> *out) const {
+    using Input = mvr::Field<const Variant<P>>;
     const Neighbours next = neighbours[site];
     if (progress.has_converged(source)) return;
-    in += std::int64_t{source} * sites * components;
-    out += std::int64_t{source} * sites * components;
-    const auto spinor = [&](int x) { return in + offset_of(x, components); };
-    const auto spinor_or = [&](const Complex<R> *halo, int x) {
-      return x < sites ? spinor(x) : halo + offset_of(source * slice + x - sites, components);
+    in += source * Input::stride(sites);
+    out += source * Input::stride(sites);
+    Spinor psi;
+    const auto spinor = [&](int x) -> const Spinor & {
+      Input(in, sites).load(x, psi);
+      return psi;
+    };
+    const auto spinor_or = [&](const Variant<P> *halo, int x) -> const Spinor & {
+      Input(x < sites ? in : halo, sites).load(x < sites ? x : source * slice + x - sites, psi);
+      return psi;
     };
     const auto link = [&](int x, int mu) {
       return links + offset_of(x, 4 * link_elements) +
@@ -94,7 +118,7 @@ struct Dirac {
     };
 
     // The farthest neighbours come first, so that the site itself is still in L1 at the end.
-    Complex<R> sum[components];
+    Spinor sum;
     hop_in_time<false>(sum, !Adjoint, link(site, 3), spinor_or(after, next.ahead[3]));
     hop_in_time<true>(sum, Adjoint, link(next.behind[3], 3), spinor_or(before, next.behind[3]));
     UNROLLED
@@ -102,11 +126,10 @@ struct Dirac {
       hop_in_space<false>(sum, mu, !Adjoint, link(site, mu), spinor(next.ahead[mu]));
       hop_in_space<true>(sum, mu, Adjoint, link(next.behind[mu], mu), spinor(next.behind[mu]));
     }
+    spinor(site);
     UNROLLED
-    for (int i = 0; i < components; ++i) sum[i] = element(spinor(site), i) + sum[i] * -kappa;
-    UNROLLED
-    for (std::int64_t i = 0; i < components; ++i)
-      out[offset_of(site, components) + i * group_size] = sum[i];
+    for (int i = 0; i < components; ++i) sum[i] = psi[i] + sum[i] * -kappa;
+    mvr::Field<Variant<P>>(out, sites).store(site, sum);
   }
 
  private:
@@ -127,12 +150,12 @@ struct Dirac {
   // Dirac basis gamma_t is diag(1, 1, -1, -1), so only half of psi is read.
   template <bool Dagger>
   ANYWHERE static void hop_in_time(Complex<R> *sum, bool minus, const Complex<R> *u,
-                                   const Complex<R> *psi) {
+                                   const Spinor &psi) {
     UNROLLED
     for (int s = 0; s < 2; ++s) {
       const int first = (minus ? 2 + s : s) * colours;
       Complex<R> half[colours];
-      for (int c = 0; c < colours; ++c) half[c] = element(psi, first + c);
+      for (int c = 0; c < colours; ++c) half[c] = psi[first + c];
       for (int c = 0; c < colours; ++c) sum[first + c] = row_times<Dagger>(u, c, half) * 2;
     }
   }
@@ -140,7 +163,7 @@ struct Dirac {
   // sum += (1 -+ gamma_mu) U psi. The projector has rank 2, so two spins give the other two.
   template <bool Dagger>
   ANYWHERE static void hop_in_space(Complex<R> *sum, int mu, bool minus, const Complex<R> *u,
-                                    const Complex<R> *psi) {
+                                    const Spinor &psi) {
     // Row s of gamma_mu has i^power[mu][s] in the column `partner`, and zeros elsewhere.
     constexpr int power[3][2] = {{1, 1}, {2, 0}, {1, 3}};
     UNROLLED
@@ -148,8 +171,7 @@ struct Dirac {
       const int partner = mu < 2 ? 3 - s : 2 + s, phase = power[mu][s] + (minus ? 2 : 0);
       Complex<R> half[colours];
       for (int c = 0; c < colours; ++c) {
-        half[c] =
-            element(psi, s * colours + c) + element(psi, partner * colours + c).times_i_to(phase);
+        half[c] = psi[s * colours + c] + psi[partner * colours + c].times_i_to(phase);
       }
       for (int c = 0; c < colours; ++c) {
         const Complex<R> product = row_times<Dagger>(u, c, half);

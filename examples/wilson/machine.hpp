@@ -6,11 +6,14 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <variant>
 #include <vector>
 
 #include "dirac.hpp"
 
 namespace wilson {
+
+using AnyDirac = std::variant<Dirac<double>, Dirac<mvr_wc>, Dirac<mvr_wh>, Dirac<mvr_wq>>;
 
 class Machine {
  public:
@@ -21,10 +24,8 @@ class Machine {
   virtual std::shared_ptr<void> allocate(std::size_t bytes, const void *values) = 0;
   // Between the machine and the host, either way. It has ended when this returns.
   virtual void copy(void *to, const void *from, std::size_t bytes) = 0;
-  virtual void apply(const Dirac<float> &m, bool adjoint, const Complex<float> *in,
-                     Complex<float> *out) = 0;
-  virtual void apply(const Dirac<double> &m, bool adjoint, const Complex<double> *in,
-                     Complex<double> *out) = 0;
+  // `in` and `out` are fields in the operator's precision.
+  virtual void apply(const AnyDirac &m, bool adjoint, const void *in, void *out) = 0;
   // Something that does what `work` does, as often as it is called, and as cheaply as can be.
   virtual std::function<void()> record(const std::function<void()> &work) = 0;
 

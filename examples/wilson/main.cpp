@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -20,6 +21,7 @@ constexpr const char *usage = R"(usage: ./run demo [OPTION]...
   --kappa K                    the hopping parameter; default: 0.12
   --backend cpu|cuda           default: cuda if there is a GPU
   --solver NAME                cg (default), bicgstab, gcr, mixed or multishift
+  --sloppy single|half|fixed16 the storage in which mixed iterates; default: single
   --shifts A,B,...             for multishift, which solves (M^H M + shift) x = source for each
   --max-iterations N           default: 2000
   --reproducible               the same bits on any processor and any number of ranks
@@ -32,20 +34,25 @@ constexpr double true_tolerance = 1e-9;
 using Options = std::map<std::string, std::string>;
 
 Options parse(int argc, char **argv) {
-  Options options{{"--kappa", "0.12"}, {"--solver", "cg"}, {"--max-iterations", "2000"}};
+  Options options{{"--kappa", "0.12"}, {"--max-iterations", "2000"}};
+  const std::set<std::string> without_default{"--gauge", "--backend", "--solver", "--sloppy",
+                                              "--shifts"};
   for (int i = 1; i < argc; ++i) {
     const std::string name = argv[i];
     if (name == "--reproducible") {
       options[name] = "";
       continue;
     }
-    if (options.count(name) == 0 && name != "--gauge" && name != "--backend" &&
-        name != "--shifts") {
+    if (options.count(name) == 0 && without_default.count(name) == 0) {
       throw std::runtime_error("unknown option " + name + "\n" + usage);
     }
     if (i + 1 == argc) throw std::runtime_error(name + " needs a value");
     options[name] = argv[++i];
   }
+  const bool is_sloppy = !options.try_emplace("--sloppy", "single").second;
+  options.try_emplace("--solver", is_sloppy ? "mixed" : "cg");
+  if (is_sloppy && options["--solver"] != "mixed")
+    throw std::runtime_error("--sloppy is only for --solver mixed");
   return options;
 }
 
@@ -203,7 +210,16 @@ void run(const Options &options, const Ranks &ranks) {
     if (solver == "cg") return solve_cg(m, b, monitor);
     if (solver == "bicgstab") return solve_bicgstab(m, b, monitor);
     if (solver == "gcr") return solve_gcr(m, b, monitor);
-    if (solver == "mixed") return solve_mixed(m, {*machine, gauge, kappa, ranks}, b, monitor);
+    if (solver == "mixed") {
+      const std::string &sloppy = options.at("--sloppy");
+      if (sloppy == "single")
+        return solve_mixed<mvr_wc>(m, {*machine, gauge, kappa, ranks}, b, monitor);
+      if (sloppy == "half")
+        return solve_mixed<mvr_wh>(m, {*machine, gauge, kappa, ranks}, b, monitor);
+      if (sloppy == "fixed16")
+        return solve_mixed<mvr_wq>(m, {*machine, gauge, kappa, ranks}, b, monitor);
+      throw std::runtime_error("--sloppy is single, half or fixed16, not '" + sloppy + "'");
+    }
     throw std::runtime_error("--solver is cg, bicgstab, gcr, mixed or multishift, not '" + solver +
                              "'");
   }();

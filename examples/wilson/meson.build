@@ -1,14 +1,20 @@
-solver_steps = custom_target(
-  input: 'solver_steps.py',
-  output: run_command(mvreduce_gen, 'solver_steps.py', '--list-outputs', check: true).stdout().splitlines(),
-  depfile: 'solver_steps.d',
+functor_files = ['mixed_steps.py', 'solver_steps.py']
+functors = custom_target(
+  'wilson functors',
+  input: functor_files,
+  output: run_command(mvreduce_gen, functor_files, '--list-outputs', check: true).stdout().splitlines(),
+  depfile: 'functors.d',
   command: [mvreduce_gen, '@INPUT@', '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
 )
+functor_headers = []
+foreach output : functors.to_list()
+  functor_headers += output.full_path().endswith('.hpp') ? [output] : []
+endforeach
 
 wilson_dependencies = [mvreduce_dep, mvreduce_mpi_dep, openmp, cuda_runtime]
 wilson = static_library(
   'wilson',
-  ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', 'milc.cpp', solver_steps],
+  ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', 'milc.cpp', functors],
   ['solvers/bicgstab.cpp', 'solvers/cg.cpp', 'solvers/convergence.cpp'],
   ['solvers/gcr.cpp', 'solvers/mixed.cpp', 'solvers/multishift.cpp'],
   has_cuda ? ['cuda_machine.cu'] : [],
@@ -20,6 +26,7 @@ wilson = static_library(
 )
 wilson_dep = declare_dependency(
   link_with: wilson,
+  sources: functor_headers,
   include_directories: '.',
   dependencies: wilson_dependencies,
 )

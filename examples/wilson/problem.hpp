@@ -13,19 +13,26 @@
 namespace wilson {
 
 // A vector for each source. It is an mvr::Vectors, so the library takes it as it is.
-template <class R>
-class Field : public mvr::Vectors<Complex<R>> {
+template <class P>
+class Field : public mvr::Vectors<Element<P>> {
  public:
-  Field(std::shared_ptr<Complex<R>> memory, std::int64_t n)
-      : mvr::Vectors<Complex<R>>(memory.get(), n, sources), memory_(std::move(memory)) {}
+  Field(std::shared_ptr<Element<P>> memory, std::int64_t n)
+      : mvr::Vectors<Element<P>>(memory.get(), n, sources), memory_(std::move(memory)) {}
+
+  // For a functor that has to know where the sites lie.
+  [[nodiscard]] mvr::Vectors<Variant<P>> with_sites() const {
+    return {reinterpret_cast<Variant<P> *>(this->data), this->n, sources};
+  }
 
  private:
-  std::shared_ptr<Complex<R>> memory_;
+  std::shared_ptr<Element<P>> memory_;
 };
 
 // M in one precision, on this rank's time slices.
-template <class R>
+template <class P>
 class Operator {
+  using R = Real<P>;
+
  public:
   Operator(Machine &machine, const Gauge &gauge, double kappa, const Ranks &ranks = {})
       : machine(machine), ranks(ranks), first_time(ranks.first_of(gauge.lattice.extent[3])) {
@@ -42,39 +49,41 @@ class Operator {
     dirac_.links = links_.get();
     dirac_.kappa = static_cast<R>(kappa);
     if (ranks.count == 1) return;
-    halos_ = machine.array<Complex<R>>(2 * sources * slice_elements());
+    halos_ = machine.array<Variant<P>>(2 * sources * slice_room());
     dirac_.before = halos_.get();
-    dirac_.after = halos_.get() + sources * slice_elements();
+    dirac_.after = halos_.get() + sources * slice_room();
   }
 
   [[nodiscard]] std::int64_t slice_elements() const {
     return std::int64_t{components} * dirac_.slice;
   }
   [[nodiscard]] std::int64_t n() const { return std::int64_t{components} * dirac_.sites; }
+  // More than n() if the sites have scales.
+  [[nodiscard]] std::int64_t stride() const { return mvr::Field<Variant<P>>::stride(dirac_.sites); }
 
-  [[nodiscard]] Field<R> field(const Complex<R> *values = nullptr) const {
-    return {machine.array(n() * sources, values), n()};
+  [[nodiscard]] Field<P> field(const Element<P> *values = nullptr) const {
+    return {machine.array(stride() * sources, values), n()};
   }
 
   // Source s is 1 in component s of the origin.
-  [[nodiscard]] Field<R> point_sources() const {
+  [[nodiscard]] Field<P> point_sources() const {
     std::vector<Complex<R>> values(n() * sources);
     for (int s = 0; first_time == 0 && s < sources; ++s) values[s * (n() + group_size)] = {1, 0};
     return field(values.data());
   }
 
   // The part of each vector at time t, which is empty on all ranks but one.
-  [[nodiscard]] mvr::Vectors<Complex<R>> at_time(const Field<R> &x, int t) const {
+  [[nodiscard]] mvr::Vectors<Complex<R>> at_time(const Field<P> &x, int t) const {
     const int own = t - first_time;
     if (own < 0 || own * dirac_.slice >= dirac_.sites) return {nullptr, 0, sources};
     return {x.data + own * slice_elements(), slice_elements(), sources, 1, n()};
   }
 
   // Both leave out the sources that have converged.
-  void apply(const Field<R> &in, const Field<R> &out, Progress progress = {}) const {
+  void apply(const Field<P> &in, const Field<P> &out, Progress progress = {}) const {
     apply(false, in, out, progress);
   }
-  void adjoint(const Field<R> &in, const Field<R> &out, Progress progress = {}) const {
+  void adjoint(const Field<P> &in, const Field<P> &out, Progress progress = {}) const {
     apply(true, in, out, progress);
   }
 
@@ -83,30 +92,35 @@ class Operator {
   const int first_time;
 
  private:
-  void apply(bool adjoint, const Field<R> &in, const Field<R> &out, Progress progress) const {
+  [[nodiscard]] std::int64_t slice_room() const {
+    return mvr::Field<Variant<P>>::stride(dirac_.slice);
+  }
+
+  void apply(bool adjoint, const Field<P> &in, const Field<P> &out, Progress progress) const {
     if (ranks.count > 1) exchange_halos(in);
-    Dirac<R> dirac = dirac_;
+    Dirac<P> dirac = dirac_;
     dirac.progress = progress;
     machine.apply(dirac, adjoint, in.data, out.data);
   }
 
   // By way of the host, so any MPI will do. The last slice goes up the ranks, and the first down.
-  void exchange_halos(const Field<R> &in) const {
-    const std::int64_t slice = slice_elements(), halo = sources * slice;
-    const std::size_t slice_bytes = slice * sizeof(Complex<R>);
-    std::vector<Complex<R>> edges(2 * halo);
+  void exchange_halos(const Field<P> &in) const {
+    const std::int64_t slice = slice_room(), halo = sources * slice;
+    const std::size_t slice_bytes = slice * sizeof(Element<P>);
+    std::vector<Element<P>> edges(2 * halo);
     for (int s = 0; s < sources; ++s) {
-      machine.copy(&edges[s * slice], in.data + (s + 1) * n() - slice, slice_bytes);
-      machine.copy(&edges[halo + s * slice], in.data + s * n(), slice_bytes);
+      machine.copy(&edges[s * slice], in.data + (s + 1) * stride() - slice, slice_bytes);
+      machine.copy(&edges[halo + s * slice], in.data + s * stride(), slice_bytes);
     }
     ranks.pass_around(edges.data(), sources * slice_bytes, +1);
     ranks.pass_around(&edges[halo], sources * slice_bytes, -1);
-    machine.copy(halos_.get(), edges.data(), edges.size() * sizeof(Complex<R>));
+    machine.copy(halos_.get(), edges.data(), edges.size() * sizeof(Element<P>));
   }
 
   std::shared_ptr<Neighbours> neighbours_;
-  std::shared_ptr<Complex<R>> links_, halos_;
-  Dirac<R> dirac_{};
+  std::shared_ptr<Complex<R>> links_;
+  std::shared_ptr<Variant<P>> halos_;
+  Dirac<P> dirac_{};
 };
 
 }  // namespace wilson

@@ -1,7 +1,6 @@
 """The steps that make each coefficient where the next call will read it, on the device."""
 
 from mvreduce import (
-    Double,
     In,
     InOut,
     Norm,
@@ -27,12 +26,6 @@ def add_shift(rr: Real, goal: Real, shift: Real, p: In, ap: InOut) -> None:
     """Turn A p into (A + shift) p, for the sources that have not converged."""
     only_if(rr > goal)
     ap += shift * p
-
-
-@functor(variants="c")
-def add_correction(e: In, x: Double[InOut]) -> None:
-    """Add a single-precision correction to a double-precision solution."""
-    x += e
 
 
 @functor(variants="z")

@@ -24,8 +24,9 @@ std::vector<double> squared_goals(std::vector<double> bb, double goal);
 
 // Conjugate gradient on the normal equations.
 Field<double> solve_cg(const Operator<double> &m, const Field<double> &b, const Monitor &monitor);
-// The same in single precision, restarted from a double-precision residual until that is small.
-Field<double> solve_mixed(const Operator<double> &m, const Operator<float> &single,
+// The same, with the iterations in a sloppy variant P: mvr_wc, mvr_wh or mvr_wq.
+template <class P>
+Field<double> solve_mixed(const Operator<double> &m, const Operator<P> &sloppy,
                           const Field<double> &b, const Monitor &monitor);
 Field<double> solve_bicgstab(const Operator<double> &m, const Field<double> &b,
                              const Monitor &monitor);

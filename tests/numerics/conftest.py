@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mvreduce.codegen.instance import Instance
-from mvreduce.ir.model import Functor
+from mvreduce.codegen.scan_instance import ScanInstance
+from mvreduce.ir.model import Functor, Scan
 from mvreduce.loading import load_all
 from mvreduce.sources import shipped_functors
 from mvreduce.testing.checking import open_library
@@ -10,9 +11,19 @@ from mvreduce.testing.library import Layout
 
 
 @pytest.fixture(scope="session")
-def instances():
-    functors = (defined for file in load_all(shipped_functors()) for defined in file.definitions)
-    every = (Instance(f, v) for f in functors if isinstance(f, Functor) for v in f.variants)
+def shipped():
+    return [defined for file in load_all(shipped_functors()) for defined in file.definitions]
+
+
+@pytest.fixture(scope="session")
+def scans(shipped):
+    every = (ScanInstance(s, v) for s in shipped if isinstance(s, Scan) for v in s.variants)
+    return {instance.name: instance for instance in every}
+
+
+@pytest.fixture(scope="session")
+def instances(shipped):
+    every = (Instance(f, v) for f in shipped if isinstance(f, Functor) for v in f.variants)
     return {instance.name: instance for instance in every}
 
 

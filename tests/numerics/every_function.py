@@ -66,7 +66,7 @@ def outputs(library, defined, variant, n):
     x = data(variant.dtype, n)
     layout = Layout(1, n)
     if not isinstance(defined, Functor):
-        library.call_scan(ScanInstance(defined, variant).name, x, x, layout, 0)
+        library.call_scan(ScanInstance(defined, variant), x, x, layout, 0)
         return [x]
     instance = Instance(defined, variant)
     arguments = [

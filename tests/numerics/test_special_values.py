@@ -124,9 +124,9 @@ def test_minus_zero_is_less_than_zero_in_any_order(call, variant, n):
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize(("name", "winner"), [("scan_max", 0.0), ("scan_min", -0.0)])
-def test_scans_order_the_zeros(library, dtype, name, winner):
+def test_scans_order_the_zeros(library, scans, dtype, name, winner):
     x = np.full((1, 70001), -winner, dtype)
     x[0, 30000] = winner
-    library.call_scan(f"{name}_{'s' if dtype == 'float32' else 'd'}", x, x, Layout(1, 0), 0)
+    library.call_scan(scans[f"{name}_{'s' if dtype == 'float32' else 'd'}"], x, x, Layout(1, 0), 0)
     assert (np.signbit(x[0, :30000]) != np.signbit(winner)).all()
     assert (np.signbit(x[0, 30000:]) == np.signbit(winner)).all()

@@ -1,11 +1,26 @@
-#include "cg.hpp"
+#include "iterate.hpp"
 
 namespace wilson {
 
+// A source costs nothing more once it has converged.
 Field<double> solve_cg(const Operator<double> &m, const Field<double> &b, const Monitor &monitor) {
-  const Field<double> r = m.field();
+  Machine &machine = m.machine;
+  const mvr::Context &context = machine.context;
+  const Field<double> x = m.field(), r = m.field(), p = m.field(), mp = m.field(), ap = m.field();
   m.adjoint(b, r);
-  return cg(m, r, mvr::norm2(m.machine.context, r), tolerance, monitor);
+  mvr::copy(context, r, p);
+  const std::vector<double> bb = mvr::norm2(context, r);
+  const auto rr = machine.array(sources, bb.data());
+  const auto goals = machine.array(sources, squared_goals(bb, tolerance).data());
+  const Progress progress{rr.get(), goals.get()};
+
+  const auto step = [&] {
+    m.apply(p, mp, progress);
+    m.adjoint(mp, ap, progress);
+    mvr::cg_step(context, rr.get(), goals.get(), p, ap, x, r, rr.get());
+  };
+  iterate(m, step, [&] { return worst_ratio(fetch(machine, rr.get()), bb); }, tolerance, monitor);
+  return x;
 }
 
 }  // namespace wilson

@@ -10,8 +10,8 @@ namespace wilson {
 
 // Repeats `step` in batches until `residual`, which is that of the slowest source, is within
 // `goal`.
-template <class R>
-void iterate(const Operator<R> &m, const std::function<void()> &step,
+template <class P>
+void iterate(const Operator<P> &m, const std::function<void()> &step,
              const std::function<double()> &residual, double goal, const Monitor &monitor) {
   std::function<void()> batch = [&] {
     for (int i = 0; i < iterations_between_checks; ++i) step();
