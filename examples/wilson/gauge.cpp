@@ -13,7 +13,7 @@ Matrix product(const Matrix &a, const Matrix &b) {
   return c;
 }
 
-// Makes the first two rows orthonormal, and the third their conjugated cross product.
+// Makes the first two rows orthonormal, which determines the third.
 void project_to_su3(Matrix &u) {
   const auto dot = [&](int a, int b) {
     return conj(u[a]) * u[b] + conj(u[a + 1]) * u[b + 1] + conj(u[a + 2]) * u[b + 2];
@@ -24,13 +24,17 @@ void project_to_su3(Matrix &u) {
     const double length = std::sqrt(dot(row, row).real());
     for (int c = 0; c < 3; ++c) u[row + c] /= length;
   }
+  fill_third_row(u);
+}
+
+}  // namespace
+
+void fill_third_row(Matrix &u) {
   for (int c = 0; c < 3; ++c) {
     const int a = (c + 1) % 3, b = (c + 2) % 3;
     u[6 + c] = conj(u[a] * u[3 + b] - u[b] * u[3 + a]);
   }
 }
-
-}  // namespace
 
 Gauge seeded_gauge(int side) {
   Gauge gauge{{{side, side, side, side}}, {}};

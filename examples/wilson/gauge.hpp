@@ -35,8 +35,13 @@ struct Gauge {
   }
 };
 
-Gauge read_milc(const std::string &path);
+// Reads a MILC, ILDG, SciDAC or NERSC file, whatever its name. A file that cannot be used throws
+// std::runtime_error. A checksum that does not match is only a warning on stderr.
+Gauge read_gauge(const std::string &path);
 Gauge seeded_gauge(int side);
+
+// The third row of an SU(3) matrix is the conjugated cross product of the first two.
+void fill_third_row(Matrix &u);
 
 // The mean of Re tr over the plaquettes that have no link in time, or over those that have.
 double plaquette(const Gauge &gauge, bool temporal);

@@ -16,7 +16,7 @@ namespace wilson {
 namespace {
 
 constexpr const char *usage = R"(usage: ./run demo [OPTION]...
-  --gauge FILE                 a gauge field in MILC's format; default: a seeded 8^4 field
+  --gauge FILE                 a MILC, ILDG, SciDAC or NERSC file; default: a seeded 8^4 field
   --kappa K                    the hopping parameter; default: 0.12
   --backend cpu|cuda           default: cuda if there is a GPU
   --solver NAME                cg (default), bicgstab, gcr, mixed or multishift
@@ -165,7 +165,7 @@ void run(const Options &options, const Ranks &ranks) {
   const std::string &solver = options.at("--solver");
   const std::vector<Shift> shifts = parse_shifts(options);
   const Gauge gauge =
-      options.count("--gauge") != 0 ? read_milc(options.at("--gauge")) : seeded_gauge(8);
+      options.count("--gauge") != 0 ? read_gauge(options.at("--gauge")) : seeded_gauge(8);
   const std::unique_ptr<Machine> machine = choose_machine(options, ranks);
   const mvr::Context &context = machine->context;
   const int *extent = gauge.lattice.extent;

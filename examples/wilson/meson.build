@@ -8,7 +8,8 @@ solver_steps = custom_target(
 wilson_dependencies = [mvreduce_dep, mvreduce_mpi_dep, openmp, cuda_runtime]
 wilson = static_library(
   'wilson',
-  ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', 'milc.cpp', solver_steps],
+  ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', solver_steps],
+  ['formats/file.cpp', 'formats/ildg.cpp', 'formats/lime.cpp', 'formats/links.cpp', 'formats/milc.cpp', 'formats/milc_legacy.cpp', 'formats/nersc.cpp', 'formats/read_gauge.cpp', 'formats/scidac.cpp'],
   ['solvers/bicgstab.cpp', 'solvers/cg.cpp', 'solvers/convergence.cpp'],
   ['solvers/gcr.cpp', 'solvers/mixed.cpp', 'solvers/multishift.cpp'],
   has_cuda ? ['cuda_machine.cu'] : [],

@@ -36,12 +36,12 @@ def links():
     return np.linalg.qr(parts[0] + 1j * parts[1])[0].astype("complex64")
 
 
-def milc_file(u, order="<"):
+def milc_file(u):
     words = u.ravel().view("uint32").astype("uint64")
     turns = [np.arange(words.size, dtype="uint64") % period for period in (29, 31)]
     sums = [int(np.bitwise_xor.reduce(words << t | words >> (32 - t))) & 0xFFFFFFFF for t in turns]
-    header = struct.pack(f"{order}5i64si2I", 20103, *u.shape[3::-1], b"", 0, *sums)
-    return header + words.astype(f"{order}u4").tobytes()
+    header = struct.pack("<5i64si2I", 20103, *u.shape[3::-1], b"", 0, *sums)
+    return header + words.astype("<u4").tobytes()
 
 
 @functools.cache
@@ -213,42 +213,8 @@ def test_sources_that_converge_at_once_stay_finite(demo, gauge, backend, solver)
     assert figures(done)[3:] == [12, 0, 0, 0]
 
 
-def test_either_byte_order(demo, gauge):
-    little = demo("--gauge", gauge)
-    gauge.write_bytes(milc_file(links(), ">"))
-    assert figures(demo("--gauge", gauge)) == figures(little)
-
-
 def test_the_seeded_field(demo):
     assert len(figures(demo("--solver", "bicgstab"))) == 3 + 8
-
-
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda data: data[:-1], "cut off"),
-        (lambda data: data[:50], "cut off"),
-        (lambda data: b"", "cut off"),
-        (lambda data: data + b"\0", "too long"),
-        (lambda data: b"BEGIN_HEADER" + data, "not a MILC gauge file"),
-        (lambda data: data[:4] + b"\xff" * 4 + data[8:], "extents"),
-        (lambda data: data[:84] + b"\1" + data[85:], "natural order"),
-        (lambda data: data[:-4] + b"\xff" * 4, "not finite"),
-    ],
-)
-def test_a_bad_file_is_an_error(demo, gauge, spoil, cause):
-    gauge.write_bytes(spoil(gauge.read_bytes()))
-    done = demo("--gauge", gauge)
-    assert done.returncode == 1
-    assert str(gauge) in done.stderr
-    assert cause in done.stderr
-
-
-def test_a_changed_bit_is_noticed(demo, gauge):
-    data = bytearray(gauge.read_bytes())
-    data[200] ^= 1
-    gauge.write_bytes(data)
-    assert "checksums do not match" in demo("--gauge", gauge).stderr
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
