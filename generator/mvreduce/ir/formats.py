@@ -131,7 +131,13 @@ class Format:
         has_scales = str(self.storage.is_fixed).lower()
         return f"{self.order.site}, {self.group}, {self.order.together}, {has_scales}"
 
+    @property
+    def in_kernels(self) -> str:
+        """Its detail::Element, with the stored type that generated arithmetic takes."""
+        stored = self.storage.c if self.storage.is_fixed else self.storage.cxx
+        return f"mvr::detail::Element<{stored}, {self.order_fields}, false>"
+
     def element_type(self, in_float: bool = False) -> str:
-        """Its detail::Element."""
+        """Its detail::Element in the C++ interface."""
         fields = f"{self.order_fields}, {str(in_float).lower()}"
         return f"mvr::detail::Element<{self.storage.c}, {fields}>"

@@ -143,7 +143,7 @@ class _FunctorCheck:
     def _compare_shapes(self) -> None:
         self._compare_empty()
         for sites, count in _SHAPES:
-            n = self._whole(sites * self._instance.site)
+            n = self._whole(sites * max(self._instance.definition.site, self._instance.site // 4))
             self._compare(
                 self._drawer.case(partial(self._case, n, count, None)), self._layouts(n, count)
             )
