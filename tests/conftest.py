@@ -50,6 +50,13 @@ class Project:
     def need(self, backend):
         open_library(str(LIBRARY), backend)
 
+    def sample(self, name):
+        """Data that is not ours to ship, such as lattices/lat.sample.l4448."""
+        for folder in (ROOT, ROOT.parent / "shared"):
+            if (folder / name).exists():
+                return folder / name
+        pytest.skip(f"{name} is not there")
+
     def mpirun(self, ranks):
         if not (self.build / "tests/library/ranks_tests").exists():
             pytest.skip("the build has no MPI")
@@ -93,6 +100,7 @@ class Project:
         for functor in load(source).definitions:
             for variant in functor.variants:
                 testing.check(source, functor.name, variant.suffix, backend, str(library))
+        return library
 
 
 @pytest.fixture(scope="session")

@@ -1,3 +1,6 @@
+import contextlib
+import ctypes
+
 import numpy as np
 import pytest
 
@@ -30,6 +33,35 @@ def instances(shipped):
 @pytest.fixture(scope="session")
 def library(project, backend):
     return open_library(str(project.library), backend)
+
+
+@pytest.fixture(scope="session")
+def raw(library):
+    """Calls a C function with arguments as they are. An array is lent to the back end.
+
+    (array, bytes) is a pointer into one. It gives the message of a refusal, or None.
+    """
+
+    def on(name, *arguments):
+        with contextlib.ExitStack() as stack:
+            lent = {}
+
+            def passed(argument):
+                if isinstance(argument, int):
+                    return ctypes.c_int64(argument)
+                array, offset = argument if isinstance(argument, tuple) else (argument, 0)
+                if id(array) not in lent:
+                    lent[id(array)] = stack.enter_context(library._lent(array))
+                return ctypes.c_void_p(lent[id(array)].value + offset)
+
+            pointers = list(map(passed, arguments))
+            try:
+                library._run(name, Layout(1, 0), *pointers)
+            except RuntimeError as error:
+                return str(error)
+        return None
+
+    return on
 
 
 @pytest.fixture(scope="session")

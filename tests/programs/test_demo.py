@@ -7,7 +7,7 @@ import struct
 import numpy as np
 import pytest
 
-SOLVERS = ["cg", "bicgstab", "gcr", "mixed"]
+SOLVERS = ["cg", "bicgstab", "gcr", "mixed", "mixed --sloppy half", "mixed --sloppy fixed16"]
 EXTENTS = (2, 3, 2, 4)  # x, y, z, t
 
 # Spatial and temporal plaquette, link trace, and the pion correlator at kappa = 0.12.
@@ -93,14 +93,6 @@ def gauge(tmp_path):
     return path
 
 
-def milc_sample(project, name):
-    """MILC's binary_samples are not ours to ship. Put them in either folder to use them."""
-    for folder in (project.root / "lattices", project.root.parent / "shared/lattices"):
-        if (folder / name).exists():
-            return folder / name
-    pytest.skip(f"lattices/{name} is not there")
-
-
 def figures(done):
     assert (done.returncode, done.stderr) == (0, "")
     pattern = r"^(?:\w+ plaquette|link trace|pion \d+|shift \S+): (-?\d\.\d{16}e[-+]\d+)$"
@@ -114,7 +106,9 @@ def assert_figures(done, wanted):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_agrees_with_a_dense_solve(demo, gauge, backend, solver):
-    done = demo("--gauge", gauge, "--kappa", 0.11, "--backend", backend, "--solver", solver)
+    done = demo(
+        "--gauge", gauge, "--kappa", 0.11, "--backend", backend, "--solver", *solver.split()
+    )
     assert_figures(done, dense_figures(0.11))
     assert f"back end: {backend}" in done.stdout
 
@@ -122,7 +116,14 @@ def test_agrees_with_a_dense_solve(demo, gauge, backend, solver):
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("name", MILC_SAMPLES)
 def test_on_milc_samples(demo, project, backend, name, solver):
-    done = demo("--gauge", milc_sample(project, name), "--backend", backend, "--solver", solver)
+    done = demo(
+        "--gauge",
+        project.sample(f"lattices/{name}"),
+        "--backend",
+        backend,
+        "--solver",
+        *solver.split(),
+    )
     assert_figures(done, [float(text) for text in MILC_SAMPLES[name].split()])
 
 
@@ -137,7 +138,7 @@ def assert_the_same_everywhere(project, backend, ranks, wanted, *options):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_reproducible_on_any_ranks(project, gauge, backend, solver):
-    options = ["--gauge", gauge, "--kappa", 0.11, "--solver", solver]
+    options = ["--gauge", gauge, "--kappa", 0.11, "--solver", *solver.split()]
     assert_the_same_everywhere(project, backend, [3, 4], dense_figures(0.11), *options)
 
 
@@ -145,7 +146,7 @@ def test_reproducible_on_a_milc_sample(project, backend):
     name = "lat.sample.l8888"
     wanted = [float(text) for text in MILC_SAMPLES[name].split()]
     assert_the_same_everywhere(
-        project, backend, [2, 4], wanted, "--gauge", milc_sample(project, name)
+        project, backend, [2, 4], wanted, "--gauge", project.sample(f"lattices/{name}")
     )
 
 
@@ -160,7 +161,7 @@ def test_shifts_agree_with_dense_solves(demo, gauge, backend, shifts):
 
 def test_shifts_on_a_milc_sample(demo, project, backend):
     options = ["--solver", "multishift", "--shifts", ",".join(MILC_SHIFTS), "--backend", backend]
-    done = demo("--gauge", milc_sample(project, "lat.sample.l4448"), *options)
+    done = demo("--gauge", project.sample("lattices/lat.sample.l4448"), *options)
     np.testing.assert_allclose(figures(done)[3:], list(MILC_SHIFTS.values()), rtol=1e-8)
 
 
@@ -209,8 +210,14 @@ def test_plain_sums_on_several_ranks(project, gauge, backend):
 
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_sources_that_converge_at_once_stay_finite(demo, gauge, backend, solver):
-    done = demo("--gauge", gauge, "--kappa", 0, "--backend", backend, "--solver", solver)
+    done = demo("--gauge", gauge, "--kappa", 0, "--backend", backend, "--solver", *solver.split())
     assert figures(done)[3:] == [12, 0, 0, 0]
+
+
+def test_sloppy_storage_is_for_the_mixed_solver(demo, gauge):
+    mixed = demo("--gauge", gauge, "--solver", "mixed")
+    assert demo("--gauge", gauge, "--sloppy", "single").stdout == mixed.stdout
+    assert "only for --solver mixed" in demo("--solver", "cg", "--sloppy", "half").stderr
 
 
 def test_the_seeded_field(demo):
@@ -220,7 +227,7 @@ def test_the_seeded_field(demo):
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("options", [["--kappa", 0.3, "--max-iterations", 20], ["--kappa", 1e300]])
 def test_no_convergence_is_an_error(demo, gauge, solver, options):
-    done = demo("--gauge", gauge, "--solver", solver, *options)
+    done = demo("--gauge", gauge, "--solver", *solver.split(), *options)
     assert done.returncode == 1
     assert "did not converge" in done.stderr
     assert "pion" not in done.stdout
@@ -233,6 +240,8 @@ def test_no_convergence_is_an_error(demo, gauge, solver, options):
         ["--kappa"],
         ["--backend", "gpu"],
         ["--solver", "sor"],
+        ["--sloppy", "quarter"],
+        ["--solver", "cg", "--sloppy"],
         ["--fast"],
         ["--gauge", "absent"],
     ],

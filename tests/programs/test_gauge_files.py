@@ -8,7 +8,6 @@ import zlib
 
 import numpy as np
 import pytest
-from test_demo import milc_sample
 
 # There are more than 31 sites, so that the rotations in the checksums wrap around.
 EXTENTS = (3, 2, 4, 5)  # x, y, z, t
@@ -380,7 +379,7 @@ def test_a_path_that_is_no_file(reader, path):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_real_files(reader, project, name):
-    done = reader(milc_sample(project, name))
+    done = reader(project.sample(f"lattices/{name}"))
     assert (done.returncode, done.stderr) == (0, "")
     np.testing.assert_allclose(np.array(done.stdout.split()[4:], float), SAMPLES[name], rtol=1e-12)
 
