@@ -48,6 +48,7 @@ from .language.reductions import (
     Mean,
     Min,
     Norm,
+    Project,
     Reduce,
     Sum,
     Variance,
@@ -56,6 +57,7 @@ from .language.reductions import (
     site_sum,
 )
 from .language.scans import scan
+from .language.sites.parameters import Site, Weights
 from .language.symbols import Double, In, InOut, Out, Real, Scalar, Value
 from .language.tracing import functor
 
@@ -73,13 +75,16 @@ __all__ = [
     "Norm",
     "Order",
     "Out",
+    "Project",
     "Real",
     "Reduce",
     "Scalar",
+    "Site",
     "Sum",
     "Value",
     "Variance",
     "Variant",
+    "Weights",
     "abs2",
     "arccos",
     "arcsin",

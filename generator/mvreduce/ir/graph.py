@@ -14,6 +14,7 @@ from .operations import OPERATIONS
 from .variants import Variant
 
 MAX_OPERATIONS = 2000
+MAX_SITE_OPERATIONS = 6000  # in a functor of sites, which has one copy of its arithmetic
 
 
 class Level(Enum):
@@ -29,7 +30,11 @@ class Level(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """`op` is one of OPERATIONS or a leaf, a conversion or a reduction; `detail` says which."""
+    """`op` is one of OPERATIONS or a leaf, a conversion or a reduction; `detail` says which.
+
+    A functor of sites has four more. "component" is one element of a vector's site, "site" gathers
+    those of a written one, "scale" is their scale in fixed point, and "array" is an array result.
+    """
 
     serial: int
     op: str
@@ -51,6 +56,7 @@ class Graph:
         self._operations = 0
         self.condition: Node | None = None  # of only_if
         self.has_stores = False
+        self.takes_sites = False  # its parameters are Site[...], so an "element" is a whole site
         # Where each temporary was written that nothing has read since.
         self.unread_writes: dict[object, Location | None] = {}
 
@@ -106,8 +112,9 @@ class Graph:
 
     def count_operation(self) -> None:
         self._operations += 1
-        if self._operations > MAX_OPERATIONS:
-            raise FunctorError(f"the functor is too large: over {MAX_OPERATIONS} operations")
+        most = MAX_SITE_OPERATIONS if self.takes_sites else MAX_OPERATIONS
+        if self._operations > most:
+            raise FunctorError(f"the functor is too large: over {most} operations")
 
 
 def _common_level(nodes: Sequence[Node]) -> Level:

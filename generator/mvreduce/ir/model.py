@@ -31,6 +31,7 @@ class Reducer:
     name: str
     site: int = 0
     combiner: Combiner | None = None
+    in_array: bool = False  # it is one entry of the sum of an array
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,12 @@ class VectorParameter:
     own: OwnVariant
     stored: Node | None  # its final value, if it is written
     versions: tuple[Node, ...] = ()  # every value that is assigned to it, in order
+    shape: tuple[int, ...] | None = None  # of a site, in a functor of sites
+
+    @property
+    def elements(self) -> int:
+        """For each unit of n."""
+        return math.prod(self.shape or ())
 
 
 @dataclass(frozen=True)
@@ -84,10 +91,17 @@ class Functor:
     # For one pass of a longer functor: that functor, and whether a written vector may be repeated.
     pass_of: Functor | None = None
     takes_repeats: bool = False
+    weights: str | None = None  # the last parameter, if the result is projected on weight vectors
+    # For a functor of sites, what runs its function on whole vectors.
+    on_vectors: Callable[..., Any] | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run the definition: on NumPy arrays, or as a step of another functor."""
-        return run_definition(self.function, *args, **kwargs)
+        return run_definition(self.on_vectors or self.function, *args, **kwargs)
+
+    @property
+    def takes_sites(self) -> bool:
+        return any(vector.shape is not None for vector in self.vectors)
 
     @property
     def vectors(self) -> list[VectorParameter]:
@@ -125,6 +139,24 @@ class Functor:
         )
 
     @property
+    def is_projected_inner_product(self) -> bool:
+        """Whether it projects conj(x) @ y of each site, which the matrix instructions can pair."""
+        if not self.weights or len(self.vectors) != 2 or len(self.reductions) != 1:
+            return False
+        (result,), (x, y) = self.results.values(), self.vectors
+        products, pending = [], list(self.reductions[0].args)
+        while pending:
+            node = pending.pop()
+            if node.op == "add":
+                pending += node.args
+            else:
+                products.append(sorted(map(_factor, node.args)) if node.op == "multiply" else [])
+        wanted = [[(False, y.name, c), (True, x.name, c)] for c in range(x.elements)]
+        return (
+            result is self.reductions[0] and x.elements == y.elements and sorted(products) == wanted
+        )
+
+    @property
     def is_ordered(self) -> bool:
         """Whether it has a combiner that does not commute."""
         combiners = (node.detail.combiner for node in self.reductions)
@@ -143,6 +175,13 @@ class Functor:
         """The name of a result's argument, which gives way to a parameter of the same name."""
         name = argument_name(name, self.results)
         return f"{name}_out" if any(p.name == name for p in self.parameters) else name
+
+
+def _factor(node: Node) -> tuple[bool, str, int]:
+    """Whether it is conjugated, and of which vector it is which component, if it is one."""
+    inner = node.args[0] if node.op == "conjugate" else node
+    name, c = (inner.args[0].detail, inner.detail) if inner.op == "component" else ("", -1)
+    return inner is not node, name, c
 
 
 @dataclass(frozen=True)

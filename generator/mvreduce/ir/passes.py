@@ -131,7 +131,7 @@ class _Lowering:
             if node in step.loads:
                 return graph.node("vector", Level.ELEMENT, graph.scalar, detail=step.loads[node])
             known_after = self._known_after(node)
-            if known_after is None or known_after == k:
+            if known_after is None or known_after == k or node.op == "array":
                 return None
             name = self._carried.setdefault(node, f"{CARRIED}{len(self._carried)}")
             value = graph.node("coefficient", Level.COEFFICIENT, _as_number(node), (), name)

@@ -13,7 +13,9 @@ from .kinds import Kind
 
 _MAX_FIXED_SITE = 64  # a thread rounds a whole site in its registers
 # mvr_<suffix> names a variant's elements in C++, and these are taken.
-_RESERVED = """cbf ci16 ci8 context destroy list start status synchronize version wait""".split()
+_RESERVED = (
+    """cbf ci16 ci8 context destroy list runs start status synchronize version wait""".split()
+)
 _NATURAL = Order()
 
 

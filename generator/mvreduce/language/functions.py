@@ -11,6 +11,7 @@ from ..ir.graph import Level
 from ..ir.kinds import Kind
 from ..ir.operations import OPERATIONS
 from ..ir.scalars import compute
+from .sites.on_numpy import running
 from .symbols import Value, Vector, apply
 
 
@@ -78,9 +79,10 @@ arctan2 = _function("arctan2")
 
 
 def index(x: Any) -> Value:
-    """The position of each element of the vector `x`, from 0."""
+    """The position of each element of `x` from 0, or in a functor of sites of each site."""
     if not isinstance(x, Value):
-        return numpy().arange(len(x))
-    if not isinstance(x, Vector) and x.node.level is not Level.ELEMENT:
+        state = running.get()
+        return numpy().int64(state.site) if state else numpy().arange(len(x))
+    if not x.graph.takes_sites and not isinstance(x, Vector) and x.node.level is not Level.ELEMENT:
         raise FunctorError(f"index takes a vector, not {x.node.level.value}")
     return Value(x.graph, x.graph.node("index", Level.ELEMENT, Kind.INT))

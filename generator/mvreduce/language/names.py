@@ -55,6 +55,8 @@ def check_arguments(functor: Functor) -> None:
     arguments = ["context", "n", "count", *map(functor.result_argument, functor.results)]
     if functor.all_pairs:
         arguments += ["m", "k", "ld"]
+    if functor.weights:
+        arguments += [functor.weights + suffix for suffix in ("", "_stride", "_count", "_sets")]
     for parameter in functor.parameters:
         arguments += [parameter.name, f"{parameter.name}_stride"]
         if isinstance(parameter, VectorParameter):

@@ -9,12 +9,17 @@ from functools import partial
 from typing import Any
 
 from ..ir.errors import FunctorError
-from ..ir.graph import Level
+from ..ir.graph import Graph, Level
 from ..ir.kinds import Kind
 from ..ir.operations import OPERATIONS, refusal
 from . import functions as f
 from .reductions import ArgMax, ArgMin, Max, Mean, Min, Norm, Reduce, Sum, Variance
+from .sites import algebra
+from .sites.algebra import apply_to_arrays, graph_of
+from .sites.arrays import entrywise, is_array
 from .symbols import Value, Vector, apply, node_of, promoted
+
+__all__ = ["METHODS", "advice", "apply_to_arrays", "call", "is_array"]
 
 _KINDS = {
     **dict.fromkeys(("bool", "bool_", "?"), Kind.BOOL),
@@ -182,20 +187,38 @@ _FUNCTIONS = {
     **{name: _reduction(reduce) for names, reduce in _REDUCTIONS.items() for name in names.split()},
     **{name: function for names, function in _OTHERS.items() for name in names.split()},
 }
+_OF_ONE_SYMBOL = ("astype", "round", "around", "rint", "fabs")  # which look at its type
 METHODS = frozenset(
     """all any argmax argmin astype clip conj conjugate dot fill flatten max mean min prod ravel
     reshape round squeeze std sum transpose var view""".split()
 )
 
 
+def _on_each_entry(
+    graph: Graph, function: Callable[..., Any], x: Any, *more: Any, **options: Any
+) -> Any:
+    def on_entry(entry: Any) -> Any:
+        return function(Value(graph, node_of(graph, entry)), *more, **options)
+
+    return entrywise(graph, on_entry, x)
+
+
 def call(name: str, /, *operands: Any, out: Any = None, **options: Any) -> Any:
     """Record what NumPy's function or method of this name does."""
-    if name in _FUNCTIONS:
+    graph = graph_of(operands)
+    function: Callable[..., Any]
+    if graph and graph.takes_sites and algebra.has(name):
+        function = partial(algebra.call, name)
+    elif graph and graph.takes_sites and any(name in names.split() for names in _REDUCTIONS):
+        raise FunctorError(f"a functor of sites cannot use numpy.{name}: {advice(name)}")
+    elif name in _FUNCTIONS:
         function = _FUNCTIONS[name]
         try:
             inspect.signature(function).bind(*operands, **options)
         except TypeError as error:
             raise FunctorError(f"a functor cannot use numpy.{name} in this way: {error}") from None
+        if graph and graph.takes_sites and name in _OF_ONE_SYMBOL:
+            function = partial(_on_each_entry, graph, function)
     elif name not in OPERATIONS:
         raise FunctorError(f"a functor cannot use numpy.{name}: {advice(name)}")
     elif options or len(operands) != OPERATIONS[name].arity:
@@ -208,10 +231,15 @@ def call(name: str, /, *operands: Any, out: Any = None, **options: Any) -> Any:
     if out is None:
         return function(*operands, **options)
     target, *others = out if isinstance(out, tuple) else (out,)
+    if graph and graph.takes_sites and not isinstance(target, Value):
+        raise FunctorError(
+            "a NumPy array cannot hold values of the site: write a = a + ..., or start from "
+            "numpy.zeros_like(x)"
+        )
     if others or not isinstance(target, Value):
         raise FunctorError("out must be one of the functor's vectors")
     has_symbol = any(isinstance(operand, Value) for operand in operands)
-    target[:] = (
+    target[...] = (
         function(*operands, **options) if has_symbol else getattr(f.numpy(), name)(*operands)
     )
     return target

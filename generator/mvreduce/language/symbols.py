@@ -42,11 +42,7 @@ def _reflected(op: str) -> Callable[[Value, Any], Value]:
 
 def _in_place(op: str) -> Callable[[_V, Any], Any]:
     def update(self: _V, other: Any) -> Value:
-        value = apply(op, self, other)
-        if self.node.level not in (Level.ELEMENT, Level.SITE):
-            return value  # NumPy's scalars do not change in place
-        self[:] = value
-        return self
+        return self._update(apply(op, self, other))
 
     return update
 
@@ -92,6 +88,13 @@ class Value:
     __gt__, __ge__ = _forward("greater"), _forward("greater_equal")
     __eq__, __ne__ = _forward("equal"), _forward("not_equal")  # type: ignore[assignment]
 
+    def _update(self, value: Value) -> Value:
+        """Ends an operator such as +=. NumPy's scalars do not change in place."""
+        if self.graph.takes_sites or self.node.level not in (Level.ELEMENT, Level.SITE):
+            return value
+        self[:] = value
+        return self
+
     def __pow__(self, exponent: Any, modulus: None = None) -> Value:
         if modulus is not None:
             raise FunctorError("pow takes no modulus in a functor: write x**k % m")
@@ -103,7 +106,7 @@ class Value:
     def __rdivmod__(self, other: Any) -> tuple[Value, Value]:
         return other // self, other % self
 
-    def __matmul__(self, other: Any) -> Any:
+    def __matmul__(self, other: Any) -> Value:
         return _numpy_names().call("matmul", self, other)
 
     def __rmatmul__(self, other: Any) -> Any:
@@ -132,7 +135,7 @@ class Value:
 
     @property
     def real(self) -> Value:
-        return _Part(self, "real")
+        return self._part("real")
 
     @real.setter
     def real(self, value: Any) -> None:
@@ -140,7 +143,7 @@ class Value:
 
     @property
     def imag(self) -> Value:
-        return _Part(self, "imag")
+        return self._part("imag")
 
     @imag.setter
     def imag(self, value: Any) -> None:
@@ -154,6 +157,9 @@ class Value:
     def flat(self, value: Any) -> None:
         self[:] = value
 
+    def _part(self, part: str) -> Value:
+        return _Part(self, part)
+
     def _set_part(self, part: str, value: Any) -> None:
         # Python ends `x.real += 1` by assigning the updated view to itself.
         if not (isinstance(value, _Part) and value.whole is self and value.part == part):
@@ -163,7 +169,7 @@ class Value:
         return self.graph.apply(part, self.node)
 
     def _assign_part(self, part: str, new: Node) -> None:
-        self._assign(_with_part(self.graph, self.node, part, new))
+        self._assign(with_part(self.graph, self.node, part, new))
 
     def __getitem__(self: _V, key: Any) -> _V:
         _require_whole(key)
@@ -240,7 +246,7 @@ class _Part(Value):
         self.whole._assign_part(self.part, new)
 
 
-def _with_part(graph: Graph, whole: Node, part: str, new: Node) -> Node:
+def with_part(graph: Graph, whole: Node, part: str, new: Node) -> Node:
     if new.widest is Kind.COMPLEX:
         raise FunctorError(refusal(f".{part}", Kind.COMPLEX))
     for variant, kind in whole.kinds.items():
@@ -287,15 +293,7 @@ class Vector(Value):
         return True
 
     def _assign(self, new: Node) -> None:
-        if new.level in (Level.SITE, Level.OPERAND):
-            raise FunctorError(f"cannot assign {new.level.value} to the vector {self.name}")
-        for variant, kind in new.kinds.items():
-            if kind > variant.kind:
-                raise FunctorError(
-                    f"a {kind.name.lower()} value is assigned to {self.name}, which cannot hold "
-                    f"it in variant {variant.suffix}: name the functor's variants, as in "
-                    f'@functor(variants="{"c z" if kind is Kind.COMPLEX else "s d"}")'
-                )
+        check_assignable(self.name, new)
         graph = self.graph
         new = graph.convert(new, graph.scalar)
         self._node = graph.node("stored", Level.ELEMENT, graph.scalar, [new], self.own)
@@ -309,6 +307,18 @@ class Vector(Value):
     def _same(self, peer: Vector) -> Node:
         pair = tuple(sorted((self.name, peer.name)))
         return self.graph.node("same", Level.ELEMENT, Kind.BOOL, detail=pair)
+
+
+def check_assignable(name: str, new: Node) -> None:
+    if new.level in (Level.SITE, Level.OPERAND):
+        raise FunctorError(f"cannot assign {new.level.value} to the vector {name}")
+    for variant, kind in new.kinds.items():
+        if kind > variant.kind:
+            raise FunctorError(
+                f"a {kind.name.lower()} value is assigned to {name}, which cannot hold "
+                f"it in variant {variant.suffix}: name the functor's variants, as in "
+                f'@functor(variants="{"c z" if kind is Kind.COMPLEX else "s d"}")'
+            )
 
 
 class In(Vector):
@@ -351,7 +361,7 @@ class Out(Vector):
 
     def _assign_part(self, part: str, new: Node) -> None:
         whole = self._node if self.written else self._value_of_peers()
-        super()._assign(_with_part(self.graph, whole, part, new))
+        super()._assign(with_part(self.graph, whole, part, new))
         self._assigned |= {part}
 
     def _value_of_peers(self) -> Node:
@@ -379,6 +389,9 @@ def node_of(graph: Graph, operand: Any) -> Node:
 def apply(op: str, *operands: Any) -> Value:
     """Record an operation, of whose operands at least one is a symbol."""
     graph = next(operand.graph for operand in operands if isinstance(operand, Value))
+    if graph.takes_sites and any(map(_numpy_names().is_array, operands)):
+        array: Value = _numpy_names().apply_to_arrays(graph, op, *operands)
+        return array
     graph.count_operation()
     nodes = [node_of(graph, operand) for operand in operands]
     if op == "power" and _is_small_integer(operands[1]):

@@ -11,19 +11,18 @@ from typing import Any, overload
 from ..ir.errors import FunctorError, Location
 from ..ir.graph import Graph, Level, Node
 from ..ir.kinds import Kind
-from ..ir.layout import formats_in
 from ..ir.macros import argument_name
 from ..ir.model import CoefficientParameter, Functor, SkippedError, VectorParameter, run_definition
-from ..ir.passes import passes_of
 from ..ir.variants import FLOATING, VARIANTS, OwnVariant, Variant, Variants, parse_variants
 from . import registry
+from .limits import MAX_PARAMETERS, check_whole
 from .names import check_arguments, check_identifier
+from .reductions import Projection
 from .review import review
+from .sites.arrays import as_array, is_array
+from .sites.on_numpy import OnVectors
+from .sites.parameters import SiteShape, SiteVector, Weights
 from .symbols import In, InOut, Out, Real, Scalar, Value, Vector, node_of
-
-MAX_PARAMETERS = 32
-MAX_REDUCTIONS = 32
-MAX_PAIRED_REDUCTIONS = 4
 
 Function = Callable[..., Any]
 
@@ -84,31 +83,47 @@ def trace(
     hints = typing.get_type_hints(function, include_extras=True)
     symbols = _symbols(graph, function, hints, location)
     returned = run_definition(_refusing_to_skip, function, symbols)
+    weights = next((key for key, symbol in symbols.items() if isinstance(symbol, Weights)), None)
+    shapes = {
+        name: symbol.shape
+        for name, symbol in zip(
+            inspect.signature(function).parameters, symbols.values(), strict=True
+        )
+        if isinstance(symbol, SiteVector)
+    }
+    if weights and not isinstance(returned, Projection):
+        raise FunctorError(
+            f"{name} has Weights, so it must return Project(..., {weights})", location
+        )
     traced = Functor(
         name=name,
         doc=doc,
         source=source,
         location=location,
         variants=tuple(graph.variants),
-        parameters=tuple(_parameter(key, symbol, location) for key, symbol in symbols.items()),
-        results=_results(graph, returned, hints.get("return"), location),
+        parameters=tuple(
+            _parameter(key, symbol, location) for key, symbol in symbols.items() if key != weights
+        ),
+        results=_results(
+            graph, returned.sums if weights else returned, hints.get("return"), location
+        ),
         named_results=isinstance(returned, Mapping),
         function=function,
         all_pairs=all_pairs,
         condition=graph.condition,
+        weights=weights,
+        on_vectors=OnVectors(function, shapes) if shapes else None,
     )
-    _check_whole(traced)
-    if all_pairs:
-        _check_pairable(traced)
+    check_whole(traced)
     check_arguments(traced)
     review(traced, graph, hints.get("return", Any))
     registry.add(traced)
     return traced
 
 
-def _refusing_to_skip(function: Function, symbols: Mapping[str, Value]) -> Any:
+def _refusing_to_skip(function: Function, symbols: Mapping[str, Value | SiteVector]) -> Any:
     try:
-        return function(*symbols.values())
+        return function(*(s.symbol() if isinstance(s, SiteVector) else s for s in symbols.values()))
     except SkippedError as error:
         cause = "the condition of only_if is always false"
         raise FunctorError(cause).with_traceback(error.__traceback__) from None
@@ -116,28 +131,39 @@ def _refusing_to_skip(function: Function, symbols: Mapping[str, Value]) -> Any:
 
 def _symbols(
     graph: Graph, function: Function, hints: dict[str, Any], location: Location
-) -> dict[str, Value]:
+) -> dict[str, Value | SiteVector]:
     parameters = inspect.signature(function).parameters
     if len(parameters) > MAX_PARAMETERS:
         raise FunctorError(f"the functor is too large: over {MAX_PARAMETERS} parameters", location)
-    symbols: dict[str, Value] = {}
-    vectors: list[Vector] = []
+    notes = {name: getattr(hints.get(name), "__metadata__", ()) for name in parameters}
+    shapes = {name: n.shape for name in notes for n in notes[name] if isinstance(n, SiteShape)}
+    graph.takes_sites = bool(shapes) or Weights in hints.values()
+    symbols: dict[str, Value | SiteVector] = {}
+    peers: list[Any] = []
     for name, parameter in parameters.items():
         check_identifier(name, "parameter", location)
         argument = argument_name(name, parameters)
         if parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
             raise FunctorError(f"{name} must be a plain positional parameter", location)
         hint = hints.get(name)
-        notes = getattr(hint, "__metadata__", ())
-        role = typing.get_args(hint)[0] if notes else hint
+        role = typing.get_args(hint)[0] if notes[name] else hint
         if role in (In, InOut, Out):
-            own = _own_variant(graph, name, notes, location)
-            symbols[argument] = role(graph, argument, own, vectors)
+            others = [note for note in notes[name] if not isinstance(note, SiteShape)]
+            own = _own_variant(graph, name, others, location)
+            symbols[argument] = (
+                SiteVector(graph, argument, role.__name__, own, shapes.get(name, ()), peers)
+                if graph.takes_sites
+                else role(graph, argument, own, peers)
+            )
         elif hint in (Real, Scalar):
             kinds = Kind.REAL if hint is Real else graph.scalar
             symbols[argument] = Value(
                 graph, graph.node("coefficient", Level.COEFFICIENT, kinds, (), argument)
             )
+        elif hint is Weights:
+            if not peers or name != list(parameters)[-1]:
+                raise FunctorError(f"{name} is Weights, so it comes last, after a vector", location)
+            symbols[argument] = Weights(graph, argument)
         else:
             raise FunctorError(f"{name} must be declared In, InOut, Out, Real or Scalar", location)
     if not symbols:
@@ -171,8 +197,10 @@ def _own_variant(
 
 
 def _parameter(
-    name: str, symbol: Value, location: Location
+    name: str, symbol: Value | SiteVector, location: Location
 ) -> VectorParameter | CoefficientParameter:
+    if isinstance(symbol, SiteVector):
+        return _site_parameter(symbol, location)
     if not isinstance(symbol, Vector):
         return CoefficientParameter(name, symbol.node)
     access = type(symbol).__name__
@@ -189,6 +217,22 @@ def _parameter(
     return VectorParameter(name, access, symbol.own, stored, tuple(symbol.versions))
 
 
+def _site_parameter(vector: SiteVector, location: Location) -> VectorParameter:
+    name, size = vector.name, vector.size
+    if vector.access != "In" and not vector.written:
+        raise FunctorError(
+            f"{name} is {vector.access}, but is never assigned: write {name}[...] = value, "
+            f"since a plain {name} = value only moves the name",
+            location,
+        )
+    if missing := size - len(vector.components):
+        cause = f"{name} is Out, but {missing} of a site's {size} elements are never assigned"
+        raise FunctorError(cause, location)
+    components = [vector.components[c] for c in range(size)]
+    stored = vector.gathered("site", components) if vector.written else None
+    return VectorParameter(name, vector.access, vector.own, stored, (), vector.shape)
+
+
 def _results(graph: Graph, returned: Any, declared: Any, location: Location) -> dict[str, Node]:
     if returned is None:
         return {}
@@ -199,65 +243,30 @@ def _results(graph: Graph, returned: Any, declared: Any, location: Location) -> 
         returned if isinstance(returned, Mapping) else {"result": returned}
     ).items():
         check_identifier(name, "result", location)
-        node = node_of(graph, value)
-        at = location if node.op == "vector" else node.location
-        if node.level in (Level.ELEMENT, Level.SITE):
-            raise FunctorError(
-                f"{node.level.value} is used outside a reduction in the result {name!r}: "
-                "put it in Sum(), Max() or another reduction",
-                at,
-            )
-        if declared in (Real, float) and node.widest is Kind.COMPLEX:
-            raise FunctorError(
-                f"the result {name!r} is declared real, but its value is complex: take real()", at
-            )
-        least = dict.fromkeys(graph.variants, Kind.REAL if declared in (Real, float) else Kind.INT)
-        least = graph.scalar if declared is Scalar else least
-        results[name] = graph.convert(node, {v: max(least[v], node.kinds[v]) for v in least})
+        if not graph.takes_sites or not is_array(value):
+            results[name] = _result(graph, name, value, declared, location)
+            continue
+        array = as_array(graph, value)
+        nodes = [_result(graph, name, entry, declared, location) for entry in array.entries]
+        kinds = {v: max(node.kinds[v] for node in nodes) for v in graph.variants}
+        nodes = [graph.convert(node, kinds) for node in nodes]
+        results[name] = graph.node("array", Level.RESULT, kinds, nodes, array.shape)
     return results
 
 
-def _check_whole(traced: Functor) -> None:
-    if not traced.results and not any(vector.stored for vector in traced.vectors):
+def _result(graph: Graph, name: str, value: Any, declared: Any, location: Location) -> Node:
+    node = node_of(graph, value)
+    at = location if node.op in ("vector", "component") else node.location
+    if node.level in (Level.ELEMENT, Level.SITE):
         raise FunctorError(
-            f"{traced.name} returns nothing and writes no vector: is a return missing?",
-            traced.location,
+            f"{node.level.value} is used outside a reduction in the result {name!r}: "
+            "put it in Sum(), Max() or another reduction",
+            at,
         )
-    if max(len(traced.results), len(traced.reductions)) > MAX_REDUCTIONS:
+    if declared in (Real, float) and node.widest is Kind.COMPLEX:
         raise FunctorError(
-            f"the functor is too large: over {MAX_REDUCTIONS} results or reductions",
-            traced.location,
+            f"the result {name!r} is declared real, but its value is complex: take real()", at
         )
-    for node in traced.reductions:
-        if node.detail.site not in (0, traced.site):
-            raise FunctorError(
-                f"a functor has one size of site, not {node.detail.site} and {traced.site}",
-                node.location,
-            )
-    for variant in traced.variants:
-        formats_in(traced, variant)
-    passes = passes_of(traced)
-    for each in [*passes.distinct, *passes.repeated] if passes else []:
-        if len(each.parameters) > MAX_PARAMETERS or len(each.results) > MAX_REDUCTIONS:
-            raise FunctorError(
-                f"the functor is too large: with the values that its passes hand on, one has over "
-                f"{MAX_PARAMETERS} parameters or results",
-                traced.location,
-            )
-
-
-def _check_pairable(traced: Functor) -> None:
-    forms = [(vector.access, vector.own) for vector in traced.vectors]
-    if len(traced.parameters) != 2 or forms != [("In", None)] * 2:
-        why = "two In vectors and no other parameter"
-    elif len(traced.results) != 1:
-        why = "one result"
-    elif any(node.detail.site for node in traced.reductions):
-        why = "no reduction over sites"
-    elif passes_of(traced):
-        why = "one pass"
-    elif len(traced.reductions) > MAX_PAIRED_REDUCTIONS:
-        why = f"at most {MAX_PAIRED_REDUCTIONS} reductions"
-    else:
-        return
-    raise FunctorError(f"all_pairs needs a functor with {why}", traced.location)
+    least = dict.fromkeys(graph.variants, Kind.REAL if declared in (Real, float) else Kind.INT)
+    least = graph.scalar if declared is Scalar else least
+    return graph.convert(node, {v: max(least[v], node.kinds[v]) for v in least})

@@ -1,0 +1,1 @@
+"""Functors that are written for one site, and the small arrays that they see."""

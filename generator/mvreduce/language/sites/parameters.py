@@ -1,0 +1,116 @@
+"""The parameters of a functor that is written for one site."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin
+
+from ...ir.errors import FunctorError
+from ...ir.formats import MAX_SITE
+from ...ir.graph import Graph, Level, Node
+from ...ir.kinds import Kind
+from ...ir.variants import OwnVariant
+from ..symbols import In, InOut, Out, Value, check_assignable, node_of
+from .arrays import SiteArray
+from .shapes import Shape
+
+__all__ = ["Site", "SiteShape", "SiteVector", "Weights"]
+
+
+@dataclass(frozen=True)
+class SiteShape:
+    shape: Shape
+
+
+if TYPE_CHECKING:
+    from typing import Annotated as Site
+else:
+
+    class Site:
+        """`x: Site[In, 4, 3]` is a vector whose sites have that shape. `Site[In]` has one value."""
+
+        def __class_getitem__(cls, given: Any) -> Any:
+            access, *shape = given if isinstance(given, tuple) else (given,)
+            role = get_args(access)[0] if get_origin(access) is Annotated else access
+            if role not in (In, InOut, Out):
+                raise FunctorError("Site takes In, InOut or Out first, as in Site[In, 4, 3]")
+            if not all(type(length) is int and length > 0 for length in shape):
+                raise FunctorError(f"the shape of a site is positive integers, not {tuple(shape)}")
+            if math.prod(shape) > MAX_SITE:
+                raise FunctorError(
+                    f"a site of shape {tuple(shape)} is too large: over {MAX_SITE} elements"
+                )
+            return Annotated[access, SiteShape(tuple(shape))]
+
+
+class Weights(Value):
+    """A parameter that stands for m weight vectors, which `Project` takes."""
+
+    def __init__(self, graph: Graph, name: str) -> None:
+        self.graph = graph
+        self.name = name
+
+    @property
+    def node(self) -> Node:
+        raise FunctorError(f"{self.name} is Weights, which only Project(values, {self.name}) takes")
+
+
+class SiteVector:
+    """The cells of a vector parameter. `peers` are all those of its functor, itself included."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        name: str,
+        access: str,
+        own: OwnVariant,
+        shape: Shape,
+        peers: list[SiteVector],
+    ) -> None:
+        self.graph, self.name, self.access, self.own, self.shape = graph, name, access, own, shape
+        self.size = math.prod(shape)
+        self.written = False
+        self.components: dict[int, Node] = {}  # an Out has only those that have been assigned
+        if access != "Out":
+            whole = graph.node("vector", Level.ELEMENT, graph.scalar, detail=name)
+            self.components = {
+                c: graph.node("component", Level.ELEMENT, graph.scalar, [whole], c)
+                for c in range(self.size)
+            }
+        self._peers = peers
+        peers.append(self)
+
+    def symbol(self) -> SiteArray:
+        return SiteArray(self.graph, self, range(self.size), self.shape)
+
+    def gathered(self, op: str, nodes: list[Node]) -> Node:
+        return self.graph.node(op, Level.ELEMENT, self.graph.scalar, nodes, self.own)
+
+    def read(self, position: int) -> Value:
+        if position not in self.components:
+            raise FunctorError(f"{self.name} is Out, and is read before it is assigned")
+        return Value(self.graph, self.components[position])
+
+    def write(self, entries: dict[int, Any]) -> None:
+        if self.access == "In":
+            raise FunctorError(f"{self.name} is In, and cannot be written: declare it InOut")
+        graph = self.graph
+        values = {}
+        for c, entry in entries.items():
+            graph.count_operation()
+            check_assignable(self.name, node_of(graph, entry))
+            values[c] = graph.convert(node_of(graph, entry), graph.scalar)
+        # In fixed point, what is read back depends on the largest value of the site.
+        is_fixed = any(v.of_vector(self.own).storage.is_fixed for v in graph.variants)
+        whole = self.components | values
+        scale = [self.gathered("scale", [whole[c] for c in sorted(whole)])] if is_fixed else []
+        self.written = graph.has_stores = True
+        for c, value in values.items():
+            stored = self.components[c] = self.gathered("stored", [value, *scale])
+            # The caller may pass one vector for two parameters, and both then see the write.
+            for peer in self._peers:
+                if peer is not self and peer.size == self.size and c in peer.components:
+                    pair = tuple(sorted((self.name, peer.name)))
+                    same = graph.node("same", Level.ELEMENT, Kind.BOOL, detail=pair)
+                    peer.components[c] = graph.apply("where", same, stored, peer.components[c])
