@@ -10,13 +10,17 @@ core_sources = files(
   'runtime/envelope.cpp',
   'runtime/errors.cpp',
   'runtime/host_accumulators.cpp',
+  'runtime/pairs.cpp',
   'runtime/ranks.cpp',
   'runtime/run.cpp',
+  'runtime/sites/phases.cpp',
+  'runtime/sites/runs.cpp',
   'backends/cpu/backend.cpp',
   'backends/cpu/batches.cpp',
   'backends/cpu/blocks.cpp',
   'backends/cpu/accumulate.cpp',
   'backends/cpu/scans.cpp',
+  'backends/cpu/site_sums.cpp',
   'backends/cpu/sites.cpp',
   'backends/cpu/staging.cpp',
 )
@@ -40,6 +44,7 @@ if has_cuda
     'backends/cuda/dispatch/operands.cpp',
     'backends/cuda/dispatch/passes.cpp',
     'backends/cuda/dispatch/scans.cpp',
+    'backends/cuda/dispatch/sites.cpp',
     'backends/cuda/runtime/workspace.cpp',
   )
   core_dependencies += [cuda_runtime, dependency('dl')]

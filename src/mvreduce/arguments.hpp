@@ -80,6 +80,15 @@ class VectorsOf : public Vectors<Element> {
         list_(reinterpret_cast<Element *const *>(x.pointers)),
         is_listed_(true) {}
 
+  // For a functor of sites, where n counts sites of this many elements. Vectors that were described
+  // as lying one after the other still do.
+  [[nodiscard]] VectorsOf in_sites_of(std::int64_t elements) const {
+    VectorsOf sites = *this;
+    if (this->inc == 1 && this->stride == least_stride<Variant>(this->n, 0))
+      sites.stride = least_stride<Variant>(this->n * elements, 0);
+    return sites;
+  }
+
   [[nodiscard]] bool is_listed() const { return is_listed_; }
 
   // The C interface takes all lists or none, so a strided batch beside a list becomes one.
@@ -154,13 +163,37 @@ struct ArrayOf {
   Number *data;
 };
 
+// The weight vectors of a projection, in `sets` equal sets.
+struct WeightsOf {
+  template <class T, IfPointsTo<T, const mvr_z> = 0>
+  WeightsOf(const Vectors<T> &all, std::int64_t sets = 1)
+      : data(reinterpret_cast<const mvr_z *>(all.data)),
+        n(all.n),
+        stride(all.stride),
+        count(sets > 0 ? all.count / sets : 0),
+        sets(sets) {
+    if (all.inc != 1 || count * sets != all.count)
+      throw Error(MVR_INVALID_ARGUMENT, "weights are contiguous vectors, in sets of equal size");
+  }
+
+  const mvr_z *data;
+  std::int64_t n, stride, count, sets;
+};
+
+// What the next call makes of `count` fields of `n` sites, given the context's runs.
+struct Selected {
+  std::int64_t n, count, slices;
+};
+MVR_API Selected selected(const mvr_context *context, std::int64_t n, std::int64_t count);
+
 struct Extent {
   const char *argument;
   std::int64_t n, count;
 };
 
 // If the context has a communicator, its next call of a functor touches no vector: it joins the
-// other ranks' collective, so that they do not hang, and is then refused for this reason.
+// other ranks' collective, so that they do not hang, and is then refused for this reason. Otherwise
+// this forgets any runs that were set for that call.
 MVR_API bool refuse_next_call(mvr_context *context, const char *why);
 
 // The C interface has one n and one count, so the arguments must agree on them. `joining` is the

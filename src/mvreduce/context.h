@@ -54,6 +54,32 @@ MVR_API mvr_status mvr_set_host_vectors(mvr_context *context, int allowed);
 MVR_API mvr_status mvr_start(mvr_context *context);
 MVR_API mvr_status mvr_wait(mvr_context *context);
 
+/* A strided set of runs of sites in each field of a call. Members that are 0 mean the simplest. */
+typedef struct mvr_runs {
+  int64_t length;             /* the sites in a run */
+  int64_t first;              /* the first site of the first run */
+  int64_t slices, slice_step; /* each field makes this many vectors, so many sites apart */
+  int64_t joined; /* this many consecutive fields are taken as one, such as 2 parities */
+  int64_t repeats[3], steps[3]; /* a slice is the run, repeated along up to three axes */
+} mvr_runs;
+
+/* The next call, which must be of a functor of sites, works on these runs. Its count is still that
+ * of the fields, and it has count / joined * slices coefficients and results. */
+MVR_API mvr_status mvr_over_runs(mvr_context *context, const mvr_runs *runs);
+
+/* A time slice, or the part of one that a rank holds, with x running fastest. */
+typedef struct mvr_slice {
+  int64_t extents[3];          /* of the whole lattice */
+  int64_t origin[3], local[3]; /* of the part; zeros for the whole */
+  int even_odd;                /* the even sites come first, and then the odd ones */
+} mvr_slice;
+
+/* Writes exp(-2 pi i (px x / nx + py y / ny + pz z / nz)) for each site, for each of `count`
+ * momenta of three integers. With even_odd it writes two such sets: for even times, and then for
+ * odd ones. */
+MVR_API mvr_status mvr_momentum_phases(mvr_context *context, const mvr_slice *slice,
+                                       const int64_t *momenta, int64_t count, mvr_z *phases);
+
 /* Does mvr_wait, and then waits for all the work on the context's stream. */
 MVR_API mvr_status mvr_synchronize(mvr_context *context);
 

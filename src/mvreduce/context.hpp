@@ -50,6 +50,11 @@ class Context {
   void set_host_vectors(bool allowed) const {
     detail::check(mvr_set_host_vectors(get(), allowed ? 1 : 0));
   }
+  // For the next call, as in mvr::spin_channels(context.over(runs), x, y).
+  [[nodiscard]] const Context &over(const mvr_runs &runs) const {
+    detail::check(mvr_over_runs(get(), &runs));
+    return *this;
+  }
   void start() const { detail::check(mvr_start(get())); }
   void wait() const { detail::check(mvr_wait(get())); }
   void synchronize() const { detail::check(mvr_synchronize(get())); }

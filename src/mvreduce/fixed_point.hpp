@@ -13,6 +13,14 @@ class LargestSize {
     bits_ = size > bits_ ? size : bits_;
   }
   [[nodiscard]] MVR_INLINE std::uint32_t bits() const { return bits_; }
+  [[nodiscard]] MVR_INLINE bool is_finite() const { return bits_ < infinity; }
+  // All ones if it is finite, and otherwise zero. From a comparison, the compiler would make a
+  // selection for each integer.
+  [[nodiscard]] MVR_INLINE std::uint32_t finite_mask() const {
+    return ((bits_ + 0x00800000) >> 31) - 1;
+  }
+
+  static constexpr std::uint32_t infinity = 0x7f800000;
 
  private:
   std::uint32_t bits_ = 0;
@@ -25,18 +33,20 @@ class FixedScale {
   FixedScale() = default;
 
   MVR_INLINE explicit FixedScale(LargestSize site) {
-    constexpr std::uint32_t least_normal = 0x00800000, infinity = 0x7f800000, nan = 0x7fc00000;
-    constexpr float most = (1 << (8 * sizeof(Integer) - 1)) - 1;
+    constexpr std::uint32_t least_normal = 0x00800000, infinity = LargestSize::infinity,
+                            nan = 0x7fc00000;
+    // In double this gives the correctly rounded quotient, without the branches of a division.
+    constexpr double per_step = 1.0 / ((1 << (8 * sizeof(Integer) - 1)) - 1);
     // The scale of the very largest float would round up, and the value would load as infinite.
     const std::uint32_t largest = site.bits() < infinity - 2 ? site.bits() : infinity - 2;
-    const auto nearest = bit_cast<std::uint32_t>(bit_cast<float>(largest) / most);
+    const auto nearest =
+        bit_cast<std::uint32_t>(static_cast<float>(bit_cast<float>(largest) * per_step));
     // A subnormal scale has few digits, so it is rounded up, or the integers could overflow.
     const bool is_subnormal = nearest < least_normal && largest != 0;
-    const bool is_finite = site.bits() < infinity;
-    scale_ = bit_cast<float>(is_finite ? nearest + (is_subnormal ? 1 : 0) : nan);
+    scale_ = bit_cast<float>(site.is_finite() ? nearest + (is_subnormal ? 1 : 0) : nan);
+    mask_ = site.finite_mask();
     boost_ = is_subnormal ? 0x1p64F : 1.0F;
-    inverse_ = 1 / (largest == 0 ? 1 : scale_ * boost_);
-    mask_ = is_finite ? ~0U : 0;
+    inverse_ = reciprocal(largest == 0 ? 1 : scale_ * boost_);
   }
 
   // NaN if the site has a value that is not finite.
@@ -52,6 +62,17 @@ class FixedScale {
   // Adding this rounds a float to a whole number, and leaves that in its low bits. On the GPU that
   // is several times as quick as a conversion.
   static constexpr float shift = 0x1.8p23F;
+
+  // Correctly rounded, for a normal x with a normal reciprocal. The GPU's division is this, and a
+  // branch for the other cases, round which the compiler would keep many more values in registers.
+  MVR_INLINE static float reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+    const float rough = __fdividef(1, x);
+    return __fmaf_rn(__fmaf_rn(-x, rough, 1), rough, rough);
+#else
+    return 1 / x;
+#endif
+  }
 
   // The second product is exact, so it does not matter whether the compiler fuses it.
   [[nodiscard]] MVR_INLINE float shifted(float part) const {

@@ -34,6 +34,8 @@ class Backend {
   // and the callers of the others do that for them. The mode is one that the functor has.
   virtual void run(const Functor &functor, const Call &call) = 0;
   virtual void all_pairs(const Functor &functor, const BlockCall &call) = 0;
+  // The block form of a projection, with plain sums. False if the back end has no kernel for it.
+  virtual bool site_pairs(const Functor & /*functor*/, const BlockCall & /*call*/) { return false; }
   // If `in_order`, it adds unfused products to y one by one, as every back end can.
   virtual void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) = 0;
   // Always forward, since the caller has turned the vectors of a backward scan round.
@@ -51,6 +53,9 @@ class Backend {
   virtual void check_numbers(const char *name, const void *numbers) const = 0;
   // One side is in pageable host memory, and is done with when this returns.
   virtual void copy(const Copy &copy) = 0;
+
+  // Refuses if the work would be recorded in a graph.
+  virtual void refuse_capture(const char * /*why*/) {}
 
   virtual void synchronize() = 0;
   virtual void set_stream(void *stream) = 0;

@@ -3,6 +3,7 @@
 #include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
 #include <runtime/errors.hpp>
+#include <runtime/sites/runs.hpp>
 
 namespace {
 
@@ -13,6 +14,7 @@ mvr_status block_axpy(const char *function, mvr_context *context, const BlockCal
   return guarded(function, [&] {
     static constexpr VectorInfo vectors[] = {{"x", sizeof(Element), alignof(Element), false},
                                              {"y", sizeof(Element), alignof(Element), true}};
+    refuse_runs(context);
     const mvr_context &state = checked(context);
     const int words = words_of_number(vectors[0]);
     validate(vectors, {"a", words}, call);

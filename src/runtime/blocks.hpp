@@ -12,6 +12,10 @@ namespace mvr::detail {
 // The most vectors x that one pass of block_axpy adds to y, and that one launch takes.
 inline constexpr std::int64_t panel_side = 1 << 15;
 
+// The body of a functor's block form, once its version has been checked.
+void run_pairs(const char *function, const mvr_context &context, const Functor &functor,
+               const BlockCall &call);
+
 // Calls body(T{}) with the type of the vectors' elements.
 template <class Body>
 auto with_element_type(const VectorInfo &info, const Body &body) {

@@ -63,7 +63,11 @@ mvr_status mvr::detail::set_checking(const char *function, mvr_context *context,
 }
 
 bool mvr::detail::refuse_next_call(mvr_context *context, const char *why) {
-  if (context == nullptr || !context->ranks) return false;
+  if (context == nullptr) return false;
+  if (!context->ranks) {
+    context->runs.reset();
+    return false;
+  }
   context->ranks->refuse_next(std::make_exception_ptr(Error(MVR_INVALID_ARGUMENT, why)));
   return true;
 }

@@ -6,12 +6,14 @@
 #include <runtime/ranks.hpp>
 
 #include <memory>
+#include <optional>
 
 struct mvr_context {
   std::unique_ptr<mvr::detail::Backend> backend;
   std::unique_ptr<mvr::detail::Ranks> ranks;  // null without a communicator
   bool reproducible;
   bool checks_ranks = false;  // the checking mode of <mvreduce/mpi.h>
+  std::optional<mvr::detail::Selection> runs = std::nullopt;  // for the next call
 };
 
 namespace mvr::detail {
@@ -19,6 +21,10 @@ namespace mvr::detail {
 inline mvr_context &checked(mvr_context *context) {
   if (context == nullptr) refuse("context is null");
   return *context;
+}
+
+inline Mode mode_of(const mvr_context &context, const Functor &functor) {
+  return functor.accumulator(context.reproducible ? Mode::reproducible : Mode::plain).mode;
 }
 
 // The body of an entry point that makes a context. `make` gives its back end.

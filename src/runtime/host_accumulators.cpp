@@ -45,7 +45,7 @@ void HostAccumulators::merge(const uint64_t *earlier, uint64_t *later, uint64_t 
 }
 
 void HostAccumulators::remember(Backend &backend, const Call &call) {
-  words_[0] = call.n;
+  words_[0] = call.length();
   results_.assign(call.results, call.results + functor_.results.size);
   if (!functor_.finalises_with_coefficients) return;
   coefficient_words_.resize(2 * rows_ * functor_.coefficients.size);
@@ -62,9 +62,12 @@ void HostAccumulators::remember(Backend &backend, const Call &call) {
 
 void HostAccumulators::finish(Backend &backend) const {
   const int64_t count = rows_ * columns_;
-  std::vector<uint64_t> values(2 * count * functor_.results.size);
+  std::vector<uint64_t> values[max_operands];
   void *arrays[max_operands];
-  for (int i = 0; i < functor_.results.size; ++i) arrays[i] = &values[2 * count * i];
+  for (int i = 0; i < functor_.results.size; ++i) {
+    values[i].resize(count * functor_.results[i].words);
+    arrays[i] = values[i].data();
+  }
   const DefaultFloatingPoint environment;
   const Call call{length(), count, nullptr, coefficients_.data(), arrays};
   // A functor that has only_if has no block form, so a run that is not all of them is of one

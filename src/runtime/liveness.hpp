@@ -23,7 +23,7 @@ void for_each_live_run(const Functor &functor, const Call &call, std::int64_t fi
 // Whether the work should go across the batch before it goes along the vectors. Then a vector that
 // the batch shares is still in cache when it is needed again, and live vectors are evenly spread.
 inline bool goes_across_first(const Functor &functor, const Call &call) {
-  if (call.count == 1 || call.n == 0) return false;
+  if (call.count == 1 || call.n == 0 || functor.takes_sites) return false;
   for (int i = 0; i < functor.vectors.size; ++i) {
     const VectorArgument &x = call.vectors[i];
     if (x.listed ? x.pointer(0) == x.pointer(1) : x.stride == 0) return true;

@@ -12,7 +12,7 @@ namespace mvr::detail {
 inline bool repeats_a_written_vector(const Functor &functor, const Call &call) {
   for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
     for (int j = 0; functor.vectors[i].written && j < functor.vectors.size; ++j) {
-      if (j != i && start_together(call.vectors[i], call.vectors[j], call.count)) return true;
+      if (j != i && start_together(call.vectors[i], call.vectors[j], call.fields())) return true;
     }
   }
   return false;
@@ -39,10 +39,14 @@ class PassCall {
         call{whole.n,          count,    vectors_,
              coefficients_,    results_, functor.accumulator(whole.mode).mode,
              whole.first_index} {
+    // Runs find each vector in the same fields by its number. Without them the batch moves on.
+    call.runs = whole.runs;
+    call.first_vector = whole.runs != nullptr ? first : 0;
     const auto carried_value = [&](int source) { return carried + 2 * count * (-1 - source); };
     for (int i = 0; i < pass.vectors.size; ++i) {
       vectors_[i] = whole.vectors[pass.vectors[i]];
-      if (whole.n > 0) vectors_[i] = vectors_[i].from(first, functor.vectors[i].element_bytes);
+      if (whole.n > 0 && whole.runs == nullptr)
+        vectors_[i] = vectors_[i].from(first, functor.vectors[i].element_bytes);
     }
     for (int i = 0; i < pass.coefficients.size; ++i) {
       const int source = pass.coefficients[i];

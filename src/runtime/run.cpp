@@ -3,6 +3,7 @@
 #include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
 #include <runtime/passes.hpp>
+#include <runtime/sites/runs.hpp>
 
 #include <exception>
 #include <string>
@@ -33,22 +34,27 @@ void check_version(const mvr_context *context, const Functor &functor) {
   check_version(functor.version);
 }
 
-Mode mode_of(const mvr_context &context, const Functor &functor) {
-  return functor.accumulator(context.reproducible ? Mode::reproducible : Mode::plain).mode;
+// With a communicator, a call that fails `check` first joins the other ranks, so that none hangs.
+template <class Check>
+void check_jointly(const mvr_context &context, const Check &check) try {
+  check();
+} catch (const Error &) {
+  if (!context.ranks) throw;
+  context.ranks->refuse_next(std::current_exception());
 }
 
 void run_here(Backend &backend, const Functor &functor, const Call &call) {
   validate(functor, call);
-  if (call.count > 0) backend.run(functor, call);
+  if (call.count > 0 && call.weights.count > 0) backend.run(functor, call);
 }
 
 Ranks::Admission admit(const char *function, const mvr_context &context, const Functor &functor,
                        const Call &call) {
   return context.ranks->admit({function,
                                functor,
-                               call.n,
+                               call.length(),
                                {"count", call.count},
-                               {"", 1},
+                               {functor.projects ? "the weights' count" : "", call.weights.count},
                                context.reproducible,
                                context.checks_ranks});
 }
@@ -58,7 +64,7 @@ template <class Check>
 void reduce_across(const mvr_context &context, const Signature &signature, const Functor &functor,
                    Call call, const Check &check) {
   Backend &backend = *context.backend;
-  context.ranks->reduce(backend, signature, {functor, call.mode, call.count},
+  context.ranks->reduce(backend, signature, {functor, call.mode, call.count * call.weights.count},
                         [&](HostAccumulators &accumulators) {
                           check();
                           call.accumulators = accumulators.at(0);
@@ -71,7 +77,7 @@ void run_across(const char *function, const mvr_context &context, const Functor 
                 Call call) {
   const Ranks::Admission admission = admit(function, context, functor, call);
   call.first_index = admission.first_index;
-  if (functor.results.size == 0 || call.count == 0)
+  if (functor.results.size == 0 || call.count == 0 || call.weights.count == 0)
     return run_here(*context.backend, functor, call);
   reduce_across(context, admission.signature, functor, call, [&] { validate(functor, call); });
 }
@@ -105,73 +111,6 @@ void run_passes_across(const char *function, const mvr_context &context, const F
                 });
 }
 
-class Pairs {
- public:
-  Pairs(const char *function, const mvr_context &context, const Functor &functor,
-        const BlockCall &call)
-      : function_(function),
-        context_(context),
-        backend_(*context.backend),
-        functor_(functor),
-        call_(call) {}
-
-  void run() const {
-    if (!context_.ranks) return run_here(0, nullptr);
-    Ranks &ranks = *context_.ranks;
-    const Ranks::Admission admission = ranks.admit({function_,
-                                                    functor_,
-                                                    call_.n,
-                                                    {"m", call_.m},
-                                                    {"k", call_.k},
-                                                    context_.reproducible,
-                                                    context_.checks_ranks});
-    if (call_.m == 0 || call_.k == 0) return run_here(0, nullptr);
-    ranks.reduce(backend_, admission.signature, {functor_, mode(), call_.m, call_.k, call_.ld},
-                 [&](HostAccumulators &accumulators) {
-                   run_here(admission.first_index, &accumulators);
-                   accumulators.remember(backend_, {call_.n, 0, nullptr, nullptr, &call_.matrix});
-                 });
-  }
-
- private:
-  // The all-pairs kernels have only plain sums, need their vectors in reach, and always finalise.
-  // Where that will not do, each column of the matrix is a batched call with one y.
-  void run_here(int64_t first_index, HostAccumulators *accumulators) const {
-    validate(functor_.vectors.data, functor_.results[0], call_);
-    if (call_.m == 0 || call_.k == 0) return;
-    backend_.check_numbers(functor_.results[0].name, call_.matrix);
-    const bool stages_x = call_.n > 0 && backend_.needs_staging(x().name, call_.x, call_.m);
-    const bool stages_y = call_.n > 0 && backend_.needs_staging(y().name, call_.y, call_.k);
-    if (context_.reproducible || stages_x || stages_y || !functor_.has_block_kernels ||
-        (accumulators && !functor_.is_inner_product)) {
-      for (int64_t j = 0; j < call_.k; ++j) run_column(j, first_index, accumulators);
-    } else if (accumulators) {  // a plain sum is its own accumulator
-      backend_.all_pairs(
-          functor_, {call_.n, call_.m, call_.k, call_.x, call_.y, accumulators->at(0), call_.m});
-    } else {
-      backend_.all_pairs(functor_, call_);
-    }
-  }
-
-  void run_column(int64_t j, int64_t first_index, HostAccumulators *accumulators) const {
-    const BlockCall column = panel(call_, x(), functor_.results[0].words, 0, j, call_.m, 1);
-    const VectorArgument vectors[] = {
-        column.x, {call_.n > 0 ? column.y.pointer(0) : nullptr, column.y.inc, 0, false}};
-    backend_.run(functor_, {call_.n, call_.m, vectors, nullptr, &column.matrix, mode(), first_index,
-                            accumulators ? accumulators->at(j * call_.m) : nullptr});
-  }
-
-  [[nodiscard]] Mode mode() const { return mode_of(context_, functor_); }
-  [[nodiscard]] const VectorInfo &x() const { return functor_.vectors[0]; }
-  [[nodiscard]] const VectorInfo &y() const { return functor_.vectors[1]; }
-
-  const char *function_;
-  const mvr_context &context_;
-  Backend &backend_;
-  const Functor &functor_;
-  const BlockCall &call_;
-};
-
 void check_scan(const mvr_context &context, const Scan &scan, const ScanCall &call) {
   if ((call.flags & ~(MVR_SCAN_EXCLUSIVE | MVR_SCAN_BACKWARD)) != 0) {
     refuse("flags is " + std::to_string(call.flags) + ", which has a bit of no meaning");
@@ -193,11 +132,17 @@ void check_scan(const mvr_context &context, const Scan &scan, const ScanCall &ca
 mvr_status run(const char *function, mvr_context *context, const Functor &functor,
                const Call &given) noexcept {
   return guarded(function, [&] {
+    const std::optional<Selection> runs = take_runs(context);
     check_version(context, functor);
     Call call = given;
+    if (runs) {
+      check_jointly(*context, [&] { check_runs(*runs, functor, call.n, call.count); });
+      call.runs = &*runs;
+      call.count = call.count / runs->joined * runs->slices;
+    }
     call.mode = mode_of(checked(context), functor);
     if (functor.vectors.size == 0) call.n = 0;
-    if (!context->ranks || functor.vectors.size == 0)
+    if (!context->ranks || (functor.vectors.size == 0 && !runs))
       return run_here(*context->backend, functor, call);
     if (functor.passes != nullptr) return run_passes_across(function, *context, functor, call);
     run_across(function, *context, functor, call);
@@ -205,16 +150,25 @@ mvr_status run(const char *function, mvr_context *context, const Functor &functo
 }
 
 mvr_status run_all_pairs(const char *function, mvr_context *context, const Functor &functor,
-                         const BlockCall &call) noexcept {
+                         const BlockCall &given) noexcept {
   return guarded(function, [&] {
+    const std::optional<Selection> runs = take_runs(context);
     check_version(context, functor);
-    Pairs(function, checked(context), functor, call).run();
+    BlockCall call = given;
+    if (runs) {
+      check_jointly(*context, [&] {
+        for (const int64_t fields : {call.m, call.k}) check_runs(*runs, functor, call.n, fields);
+      });
+      call.runs = &*runs;
+    }
+    run_pairs(function, checked(context), functor, call);
   });
 }
 
 mvr_status run_scan(const char *function, mvr_context *context, const Scan &scan,
                     const ScanCall &call) noexcept {
   return guarded(function, [&] {
+    refuse_runs(context);
     check_version(scan.version);
     check_scan(checked(context), scan, call);
     if (call.n == 0 || call.count == 0) return;

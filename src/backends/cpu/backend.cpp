@@ -51,8 +51,10 @@ class CpuBackend final : public Backend {
       throw Error(MVR_UNAVAILABLE, "half storage needs a processor with F16C");
 #endif
     for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-      check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
+      check_vectors(functor.vectors[i].name, call.vectors[i], call.fields());
     }
+    if (functor.projects && call.length() > 0)
+      check_numbers("the weights' pointer", call.weights.data);
     for (int i = 0; i < functor.coefficients.size; ++i) {
       check_numbers(functor.coefficients[i].name, call.coefficients[i].data);
     }

@@ -21,12 +21,14 @@ constexpr int64_t task_accumulator_bytes = 16 << 10, task_carried_words = 2048;
 class Cut {
  public:
   Cut(const Functor &functor, const Call &call, int64_t scratch_bytes)
-      : n_(call.n), count_(call.count) {
+      : n_(call.length()), count_(call.count) {
     const int64_t accumulator_bytes = functor.accumulator(call.mode).bytes;
     const bool interleaved =
         std::any_of(call.vectors, call.vectors + functor.vectors.size, is_interleaved);
-    const int64_t wanted =
-        interleaved ? tuned::interleaved_vectors : chunk_elements / std::max<int64_t>(n_, 1);
+    // The weights of one vector share the work on its sites.
+    const int64_t wanted = functor.projects ? call.weights.count
+                           : interleaved    ? tuned::interleaved_vectors
+                                            : chunk_elements / std::max<int64_t>(n_, 1);
     const int64_t most = std::min<int64_t>({count_, max_task_vectors, chunk_elements / functor.site,
                                             task_accumulator_bytes / accumulator_bytes});
     vectors_ = static_cast<int>(std::clamp<int64_t>(wanted, 1, most));
@@ -74,7 +76,8 @@ class Batch {
   }
 
   void run_on_all_threads(char *scratch) const {
-    const double bytes = static_cast<double>(call_.n + 1) * static_cast<double>(call_.count) *
+    const double bytes = static_cast<double>(call_.length() + 1) *
+                         static_cast<double>(call_.count) *
                          static_cast<double>(std::max<int64_t>(functor_.element_bytes(), 8));
     if (cut_.parts == 1) return for_each_task(cut_.groups, bytes, [&](int64_t i) { run_whole(i); });
 
@@ -133,7 +136,7 @@ class Batch {
 // Takes a few vectors through all the passes while they are in cache, and then the next few.
 void run_passes(const Functor &functor, const Call &call, Scratch &scratch) {
   const Span<Pass> passes = passes_for(functor, call);
-  const int64_t bytes = std::max<int64_t>(call.n, 1) * functor.element_bytes();
+  const int64_t bytes = std::max<int64_t>(call.length(), 1) * functor.element_bytes();
   // Interleaved vectors share their cache lines, so they go together.
   const bool interleaved =
       std::any_of(call.vectors, call.vectors + functor.vectors.size, is_interleaved);
@@ -167,7 +170,9 @@ void run_passes(const Functor &functor, const Call &call, Scratch &scratch) {
 
 void run_batch(const Functor &functor, const Call &call, Scratch &scratch) {
   if (functor.passes != nullptr) return run_passes(functor, call, scratch);
-  Batch(functor, call, static_cast<int64_t>(scratch.accumulators.size()))
+  Call flat = call;  // in which each weight of each vector counts as a vector
+  flat.count *= call.weights.count;
+  Batch(functor, flat, static_cast<int64_t>(scratch.accumulators.size()))
       .run_on_all_threads(scratch.accumulators.data());
 }
 

@@ -1,8 +1,10 @@
 #include <mvreduce/detail/numeric/contraction.hpp>
 // What follows is compiled under it.
 #include <mvreduce/detail/cpu/site_buffer.hpp>
+#include <mvreduce/detail/cpu/site_kernel.hpp>
 #include <mvreduce/fixed_point.hpp>
 
+#include <algorithm>
 #include <cstring>
 
 namespace mvr::cpu {
@@ -22,92 +24,116 @@ MVR_INLINE void copy_run(void *to, const void *from, int bytes) {
   }
 }
 
-// One site of a vector.
+// One site of a vector. Its values are floats outside it, if it is in fixed point.
 class Site {
  public:
-  Site(const VectorInfo &info, char *vector, int64_t index, int64_t sites)
-      : vector_(vector),
-        place_(info.order.place(index, sites, info.element_bytes)),
-        bytes_(info.order.site * info.element_bytes),
-        run_bytes_(info.order.together * info.element_bytes) {}
+  Site(const VectorInfo &info, char *vector, int64_t inc, int64_t index, int64_t sites)
+      : info_(info), vector_(vector) {
+    const int size = info.element_bytes, elements = std::max(info.order.site, info.per_n);
+    bytes_ = elements * size;
+    if (info.order.is_grouped()) {
+      place_ = info.order.place(index, sites, size);
+      run_bytes_ = info.order.together * size;
+    } else {
+      place_ = {index * bytes_ * inc, size * inc, 0};
+      run_bytes_ = inc == 1 ? bytes_ : size;
+    }
+  }
 
-  void load(void *to) const {
+  void load(void *values) const {
+    if (!info_.order.has_scales) return load_runs(values);
+    info_.element_bytes == info_.parts ? load_fixed<std::int8_t>(values)
+                                       : load_fixed<std::int16_t>(values);
+  }
+
+  void store(const void *values) const {
+    if (!info_.order.has_scales) return store_runs(values);
+    info_.element_bytes == info_.parts ? store_fixed<std::int8_t>(values)
+                                       : store_fixed<std::int16_t>(values);
+  }
+
+ private:
+  void load_runs(void *to) const {
     const char *run = vector_ + place_.first;
     for (int done = 0; done < bytes_; done += run_bytes_, run += place_.step)
       copy_run(static_cast<char *>(to) + done, run, run_bytes_);
   }
 
-  void store(const void *from) const {
+  void store_runs(const void *from) const {
     char *run = vector_ + place_.first;
     for (int done = 0; done < bytes_; done += run_bytes_, run += place_.step)
       copy_run(run, static_cast<const char *>(from) + done, run_bytes_);
   }
 
   template <class Integer>
-  void load_fixed(float *parts) const {
+  void load_fixed(void *values) const {
     Integer integers[2 * chunk_elements];
     float scale = 0;
-    load(integers);
+    load_runs(integers);
     std::memcpy(&scale, vector_ + place_.scale, sizeof scale);
-    for (int i = 0; i < count_of<Integer>(); ++i)
-      parts[i] = static_cast<float>(integers[i]) * scale;
+    for (int i = 0; i < info_.order.site * info_.parts; ++i)
+      static_cast<float *>(values)[i] = static_cast<float>(integers[i]) * scale;
   }
 
   template <class Integer>
-  void store_fixed(const float *parts) const {
+  void store_fixed(const void *values) const {
     Integer integers[2 * chunk_elements];
-    const float scale = round_site(parts, count_of<Integer>(), integers);
-    store(integers);
+    const float scale =
+        round_site(static_cast<const float *>(values), info_.order.site * info_.parts, integers);
+    store_runs(integers);
     std::memcpy(vector_ + place_.scale, &scale, sizeof scale);
   }
 
- private:
-  template <class Part>
-  [[nodiscard]] int count_of() const {
-    return bytes_ / static_cast<int>(sizeof(Part));
-  }
-
+  const VectorInfo &info_;
   char *vector_;
-  Order::Place place_;
+  Order::Place place_{};
   int bytes_, run_bytes_;
 };
 
-// Calls body(site, position of its first element in the buffer) for each site of a chunk.
+// Calls body(site, its offset in the buffer) for each site of a chunk.
 template <class Body>
 void each_site(const VectorInfo &info, const VectorArgument &x, int64_t n, const Task &task,
                int64_t first, const Body &body) {
   const int k = info.order.site, length = task.length_at(first);
   const int64_t sites = n / k;
+  const int64_t size =
+      info.order.has_scales ? info.parts * int64_t{sizeof(float)} : info.element_bytes;
   for (int v = 0; v < task.vectors; ++v) {
     char *vector = first_element(x, task.first_vector + v, n, info.element_bytes);
     int64_t index = first / k;
     for (int i = 0; i < length; i += k)
-      body(Site(info, vector, index++, sites), int64_t{v} * task.chunk + i);
+      body(Site(info, vector, 1, index++, sites), (int64_t{v} * task.chunk + i) * size);
   }
+}
+
+Site site_at(const VectorInfo &info, const VectorArgument &x, int64_t sites, Position position) {
+  char *field = first_element(x, position.field, sites * info.per_n, info.element_bytes);
+  return {info, field, x.inc, position.site, sites};
 }
 
 }  // namespace
 
 void gather_sites(const VectorInfo &info, const VectorArgument &x, int64_t n, const Task &task,
                   int64_t first, void *buffer) noexcept {
-  each_site(info, x, n, task, first, [&](const Site &site, int64_t at) {
-    if (!info.order.has_scales)
-      return site.load(static_cast<char *>(buffer) + at * info.element_bytes);
-    float *parts = static_cast<float *>(buffer) + at * info.parts;
-    info.element_bytes == info.parts ? site.load_fixed<std::int8_t>(parts)
-                                     : site.load_fixed<std::int16_t>(parts);
-  });
+  each_site(info, x, n, task, first,
+            [&](const Site &site, int64_t at) { site.load(static_cast<char *>(buffer) + at); });
 }
 
 void scatter_sites(const VectorInfo &info, const VectorArgument &x, int64_t n, const Task &task,
                    int64_t first, const void *buffer) noexcept {
   each_site(info, x, n, task, first, [&](const Site &site, int64_t at) {
-    if (!info.order.has_scales)
-      return site.store(static_cast<const char *>(buffer) + at * info.element_bytes);
-    const float *parts = static_cast<const float *>(buffer) + at * info.parts;
-    info.element_bytes == info.parts ? site.store_fixed<std::int8_t>(parts)
-                                     : site.store_fixed<std::int16_t>(parts);
+    site.store(static_cast<const char *>(buffer) + at);
   });
+}
+
+void load_site(const VectorInfo &info, const VectorArgument &x, int64_t n, Position position,
+               void *values) noexcept {
+  site_at(info, x, n, position).load(values);
+}
+
+void store_site(const VectorInfo &info, const VectorArgument &x, int64_t n, Position position,
+                const void *values) noexcept {
+  site_at(info, x, n, position).store(values);
 }
 
 }  // namespace mvr::cpu

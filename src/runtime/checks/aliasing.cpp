@@ -80,6 +80,13 @@ bool overlaps_another_place(const Footprint &numbers, const Footprint &x) {
   return false;
 }
 
+void check_weights_apart(const Weights &weights, int64_t sites, const char *name,
+                         const Footprint &result) {
+  const Footprint all{
+      {weights.data, 1, weights.stride, false}, sites, weights.count * weights.sets, sizeof(mvr_z)};
+  if (sites > 0 && all.range().meets(result.range())) refuse_overlap(name, "the weights");
+}
+
 // Nearly all arguments lie in address ranges that are apart, so those are compared first, and what
 // happens if they meet is kept out of line.
 class BatchAliasing {
@@ -107,6 +114,8 @@ class BatchAliasing {
 
     for (int i = 0; i < functor_.results.size; ++i) {
       const AddressRange range = result_ranges[i] = result(i).range();
+      if (functor_.projects)
+        check_weights_apart(call_.weights, call_.length(), functor_.results[i].name, result(i));
       for (int j = 0; j < i; ++j) {
         if (range.meets(result_ranges[j]))
           refuse_overlap(functor_.results[i].name, functor_.results[j].name);
@@ -137,7 +146,8 @@ class BatchAliasing {
 
   // A lone element is written after its coefficient has been read, unless the finaliser reads that.
   [[gnu::noinline]] void check_vector_on_coefficient(int i, int j) const {
-    const bool is_read_first = call_.n == 1 && !functor_.finalises_with_coefficients;
+    const bool is_read_first =
+        call_.n == 1 && !functor_.takes_sites && !functor_.finalises_with_coefficients;
     if (is_read_first ? overlaps_another_place(coefficient(j), vector(i))
                       : share_bytes(vector(i), coefficient(j))) {
       refuse_overlap(functor_.vectors[i].name, functor_.coefficients[j].name);
@@ -156,7 +166,7 @@ class BatchAliasing {
   [[gnu::noinline]] void check_result_on_vector(int i, int j) const {
     const VectorInfo &info = functor_.vectors[j];
     // A result of several passes may be written while the last pass is still reading.
-    if (!info.written && functor_.passes == nullptr)
+    if (!info.written && functor_.passes == nullptr && !functor_.takes_sites)
       return check_result_on_input(i, info.name, vector(j));
     if (share_bytes(vector(j), result(i))) refuse_overlap(functor_.results[i].name, info.name);
   }
@@ -164,9 +174,9 @@ class BatchAliasing {
   void check_one_layout(int i, int j) const {
     const VectorArgument &x = call_.vectors[i], &y = call_.vectors[j];
     const VectorInfo &first = functor_.vectors[i], &second = functor_.vectors[j];
-    if ((first.format != second.format || (call_.n > 1 && x.inc != y.inc) ||
-         (call_.count > 1 && x.stride != y.stride)) &&
-        start_together(x, y, call_.count)) {
+    if ((first.format != second.format || (first.extent(call_.n) > 1 && x.inc != y.inc) ||
+         (call_.fields() > 1 && x.stride != y.stride)) &&
+        start_together(x, y, call_.fields())) {
       refuse(
           string(first.name) + " and " + second.name +
           " start at one address and one is written, so they need the same type, inc and stride");
@@ -175,14 +185,16 @@ class BatchAliasing {
 
   [[nodiscard]] Footprint vector(int i) const {
     const VectorInfo &info = functor_.vectors[i];
-    return {call_.vectors[i], info.extent(call_.n), call_.count, info.element_bytes};
+    return {call_.vectors[i], info.extent(call_.n), call_.fields(), info.element_bytes};
   }
   [[nodiscard]] Footprint coefficient(int i) const {
     return numbers(functor_.coefficients[i], call_.coefficients[i].data,
                    call_.coefficients[i].stride);
   }
   [[nodiscard]] Footprint result(int i) const {
-    return numbers(functor_.results[i], call_.results[i], 1);
+    Footprint all = numbers(functor_.results[i], call_.results[i], 1);
+    all.element_bytes *= call_.weights.count;
+    return all;
   }
   [[nodiscard]] Footprint numbers(const NumberInfo &info, const void *data, int64_t stride) const {
     return {{data, 1, stride, false}, 1, call_.count, info.words * word_bytes};
@@ -207,13 +219,18 @@ void check_aliasing(const VectorInfo *vectors, const NumberInfo &matrix, const B
   const char *x_name = vectors[0].name, *y_name = vectors[1].name;
   const Footprint x{call.x, vectors[0].extent(call.n), call.m, vectors[0].element_bytes};
   const Footprint y{call.y, vectors[1].extent(call.n), call.k, vectors[1].element_bytes};
-  const Footprint entries{
-      {call.matrix, 1, call.ld, false}, call.m, call.k, matrix.words * word_bytes};
+  const Footprint entries{{call.matrix, 1, call.ld, false},
+                          call.rows(),
+                          call.columns(),
+                          call.depth() * matrix.words * word_bytes};
+  if (call.weights.data != nullptr)
+    check_weights_apart(call.weights, call.selection().sites, matrix.name, entries);
   const auto overlaps_matrix = [&](const Footprint &z) {
     return z.range().meets(entries.range()) && share_bytes(z, entries);
   };
   if (!vectors[1].written) {
-    if (call.m == 1 && call.k == 1) return;  // the one entry is written last
+    if (call.m == 1 && call.k == 1 && call.weights.data == nullptr)
+      return;  // the one entry is written last
     if (overlaps_matrix(x)) refuse_overlap(matrix.name, x_name);
     if (overlaps_matrix(y)) refuse_overlap(matrix.name, y_name);
     return;

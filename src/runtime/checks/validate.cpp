@@ -61,7 +61,7 @@ AddressRange check_list(const VectorInfo &info, const VectorArgument &x, int64_t
 int64_t check_order(const VectorInfo &info, const VectorArgument &x, int64_t n, int64_t count) {
   const Order &order = info.order;
   const int64_t group_elements = int64_t{order.site} * std::max(order.group, 1);
-  if (n % group_elements != 0) {
+  if (n * info.per_n % group_elements != 0) {
     refuse("n is " + std::to_string(n) + ", which is not a whole number of " +
            (order.group > 1 ? "groups of " + std::to_string(order.group) + " " : "") + "sites of " +
            std::to_string(order.site) + ", as the order of " + info.name + " needs");
@@ -83,12 +83,28 @@ int64_t check_order(const VectorInfo &info, const VectorArgument &x, int64_t n, 
 [[gnu::always_inline]] inline AddressRange check_vector(const VectorInfo &info,
                                                         const VectorArgument &x, int64_t n,
                                                         int64_t count) {
-  if (info.order.is_grouped()) n = check_order(info, x, n, count);
+  if (n > static_cast<int64_t>(most_bytes) / 16 / 256 && info.per_n > 1)
+    refuse_value("n", "", " is too large: ", n);
+  n = info.order.is_grouped() ? check_order(info, x, n, count) : n * info.per_n;
   check_step(info.name, "_inc", x.inc, static_cast<double>(n) * info.element_bytes);
   if (x.listed) return check_list(info, x, n, count);
   check_pointer(info.name, x.data, info.alignment);
   check_step(info.name, "_stride", x.stride, static_cast<double>(count) * info.element_bytes);
   return Footprint{x, n, count, info.element_bytes}.range();
+}
+
+// `sites` is the length of a weight vector, and each has `words` words of results in all.
+void check_weights(const Weights &weights, int64_t sites, double words) {
+  check_size("the weights' count", weights.count);
+  if (weights.sets < 1)
+    refuse_value("the weights' sets", "", " must be at least 1, not ", weights.sets);
+  if (static_cast<double>(weights.count) * words * word_bytes > most_bytes)
+    refuse_value("the weights' count", "", " is too large: ", weights.count);
+  if (sites == 0 || weights.count == 0 || words == 0) return;
+  check_pointer("the weights' pointer", weights.data, word_bytes);
+  check_step(
+      "the weights' stride", "", weights.stride,
+      static_cast<double>(weights.count) * static_cast<double>(weights.sets) * sizeof(mvr_z));
 }
 
 }  // namespace
@@ -105,10 +121,14 @@ void validate(const Functor &functor, const Call &call) {
     refuse("n is " + std::to_string(call.n) + ", which is not a whole number of sites of " +
            std::to_string(functor.site));
   }
-  if (call.count == 0) return;
+  if (functor.projects)
+    check_weights(call.weights, call.length(),
+                  static_cast<double>(call.count) * functor.results[0].words);
+  if (call.count == 0 || call.weights.count == 0) return;
+  const int64_t fields = call.fields();
   AddressRange vector_ranges[max_operands];
   for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-    vector_ranges[i] = check_vector(functor.vectors[i], call.vectors[i], call.n, call.count);
+    vector_ranges[i] = check_vector(functor.vectors[i], call.vectors[i], call.n, fields);
   }
   for (int i = 0; i < functor.coefficients.size; ++i) {
     const NumberInfo &info = functor.coefficients[i];
@@ -122,13 +142,26 @@ void validate(const Functor &functor, const Call &call) {
   check_aliasing(functor, call, vector_ranges);
 }
 
+void validate(const Functor &functor, const BlockCall &call) {
+  const Selection selection = call.selection();
+  if (functor.projects) {
+    check_weights(call.weights, selection.sites,
+                  static_cast<double>(selection.slices) * functor.results[0].words);
+    if (selection.slices % call.weights.sets != 0)
+      refuse("in a block form, the slices must be a multiple of the weights' sets");
+  }
+  validate(functor.vectors.data, functor.results[0], call);
+}
+
 void validate(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call) {
   check_size("n", call.n);
   check_size("m", call.m);
   check_size("k", call.k);
-  if (call.m == 0 || call.k == 0) return;
-  if (call.ld < call.m) refuse("ld is " + std::to_string(call.ld) + ", which is less than m");
-  check_step("ld", "", call.ld, static_cast<double>(call.k * 2 * word_bytes));
+  if (call.m == 0 || call.k == 0 || call.depth() == 0) return;
+  if (call.ld < call.rows()) refuse("ld is " + std::to_string(call.ld) + ", which is less than m");
+  check_step("ld", "", call.ld,
+             static_cast<double>(call.k * word_bytes) * static_cast<double>(call.depth()) *
+                 std::max(matrix.words, 2));
   check_pointer(matrix.name, call.matrix, word_bytes);
   if (call.n == 0) return;
   check_vector(vectors[0], call.x, call.n, call.m);

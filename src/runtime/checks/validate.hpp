@@ -10,5 +10,6 @@ void check_size(const char *name, std::int64_t size);
 void validate(const Functor &functor, const Call &call);
 // `vectors` describes x and y.
 void validate(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call);
+void validate(const Functor &functor, const BlockCall &call);
 
 }  // namespace mvr::detail

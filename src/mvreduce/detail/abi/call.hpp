@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mvreduce/detail/abi/key.hpp>
+#include <mvreduce/detail/abi/selection.hpp>
 
 #include <cstdint>
 
@@ -54,7 +55,25 @@ struct Call {
   Mode mode = Mode::plain;
   std::int64_t first_index = 0;  // of element 0, if the vectors are part of longer ones
   void *accumulators = nullptr;  // host memory that takes each vector's, in place of the results
+  // For a functor of sites. With runs, `count` is that of the vectors which they select, and the
+  // vector arguments are the fields from which they do so.
+  Weights weights = {};
+  const Selection *runs = nullptr;
+  std::int64_t first_vector = 0;  // of those that the runs select
+
+  // The terms in each of a vector's reductions.
+  [[nodiscard]] std::int64_t length() const { return runs != nullptr ? runs->sites : n; }
+  [[nodiscard]] Selection selection() const { return runs != nullptr ? *runs : Selection{n}; }
+  [[nodiscard]] std::int64_t fields() const {
+    return runs != nullptr ? runs->origin(first_vector + count + runs->slices - 1).field : count;
+  }
 };
+
+template <class AnyCall>
+AnyCall with_weights(AnyCall call, const Weights &weights) {
+  call.weights = weights;
+  return call;
+}
 
 struct ScanCall {
   std::int64_t n, count;
@@ -68,6 +87,17 @@ struct BlockCall {
   VectorArgument x, y;
   void *matrix;
   std::int64_t ld;
+  // For a projection, each entry of whose matrix is an array. With runs, m and k count fields.
+  Weights weights = {};
+  const Selection *runs = nullptr;
+
+  [[nodiscard]] Selection selection() const { return runs != nullptr ? *runs : Selection{n}; }
+  [[nodiscard]] std::int64_t rows() const { return runs != nullptr ? m / runs->joined : m; }
+  [[nodiscard]] std::int64_t columns() const { return runs != nullptr ? k / runs->joined : k; }
+  // The results in each entry.
+  [[nodiscard]] std::int64_t depth() const {
+    return weights.count * (runs != nullptr ? runs->slices : 1);
+  }
 };
 
 // Element 0 of a vector of the batch. Element i is inc * i further, whatever the sign of inc.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mvreduce/detail/abi/key.hpp>
+#include <mvreduce/detail/abi/selection.hpp>
 #include <mvreduce/detail/abi/tuning.hpp>
 #include <mvreduce/detail/numeric/integers.hpp>
 
@@ -145,6 +146,36 @@ struct BlockLaunch {
 inline constexpr int block_table_words = 32;
 inline constexpr int pair_tile_side = 4;
 
+// For a functor of sites. blockIdx.x counts the tiles of weights fastest, then the blocks of a
+// vector, and then the vectors.
+struct SiteLaunch {
+  detail::Selection selection;
+  detail::Weights weights;
+  std::int64_t n, first_index;
+  std::int64_t first_vector, first_field;  // of the call's, to which the operands point
+  RetirementTree tree;
+  unsigned blocks, weight_tiles;
+  bool vectorised;  // sites that lie one after the other are contiguous and aligned
+  bool keeps_accumulators;
+};
+
+inline constexpr int site_threads = 128;
+
+// For the block form of a projected inner product. A group is a tile of the matrix, for one slice
+// and one tile of weights, and its sites are divided among `parts` blocks.
+struct SitePairsLaunch {
+  VectorOperand x, y;
+  detail::Selection selection;
+  detail::Weights weights;
+  std::int64_t n, ld;
+  mvr_z *matrix;
+  unsigned *counters;  // two for each group, unless it has one part
+  int rows, columns;
+  unsigned parts;
+};
+
+inline constexpr int site_pairs_side = 32, site_pairs_weights = 8;
+
 // Where a kernel's code is. resolve(source, &function) gives its CUfunction in the current CUDA
 // context, and returns a cudaError_t. A kernel that nvcc compiled needs no `source`: see
 // kernel/resolve.cuh. For one that was compiled at run time, `source` leads to its image, and must
@@ -157,11 +188,12 @@ struct KernelCode {
 struct Kernel {
   KernelKey key;
   KernelCode code;
-  int width;              // the elements in a pack
+  int width;              // the elements in a pack, or the weights that a block projects on
   int rows;               // the packs that a thread has in flight
-  int accumulator_bytes;  // of a fused kernel, the bytes of a slot for each pass
+  int accumulator_bytes;  // or of a block's slots, in a fused kernel or one of sites
   int table_words;        // the size of its Table parameter
-  int held_packs;         // for each row that a thread of a fused kernel keeps in shared memory
+  int held_bytes;         // for each row that a thread of a fused kernel keeps in shared memory
+  int shared_bytes = 0;   // the dynamic shared memory that it needs, if that is fixed
 };
 
 // A thread of a scan takes this many bytes of a row. A launch takes up to 32^3 tiles of a row.

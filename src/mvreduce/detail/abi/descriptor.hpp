@@ -46,12 +46,15 @@ struct VectorInfo {
   int format = 0;  // equal for the vectors of a functor that have the same storage and order
   Order order = {};
   int parts = 1;  // two for a complex element
+  int per_n = 1;  // the elements in a site if n counts sites
 
   // The room that a vector takes with its scales, in elements.
-  [[nodiscard]] std::int64_t extent(std::int64_t n) const { return order.extent(n, element_bytes); }
+  [[nodiscard]] std::int64_t extent(std::int64_t n) const {
+    return order.extent(n * per_n, element_bytes);
+  }
 };
 
-// A coefficient or a result: one 8-byte word, or two if it is complex.
+// A coefficient or a result: one 8-byte word, or two if it is complex, for each of its entries.
 struct NumberInfo {
   const char *name;
   int words;
@@ -111,6 +114,8 @@ struct Functor {
   const Passes *passes;
   bool has_block_kernels;  // or else its block form is a batched call for each column
   bool converts_halves;
+  bool takes_sites;  // n counts sites, and its kernels take runs
+  bool projects;
 
   // Those of the mode, or the plain ones if the functor has no sum that the mode would change.
   [[nodiscard]] const AccumulatorInfo &accumulator(Mode mode) const {
@@ -120,10 +125,10 @@ struct Functor {
     return accumulators[0];
   }
 
-  // The bytes of one element of all the vectors together.
+  // The bytes of all the vectors together, for each unit of n.
   [[nodiscard]] std::int64_t element_bytes() const {
     std::int64_t bytes = 0;
-    for (const VectorInfo &info : vectors) bytes += info.element_bytes;
+    for (const VectorInfo &info : vectors) bytes += std::int64_t{info.element_bytes} * info.per_n;
     return bytes;
   }
 

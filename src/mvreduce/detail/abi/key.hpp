@@ -21,6 +21,8 @@ enum class Form {
   all_pairs,
   // Makes all the passes of a functor that has several, on the vectors that `vectorised` takes.
   fused,
+  // For a functor of sites, which has no other kernel for its batches.
+  sites,
 };
 
 struct KernelKey {

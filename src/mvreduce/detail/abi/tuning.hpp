@@ -38,6 +38,8 @@ inline constexpr int light_operations = 6, light_blocks = 3;
 // Binned sums, and a few more operations, would spill at three blocks: binned dotc_z at 786,432 x 1
 // would take 17.4 us instead of 14.2, and stats_s at 786,432 x 12 18.5 instead of 17.4.
 inline constexpr int heavy_blocks = 2;
+// Beyond these, a thread needs more than the 128 registers that two blocks leave it.
+inline constexpr int most_bytes_of_heavy_tile = 160, heavy_operations = 100;
 // With sites, or this many rows, a thread takes a cache line in several loads, so the first asks L2
 // for all of it. That gains 15% on sites of 12 and 5% on short vectors, and costs 1% elsewhere.
 inline constexpr int whole_line_rows = 8;
@@ -86,7 +88,8 @@ inline constexpr Size few_tiles = 8, least_percent_of_short_wave = 75;
 // Once there are this many waves, blocks that write take one short run of the vector each.
 // Otherwise cg_update_z at 786,432 x 12 takes 1.03 instead of 0.99.
 inline constexpr Size least_waves_of_runs = 4;
-// A run is one tile. A block that also retires takes two, or four if a tile is one row.
+// A run is one tile. A block that also retires takes two, or four if a tile is one row. Runs
+// of four need four times the waves, or their last wave is too empty.
 inline constexpr Size retiring_run_tiles = 2, retiring_run_rows = 4;
 // Interleaved vectors are read a cache line across. With 64 bytes, dotc_z at 262,144 x 256 takes
 // 1.27 instead of 1.03.
@@ -146,6 +149,24 @@ inline constexpr Size least_rows = 2;
 inline constexpr Size least_patience = 128, patience_per_row = 16;
 
 }  // namespace fused
+
+// The kernels of functors of sites.
+namespace sites {
+
+// The blocks on a multiprocessor. A projection and binned sums need the registers of the third.
+inline constexpr int resident_blocks = 3, heavy_blocks = 2;
+// The tiles of 8 x 8 complex sums that a warp of a projection holds, and the most across.
+inline constexpr int matrix_tiles = 10, most_weight_tiles = 5;
+// The partial results that one block merges.
+inline constexpr Size fan_in = 12;
+// A call gets the fewest waves of blocks that are this full.
+inline constexpr Size least_percent_of_wave = 88, most_waves = 8;
+// The stages of four sites that a block of the meson field has in shared memory.
+inline constexpr int pair_stages = 3;
+// It adds its sums to the matrix when it ends, so it should have at least this many sites.
+inline constexpr Size least_pair_sites = 64;
+
+}  // namespace sites
 
 // block_dotc and block_axpy on the GPU.
 namespace blocks {

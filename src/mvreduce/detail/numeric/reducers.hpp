@@ -127,6 +127,31 @@ struct Combined {
   [[nodiscard]] MVR_INLINE T value() const { return combined; }
 };
 
+// The accumulator of a functor of sites: its scalar reducers, and the real sums of its arrays.
+template <class Scalars, class Sum, int Reals>
+struct WithArray : Scalars {
+  Sum sums[Reals];
+
+  MVR_INLINE void merge(const WithArray &later) {
+    Scalars::merge(later);
+    for (int i = 0; i < Reals; ++i) sums[i].merge(later.sums[i]);
+  }
+  MVR_INLINE void write_values(double *values) const {
+    for (int i = 0; i < Reals; ++i) values[i] = sums[i].value();
+  }
+};
+
+template <class Scalars, class Sum>
+struct WithArray<Scalars, Sum, 0> : Scalars {
+  MVR_INLINE void write_values(double * /*values*/) const {}
+};
+
+MVR_INLINE void put_parts(double *parts, double term) { parts[0] = term; }
+MVR_INLINE void put_parts(double *parts, math::Z term) {
+  parts[0] = term.re;
+  parts[1] = term.im;
+}
+
 // Gives a reducer the term that has this position in its run.
 template <class Reducer, class... Term>
 MVR_INLINE void put(Reducer &reducer, int /*position*/, Term... term) {

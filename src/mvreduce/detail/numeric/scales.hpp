@@ -14,6 +14,13 @@ MVR_INLINE void measure(LargestSize &largest, C x) {
   largest.add(x.im);
 }
 
+template <class Integer, class... Values>
+MVR_INLINE FixedScale<Integer> scale_of(Values... site) {
+  LargestSize largest;
+  (measure(largest, single::narrowed(site)), ...);
+  return FixedScale<Integer>(largest);
+}
+
 template <class Integer>
 MVR_INLINE float rounded_to_scale(float x, const FixedScale<Integer> &site) {
   return single::multiply(site.steps(x), site.scale());

@@ -1,0 +1,121 @@
+// The block form of a functor: each of m vectors against each of k.
+#include <runtime/blocks.hpp>
+#include <runtime/checks/validate.hpp>
+#include <runtime/context.hpp>
+
+#include <vector>
+
+namespace mvr::detail {
+namespace {
+
+using std::int64_t;
+
+class Pairs {
+ public:
+  Pairs(const char *function, const mvr_context &context, const Functor &functor,
+        const BlockCall &call)
+      : function_(function),
+        context_(context),
+        backend_(*context.backend),
+        functor_(functor),
+        call_(call) {}
+
+  void run() const {
+    if (!context_.ranks) return run_here(0, nullptr);
+    Ranks &ranks = *context_.ranks;
+    const Ranks::Admission admission = ranks.admit({function_,
+                                                    functor_,
+                                                    call_.selection().sites,
+                                                    {"m", rows()},
+                                                    {"k", call_.columns()},
+                                                    context_.reproducible,
+                                                    context_.checks_ranks});
+    if (is_empty()) return run_here(0, nullptr);
+    ranks.reduce(backend_, admission.signature,
+                 {functor_, mode(), rows(), call_.columns(), call_.ld * call_.depth()},
+                 [&](HostAccumulators &accumulators) {
+                   run_here(admission.first_index, &accumulators);
+                   accumulators.remember(
+                       backend_, {call_.selection().sites, 0, nullptr, nullptr, &call_.matrix});
+                 });
+  }
+
+ private:
+  // The all-pairs kernels have only plain sums, need their vectors in reach, and always finalise.
+  // Where that will not do, each column of the matrix is a batched call with one y.
+  void run_here(int64_t first_index, HostAccumulators *accumulators) const {
+    validate(functor_, call_);
+    if (is_empty()) return;
+    backend_.check_numbers(functor_.results[0].name, call_.matrix);
+    if (functor_.takes_sites) return run_on_sites(first_index, accumulators);
+    const bool stages_x = call_.n > 0 && backend_.needs_staging(x().name, call_.x, call_.m);
+    const bool stages_y = call_.n > 0 && backend_.needs_staging(y().name, call_.y, call_.k);
+    if (context_.reproducible || stages_x || stages_y || !functor_.has_block_kernels ||
+        (accumulators && !functor_.is_inner_product)) {
+      for (int64_t j = 0; j < call_.k; ++j) run_column(j, first_index, accumulators);
+    } else if (accumulators) {  // a plain sum is its own accumulator
+      backend_.all_pairs(
+          functor_, {call_.n, call_.m, call_.k, call_.x, call_.y, accumulators->at(0), call_.m});
+    } else {
+      backend_.all_pairs(functor_, call_);
+    }
+  }
+
+  void run_column(int64_t j, int64_t first_index, HostAccumulators *accumulators) const {
+    const BlockCall column = panel(call_, x(), functor_.results[0].words, 0, j, call_.m, 1);
+    const VectorArgument vectors[] = {
+        column.x, {call_.n > 0 ? column.y.pointer(0) : nullptr, column.y.inc, 0, false}};
+    backend_.run(functor_, {call_.n, call_.m, vectors, nullptr, &column.matrix, mode(), first_index,
+                            accumulators ? accumulators->at(j * call_.m) : nullptr});
+  }
+
+  void run_on_sites(int64_t first_index, HostAccumulators *accumulators) const {
+    BlockCall whole = call_;
+    if (accumulators != nullptr) {  // a plain sum is its own accumulator
+      whole.matrix = accumulators->at(0);
+      whole.ld = call_.rows();
+    }
+    if (!context_.reproducible && backend_.site_pairs(functor_, whole)) return;
+
+    // Each column is a batched call. The fields of its y come again for each x, as a list can say.
+    const Selection selection = call_.selection();
+    std::vector<const void *> xs(call_.m), ys(call_.m);
+    const VectorArgument vectors[] = {listed(xs.data(), call_.x.inc),
+                                      listed(ys.data(), call_.y.inc)};
+    for (int64_t j = 0; j < call_.columns(); ++j) {
+      for (int64_t i = 0; call_.n > 0 && i < call_.m; ++i) {
+        xs[i] = call_.x.from(i, x().element_bytes).pointer(0);
+        ys[i] =
+            call_.y.from(j * selection.joined + i % selection.joined, y().element_bytes).pointer(0);
+      }
+      void *column = static_cast<std::uint64_t *>(call_.matrix) +
+                     j * call_.ld * call_.depth() * functor_.results[0].words;
+      backend_.run(
+          functor_,
+          {call_.n, call_.rows() * selection.slices, vectors, nullptr, &column, mode(), first_index,
+           accumulators ? accumulators->at(j * rows()) : nullptr, call_.weights, call_.runs});
+    }
+  }
+
+  // Counted in results, of which an entry may have many.
+  [[nodiscard]] int64_t rows() const { return call_.rows() * call_.depth(); }
+  [[nodiscard]] bool is_empty() const { return rows() == 0 || call_.columns() == 0; }
+  [[nodiscard]] Mode mode() const { return mode_of(context_, functor_); }
+  [[nodiscard]] const VectorInfo &x() const { return functor_.vectors[0]; }
+  [[nodiscard]] const VectorInfo &y() const { return functor_.vectors[1]; }
+
+  const char *function_;
+  const mvr_context &context_;
+  Backend &backend_;
+  const Functor &functor_;
+  const BlockCall &call_;
+};
+
+}  // namespace
+
+void run_pairs(const char *function, const mvr_context &context, const Functor &functor,
+               const BlockCall &call) {
+  Pairs(function, context, functor, call).run();
+}
+
+}  // namespace mvr::detail

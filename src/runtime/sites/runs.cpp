@@ -1,0 +1,97 @@
+#include <mvreduce/arguments.hpp>
+#include <runtime/checks/validate.hpp>
+#include <runtime/context.hpp>
+#include <runtime/sites/runs.hpp>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace mvr::detail {
+namespace {
+
+using std::int64_t;
+
+constexpr const char *only_for_sites =
+    "mvr_over_runs is for a functor of sites, whose vectors are declared as in Site[In, 12]";
+// Kernels count the sites of a vector's runs in 32 bits.
+constexpr double most_sites = 0x1p32 - 1;
+
+Selection selection_of(const mvr_runs &runs) {
+  const auto checked_size = [](const char *name, int64_t size, int64_t least = 0) {
+    check_size(name, size);
+    return std::max(size, least);
+  };
+  Selection selection;
+  selection.joined = checked_size("runs.joined", runs.joined, 1);
+  selection.slices = checked_size("runs.slices", runs.slices, 1);
+  selection.slice_step = checked_size("runs.slice_step", runs.slice_step);
+  selection.first = checked_size("runs.first", runs.first);
+  double sites = static_cast<double>(selection.joined);
+  const auto add_level = [&](int64_t length, int64_t step) {
+    sites *= static_cast<double>(length);
+    if (sites > most_sites) refuse("the runs give a vector 2^32 sites or more");
+    if (length == 1 && selection.levels > 0) return;
+    selection.lengths[selection.levels] = static_cast<unsigned>(length);
+    selection.steps[selection.levels++] = step;
+  };
+  add_level(checked_size("runs.length", runs.length), 1);
+  for (int axis = 0; axis < 3; ++axis) {
+    add_level(checked_size("runs.repeats", runs.repeats[axis], 1),
+              checked_size("runs.steps", runs.steps[axis]));
+  }
+  selection.sites = static_cast<int64_t>(sites);
+  return selection;
+}
+
+}  // namespace
+
+std::optional<Selection> take_runs(mvr_context *context) {
+  return context != nullptr && context->runs ? std::exchange(context->runs, std::nullopt)
+                                             : std::nullopt;
+}
+
+void refuse_runs(mvr_context *context) {
+  if (take_runs(context)) refuse(only_for_sites);
+}
+
+void check_runs(const Selection &runs, const Functor &functor, int64_t n, int64_t fields) {
+  if (!functor.takes_sites) refuse(only_for_sites);
+  if (fields % runs.joined != 0) {
+    refuse("there are " + std::to_string(fields) + " fields, which cannot be joined " +
+           std::to_string(runs.joined) + " at a time");
+  }
+  if (static_cast<double>(fields) * static_cast<double>(runs.slices) > 0x1p56)
+    refuse("runs.slices is too large");
+  if (runs.sites == 0) return;
+  std::vector<std::pair<int64_t, int64_t>> axes{{runs.slice_step, runs.slices}};  // step, length
+  for (int level = 0; level < runs.levels; ++level)
+    axes.emplace_back(runs.steps[level], runs.lengths[level]);
+  std::sort(axes.begin(), axes.end());
+  __int128_t span = 1;
+  for (const auto &[step, length] : axes) {
+    if (length > 1 && step < span && functor.writes())
+      refuse("the functor writes, so each step of the runs must pass all the smaller ones");
+    span += __int128_t{step} * (length - 1);
+  }
+  if (runs.first + span > n)
+    refuse("the runs reach beyond a field's " + std::to_string(n) + " sites");
+}
+
+Selected selected(const mvr_context *context, int64_t n, int64_t count) {
+  if (context == nullptr || !context->runs) return {n, count, 1};
+  const Selection &runs = *context->runs;
+  return {runs.sites, count / runs.joined * runs.slices, runs.slices};
+}
+
+}  // namespace mvr::detail
+
+mvr_status mvr_over_runs(mvr_context *context, const mvr_runs *runs) {
+  using namespace mvr::detail;
+  return guarded(__func__, [&] {
+    checked(context).runs.reset();
+    if (runs == nullptr) refuse("runs is null");
+    context->runs = selection_of(*runs);
+  });
+}
