@@ -5,6 +5,7 @@
 #include <backends/cuda/dispatch/operands.hpp>
 #include <backends/cuda/dispatch/passes.hpp>
 #include <backends/cuda/dispatch/scans.hpp>
+#include <backends/cuda/dispatch/sites.hpp>
 #include <backends/cuda/runtime/known_pointers.hpp>
 #include <runtime/context.hpp>
 #include <runtime/host_accumulators.hpp>
@@ -73,6 +74,15 @@ class CudaBackend final : public Backend {
     cuda::all_pairs(*workspace_, functor, call);
   }
 
+  bool site_pairs(const Functor &functor, const BlockCall &call) override {
+    require_kernels(functor.cuda_kernels);
+    const Workspace::Scope scope(*workspace_);
+    if (call.n == 0) return false;
+    check_vectors(functor.vectors[0].name, call.x, call.m);
+    check_vectors(functor.vectors[1].name, call.y, call.k);
+    return run_site_pairs(*workspace_, functor, call);
+  }
+
   void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) override {
     const Workspace::Scope scope(*workspace_);
     cuda::block_axpy(*workspace_, info, call, in_order);
@@ -138,6 +148,11 @@ class CudaBackend final : public Backend {
     if (!to_device) workspace_->queue.synchronize();
   }
 
+  void refuse_capture(const char *why) override {
+    const Workspace::Scope scope(*workspace_);
+    workspace_->queue.refuse_capture(why);
+  }
+
   void synchronize() override {
     const Workspace::Scope scope(*workspace_);
     workspace_->queue.synchronize();
@@ -192,14 +207,15 @@ class CudaBackend final : public Backend {
     const bool may_stage = host_vectors_ && !functor.writes();
     for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
       if (may_stage) {
-        staged[i] = needs_staging(functor.vectors[i].name, call.vectors[i], call.count);
+        staged[i] = needs_staging(functor.vectors[i].name, call.vectors[i], call.fields());
       } else {
-        check_vectors(functor.vectors[i].name, call.vectors[i], call.count);
+        check_vectors(functor.vectors[i].name, call.vectors[i], call.fields());
       }
     }
-    if (staged.any() && functor.has_grouped_vectors())
+    if (staged.any() && (functor.takes_sites || functor.has_grouped_vectors()))
       refuse(
-          "vectors in host memory are sent in pieces, which this variant's order does not allow");
+          "vectors in host memory are sent in pieces, which a functor of sites or a grouped "
+          "order does not allow");
     return staged;
   }
 

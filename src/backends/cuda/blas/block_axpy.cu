@@ -219,7 +219,9 @@ MatrixKernel choose(std::int64_t m, std::int64_t k) {
     return {code_of<update_few<T, Vectorised, few_columns, 4>>(), 0, few_columns, few};
   if (k <= 8) return {code_of<update_many<T, Vectorised, 1, 4>>(), 0, 8, many};
   if (k <= 16) return {code_of<update_many<T, Vectorised, 2, 4>>(), 0, 16, many};
-  return {code_of<update_many<T, Vectorised, 4, 8>>(), 0, 32, many};
+  // Packs of floats are widened in registers, so eight steps of them would spill.
+  constexpr int steps = width > 1 && alignof(T) == sizeof(float) ? 4 : 8;
+  return {code_of<update_many<T, Vectorised, 4, steps>>(), 0, 32, many};
 }
 
 }  // namespace

@@ -13,6 +13,8 @@ template <int Down, int Across, int Depth, bool Doubled = false>
 struct TileShape {
   static constexpr int down = Down, across = Across, depth = Depth, squares = Down * Across;
   static constexpr bool doubled = Doubled;
+  // Left to itself, the compiler would spill to fit two blocks of the largest tile.
+  static constexpr int resident_blocks = squares == 16 ? 1 : 0;
   static constexpr int side = Doubled ? 4 : 8;
   static constexpr int warp_packs = (Doubled ? 8 : 4) * Depth;
 };
@@ -127,7 +129,7 @@ __device__ __forceinline__ void write_entry(const BlockLaunch &launch, int i, in
 }
 
 template <class T, bool Vectorised, class Shape>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
     inner_products(const __grid_constant__ BlockLaunch launch,
                    const __grid_constant__ Table<block_table_words> table) {
   using P = Packing<T, Vectorised>;

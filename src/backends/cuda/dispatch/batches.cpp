@@ -1,5 +1,6 @@
 #include <backends/cuda/dispatch/batches.hpp>
 #include <backends/cuda/dispatch/operands.hpp>
+#include <backends/cuda/dispatch/sites.hpp>
 #include <runtime/liveness.hpp>
 
 #include <algorithm>
@@ -27,6 +28,7 @@ void PlannedKernel::launch(void **parameters) const {
 }
 
 void run_batch(Workspace &workspace, const Functor &functor, const Call &call) {
+  if (functor.takes_sites) return run_sites(workspace, functor, call);
   CallOperands operands(workspace, functor, call);
   const auto [kernel, peels] = choose_kernel(functor, call);
   const Work work{functor, call.n, call.count, mostly_interleaved(functor, call),

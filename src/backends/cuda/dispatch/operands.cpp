@@ -11,7 +11,8 @@ using std::uint64_t;
 CallOperands::CallOperands(Workspace &workspace, const Functor &functor, const Call &call)
     : workspace_(workspace), functor_(functor), call_(call) {
   for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
-    if (call.vectors[i].listed) ++table_words_;
+    // With runs, a launch may begin and end within one set of joined fields.
+    if (call.vectors[i].listed) table_words_ += call.runs != nullptr ? 2 * call.runs->joined : 1;
   }
   for (int i = 0; i < functor.coefficients.size; ++i) {
     if (workspace.holds(functor.coefficients[i].name, call.coefficients[i].data)) continue;
@@ -25,6 +26,7 @@ CallOperands::CallOperands(Workspace &workspace, const Functor &functor, const C
     host_results_.set(i);
     result_words_ += functor.results[i].words;
   }
+  result_words_ *= call.weights.count;
 }
 
 int64_t CallOperands::most_vectors() const {
@@ -41,11 +43,7 @@ void **CallOperands::pack(const Kernel &kernel, void *launch, int64_t first, int
   coefficients_[0] = {};
   results_[0] = {};
   workspace_.table.clear();
-  for (int i = 0; i < functor_.vectors.size; ++i) {
-    const int64_t bytes = functor_.vectors[i].element_bytes;
-    vectors_[i] =
-        workspace_.table.operand(call_.vectors[i].from(first, bytes), call_.n, count, bytes);
-  }
+  pack_vectors(first, count);
   pack_coefficients(first, count);
   auto &table = workspace_.table.send(kernel.table_words);
   for (int i = 0; i < functor_.coefficients.size; ++i) {
@@ -55,6 +53,19 @@ void **CallOperands::pack(const Kernel &kernel, void *launch, int64_t first, int
   void *const all[] = {launch, vectors_, coefficients_, results_, &table};
   std::copy(std::begin(all), std::end(all), parameters_);
   return parameters_;
+}
+
+void CallOperands::pack_vectors(int64_t first, int64_t count) {
+  if (const Selection *runs = call_.runs) {  // from the batch's vectors to their fields
+    const int64_t end = runs->origin(call_.first_vector + first + count - 1).field + runs->joined;
+    first = runs->origin(call_.first_vector + first).field;
+    count = end - first;
+  }
+  for (int i = 0; i < functor_.vectors.size; ++i) {
+    const VectorInfo &info = functor_.vectors[i];
+    vectors_[i] = workspace_.table.operand(call_.vectors[i].from(first, info.element_bytes),
+                                           call_.n * info.per_n, count, info.element_bytes);
+  }
 }
 
 void CallOperands::pack_coefficients(int64_t first, int64_t count) {
@@ -78,7 +89,7 @@ void CallOperands::pack_results(int64_t first, int64_t count) {
                                 result_words_ * count);
   }
   for (int i = 0; call_.accumulators == nullptr && i < functor_.results.size; ++i) {
-    const int words = functor_.results[i].words;
+    const int64_t words = functor_.results[i].words * call_.weights.count;
     uint64_t *data = static_cast<uint64_t *>(call_.results[i]) + first * words;
     results_[i] =
         host_results_[i] ? to_host.route(data, words * count) : ResultOperand{data, false};

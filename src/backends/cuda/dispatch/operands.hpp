@@ -22,6 +22,7 @@ class CallOperands {
   void collect() { workspace_.results.collect(workspace_.queue); }
 
  private:
+  void pack_vectors(std::int64_t first, std::int64_t count);
   void pack_coefficients(std::int64_t first, std::int64_t count);
   void pack_results(std::int64_t first, std::int64_t count);
 

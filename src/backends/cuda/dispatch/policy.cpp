@@ -102,10 +102,7 @@ struct Grid {
     if (kernel.key.form == Form::thread_per_vector || tiles <= tuned::most_tiles_in_one_block ||
         groups > tuned::most_split_groups)
       return 1;
-    if (in_runs)
-      return ceil_div(tiles, work.functor.results.size == 0 ? 1
-                             : kernel.rows > 1              ? tuned::retiring_run_tiles
-                                                            : tuned::retiring_run_rows);
+    if (in_runs) return ceil_div(tiles, run_tiles);
     if (!block.interleaved && tiles <= tuned::most_tiles_among_many && groups >= tuned::many_groups)
       return 1;
     if (2 * groups * tiles <= occupancy.multiprocessors)
@@ -165,11 +162,15 @@ struct Grid {
       occupancy.blocks_on_each * block_threads / block.threads() * occupancy.multiprocessors;
   double waves =
       static_cast<double>(groups) * static_cast<double>(tiles) / static_cast<double>(wave);
+  int64_t run_tiles = work.functor.results.size == 0 ? 1
+                      : kernel.rows > 1              ? tuned::retiring_run_tiles
+                                                     : tuned::retiring_run_rows;
+  int64_t least_waves = tuned::least_waves_of_runs * (kernel.rows == 1 ? run_tiles : 1);
   // With only_if the blocks are always short, so that the live vectors' blocks fill the card.
-  bool in_runs =
-      !block.interleaved &&
-      (work.functor.is_conditional ? waves > 1
-                                   : work.functor.writes() && waves >= tuned::least_waves_of_runs);
+  bool in_runs = !block.interleaved &&
+                 (work.functor.is_conditional
+                      ? waves > 1
+                      : work.functor.writes() && waves >= static_cast<double>(least_waves));
 };
 
 // The kernel, if there is one and the call's vectors suit its 16-byte loads.
@@ -232,10 +233,20 @@ Choice choose_kernel(const Functor &functor, const Call &call) {
   return if_vectorisable(of_form(Form::vectorised), functor, call).value_or(strided);
 }
 
+int64_t blocks_for_sites(int64_t groups, int64_t chunks, int64_t wave) {
+  for (int64_t waves = 1;; ++waves) {
+    const int64_t blocks = waves * wave / groups;
+    if (blocks >= chunks || waves == tuning::sites::most_waves ||
+        100 * blocks * groups >= tuning::sites::least_percent_of_wave * waves * wave) {
+      return std::clamp<int64_t>(blocks, 1, chunks);
+    }
+  }
+}
+
 std::optional<Choice> choose_fused_kernel(const Functor &functor, const Call &call) {
   const int64_t bytes = call.n * functor.vectors[0].element_bytes;
-  if (bytes < tuning::fused::least_bytes || bytes > tuning::fused::most_bytes ||
-      mostly_interleaved(functor, call)) {
+  if (functor.takes_sites || bytes < tuning::fused::least_bytes ||
+      bytes > tuning::fused::most_bytes || mostly_interleaved(functor, call)) {
     return std::nullopt;
   }
   return if_vectorisable(find(*functor.cuda_kernels, {call.mode, Form::fused}), functor, call);
@@ -245,7 +256,7 @@ std::optional<Choice> choose_fused_kernel(const Functor &functor, const Call &ca
 FusedPlan plan_fused(int64_t n, int64_t count, const Kernel &kernel, const Occupancy &occupancy,
                      int64_t shared_bytes) {
   const int64_t all_rows = ceil_div(n / kernel.width, block_threads);
-  const int64_t row_bytes = int64_t{16} * block_threads * kernel.held_packs;
+  const int64_t row_bytes = int64_t{block_threads} * kernel.held_bytes;
   const int64_t most_held = row_bytes > 0 ? shared_bytes / row_bytes : 0;
   const int64_t fitting =
       occupancy.blocks() / ceil_div(all_rows, std::max(most_held, tuning::fused::least_rows));

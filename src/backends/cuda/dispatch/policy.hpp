@@ -53,6 +53,9 @@ Choice choose_kernel(const detail::Functor &functor, const detail::Call &call);
 
 Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy);
 
+// The blocks for each of `groups` groups of sites, of which each block should have one of `chunks`.
+std::int64_t blocks_for_sites(std::int64_t groups, std::int64_t chunks, std::int64_t wave);
+
 // Nothing if the passes are to be launched apart.
 std::optional<Choice> choose_fused_kernel(const detail::Functor &functor, const detail::Call &call);
 

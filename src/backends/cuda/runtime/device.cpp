@@ -66,7 +66,7 @@ void Device::make_room(const LoadedKernel &kernel, int blocks, int dynamic_bytes
         "sizing the kernel's shared memory");
 }
 
-void Device::size_shared_memory(LoadedKernel &kernel, int sharing) const {
+void Device::size_shared_memory(LoadedKernel &kernel, int sharing, int most_threads) const {
   const char *doing = "sizing the kernel's shared memory";
   int own = 0;
   check(driver().function_attribute(&own, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel.function),
@@ -87,12 +87,12 @@ void Device::size_shared_memory(LoadedKernel &kernel, int sharing) const {
     return std::max(blocks, 1);
   };
   make_room(kernel, 1, shared_bytes_);
-  kernel.blocks_per_multiprocessor = resident(block_threads);
+  kernel.blocks_per_multiprocessor = resident(most_threads);
   // Some launches have smaller blocks, of which more fit.
-  make_room(kernel, resident(block_threads * 3 / 4), kernel.dynamic_shared_bytes);
+  make_room(kernel, resident(most_threads * 3 / 4), kernel.dynamic_shared_bytes);
 }
 
-const LoadedKernel &Device::load(const KernelCode &code, int sharing) {
+const LoadedKernel &Device::load(const KernelCode &code, int sharing, int threads) {
   const std::pair key{reinterpret_cast<std::uintptr_t>(code.resolve), code.source};
   if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   const char *doing = "loading the kernel for this card";
@@ -104,7 +104,7 @@ const LoadedKernel &Device::load(const KernelCode &code, int sharing) {
   }
   check(error, doing);
   LoadedKernel kernel{static_cast<CUfunction>(function), 0, 0, 0, false};
-  size_shared_memory(kernel, sharing);
+  size_shared_memory(kernel, sharing, threads);
   int compiled_for = 0;
   check(driver().function_attribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel.function),
         doing);

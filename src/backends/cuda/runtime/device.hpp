@@ -24,7 +24,7 @@ class Device {
 
   // Loads a kernel at its first use. If `sharing` is not 0, that many of its blocks are to divide
   // all of a multiprocessor's shared memory between them.
-  const LoadedKernel &load(const KernelCode &code, int sharing = 0);
+  const LoadedKernel &load(const KernelCode &code, int sharing = 0, int threads = block_threads);
 
   // Splits L1 so that `blocks` of the kernel, with this much dynamic shared memory, fit on a
   // multiprocessor. The rest stays a cache.
@@ -41,7 +41,7 @@ class Device {
 
  private:
   [[nodiscard]] int attribute(cudaDeviceAttr which) const;
-  void size_shared_memory(LoadedKernel &kernel, int sharing) const;
+  void size_shared_memory(LoadedKernel &kernel, int sharing, int threads) const;
   void refuse_unless_own(const char *what, const char *relation, int ordinal) const;
   [[noreturn]] void report_missing_code(cudaError_t error) const;
 

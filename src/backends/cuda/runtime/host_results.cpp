@@ -9,9 +9,9 @@ namespace mvr::cuda {
 
 HostResults::HostResults() { routes_.reserve(detail::max_operands); }
 
-void HostResults::expect(std::int64_t words) {
+void HostResults::expect(std::int64_t words, bool may_tag) {
   routes_.clear();
-  tagged_ = words <= most_tagged;
+  tagged_ = may_tag && words <= most_tagged;
   if (tagged_) std::fill_n(mapped_.get(), 2 * words, 0);
 }
 

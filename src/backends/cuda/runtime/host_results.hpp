@@ -17,8 +17,9 @@ class HostResults {
 
   HostResults();
 
-  // Starts a launch whose results on the host have `words` words in all.
-  void expect(std::int64_t words);
+  // Starts a launch whose results on the host have `words` words in all. A kernel that reads its
+  // results back needs them on the device, and not tagged.
+  void expect(std::int64_t words, bool may_tag = true);
   // Where the kernel is to write, one after the other, `columns` runs of `words` words that belong
   // `pitch` words apart from `destination` on.
   ResultOperand route(void *destination, std::int64_t words, std::int64_t columns = 1,

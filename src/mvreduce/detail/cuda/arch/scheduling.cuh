@@ -1,6 +1,8 @@
 // Steers the compiler's ordering of instructions and its use of registers. Nothing here computes.
 #pragma once
 
+#include <mvreduce/portability.hpp>
+
 namespace mvr::cuda {
 
 // A branch that is never taken. Without one the assembler saves registers by mixing arithmetic
@@ -16,6 +18,9 @@ __device__ __forceinline__ void keep_loads_above() {
 template <class T>
 __device__ __forceinline__ void make_opaque(T *&pointer) {
   asm volatile("" : "+l"(pointer));
+}
+__device__ __forceinline__ void make_opaque(std::int64_t &number) {
+  asm volatile("" : "+l"(number));
 }
 __device__ __forceinline__ void make_opaque(unsigned &number) { asm volatile("" : "+r"(number)); }
 

@@ -6,6 +6,12 @@
 
 namespace mvr::cuda {
 
+// Room for six words of each thread of a block.
+__device__ __forceinline__ uint4 *exchange_buffer() {
+  __shared__ uint4 words[6 * block_threads];
+  return words;
+}
+
 // A vectorised pack is contiguous. The elements of any other are `inc` bytes apart, and aligned
 // only as T's parts are.
 template <class T, int Width, bool Vectorised>
@@ -68,7 +74,12 @@ struct Pack {
     memcpy(elements, words, bytes);
   }
 
+  // MayExchange lets it use 24 KB of shared memory.
+  template <bool MayExchange = true>
   __device__ __forceinline__ void store(char *to, std::int64_t inc) const {
+    if constexpr (MayExchange && Vectorised && words_stored_together > 1) {
+      if (__activemask() == ~0U) return store_together(to);
+    }
 #pragma unroll
     for (int at = 0; at < bytes; at += word) {
       store_word<word>(to + offset(at, inc), reinterpret_cast<const char *>(elements) + at);
@@ -76,6 +87,40 @@ struct Pack {
   }
 
  private:
+  static constexpr int words_stored_together = bytes % 16 != 0   ? 1
+                                               : bytes <= 96     ? bytes / 16
+                                               : bytes % 96 == 0 ? 6
+                                               : bytes % 64 == 0 ? 4
+                                               : bytes % 32 == 0 ? 2
+                                                                 : 1;
+
+  // For a whole warp, and a long pack. The words change lanes in shared memory, so that
+  // neighbouring lanes store neighbouring words. Half-filled sectors would take several times as
+  // long.
+  __device__ __forceinline__ void store_together(char *to) const {
+    constexpr unsigned each = words_stored_together;
+    uint4 *words = exchange_buffer() + threadIdx.x / warp_threads * warp_threads * 6;
+    const unsigned lane = threadIdx.x % warp_threads;
+#pragma unroll
+    for (int first = 0; first < bytes; first += 16 * each) {
+#pragma unroll
+      for (unsigned i = 0; i < each; ++i) {
+        uint4 word;
+        memcpy(&word, reinterpret_cast<const char *>(elements) + first + 16 * i, sizeof word);
+        words[lane * each + i] = word;
+      }
+      __syncwarp();
+#pragma unroll
+      for (unsigned i = lane; i < lane + each * warp_threads; i += warp_threads) {
+        const auto pack = __shfl_sync(~0U, reinterpret_cast<std::uintptr_t>(to), i / each);
+        const uint4 word = words[i];
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        store_word<16>(reinterpret_cast<char *>(pack + first + 16 * (i % each)), &word);
+      }
+      __syncwarp();
+    }
+  }
+
   __device__ __forceinline__ static std::int64_t offset(int at, std::int64_t inc) {
     return Vectorised ? at : at / size * inc + at % size;
   }

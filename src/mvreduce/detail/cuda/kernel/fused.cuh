@@ -104,7 +104,8 @@ class FusedBlock {
  public:
   // This starts to claim the block's slice, and moves the cursors past any peeled elements.
   template <class T, class... Others>
-  __device__ __forceinline__ FusedBlock(const FusedLaunch &launch, Cursor<T> &x, Others &...others)
+  __device__ __forceinline__ FusedBlock(const FusedLaunch &launch, Cursor<T> &x,
+                                        Cursor<Others> &...others)
       : launch_(launch),
         slices_(storage(), launch.partials + std::size_t{blockIdx.y} * gridDim.x * (SlotBytes / 8),
                 launch.counters + std::size_t{blockIdx.y} * fused_counters(gridDim.x), blockIdx.x,

@@ -71,18 +71,21 @@ class GroupedCursor : public Cursor<typename Format::Stored> {
     return {};
   }
 
+  // Unless `is_wanted`, the registers are left undefined.
   template <class Shape>
-  __device__ __forceinline__ Registers<Shape> load(const Tile<Shape> &tile) const {
+  __device__ __forceinline__ Registers<Shape> load(const Tile<Shape> &tile,
+                                                   bool is_wanted = true) const {
     Registers<Shape> sites;
 #pragma unroll
     for (int row = 0; row < Shape::rows; ++row) {
       const detail::Order::Place place = place_of(tile, row);
       each_word(place, [&](int offset, const char *at) {
         load_word<word, how>(reinterpret_cast<char *>(sites.stored[row]) + offset, at,
-                             tile.has(row));
+                             is_wanted && tile.has(row));
       });
       if constexpr (has_scales)
-        load_word<sizeof(float), how>(&sites.scales[row], this->first + place.scale, tile.has(row));
+        load_word<sizeof(float), how>(&sites.scales[row], this->first + place.scale,
+                                      is_wanted && tile.has(row));
     }
     return sites;
   }
@@ -117,13 +120,18 @@ class GroupedCursor : public Cursor<typename Format::Stored> {
   template <class Shape>
   __device__ __forceinline__ void prefetch(const Tile<Shape> &tile) const {
 #pragma unroll 1
-    for (int row = 0; row < Shape::rows && tile.has(row); ++row) {
-      const detail::Order::Place place = place_of(tile, row);
-#pragma unroll 1
-      for (int run = 0; run < site / together; ++run)
-        prefetch_to_l2(this->first + place.first + run * place.step);
-      if constexpr (has_scales) prefetch_to_l2(this->first + place.scale);
-    }
+    for (int row = 0; row < Shape::rows && tile.has(row); ++row)
+      prefetch_site(tile.pack + std::int64_t{row} * tile.row_step);
+  }
+
+  // It does nothing if the vector has no such site.
+  __device__ __forceinline__ void prefetch_site(std::int64_t index) const {
+    if (static_cast<std::uint64_t>(index) >= static_cast<std::uint64_t>(sites_)) return;
+    const detail::Order::Place place = Format::order().place(index, sites_, size);
+#pragma unroll(site / together <= 4 ? 4 : 1)
+    for (int run = 0; run < site / together; ++run)
+      prefetch_to_l2(this->first + place.first + run * place.step);
+    if constexpr (has_scales) prefetch_to_l2(this->first + place.scale);
   }
 
  private:

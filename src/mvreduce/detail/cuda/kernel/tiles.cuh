@@ -244,6 +244,13 @@ class Walk {
     }
   }
 
+  // Sites in fixed point take so much arithmetic that it pays to fetch the next tile meanwhile.
+  template <class... Cursors>
+  __device__ __forceinline__ void prefetch_tile_after(const Tile<Shape> &tile,
+                                                      const Cursors &...x) const {
+    if (tile.pack + tile_step() < end_) (tile_at(tile.pack + tile_step()).prefetch(x), ...);
+  }
+
   template <class Body>
   __device__ __forceinline__ void each_tile(const Body &body) const {
 #pragma unroll 1

@@ -13,6 +13,7 @@ struct KernelTraits {
   bool only_reduces;  // it writes no vector, and reduces no sites
   int binned_terms;   // the doubles that binned sums record for each element
   bool in_float;      // its arithmetic is
+  int rounded_sites;  // the vectors that it writes in fixed point
 
   [[nodiscard]] MVR_INLINE constexpr int width(Form form) const {
     return site > 1 ? site : form == Form::vectorised ? 16 / packed_bytes : 1;
@@ -36,14 +37,24 @@ struct KernelTraits {
     return elements < least_rows * width(key.form) ? least_rows : elements / width(key.form);
   }
 
-  // The blocks that a multiprocessor is to hold. 0 leaves the choice to the compiler.
+  // The blocks that a multiprocessor is to hold. 0 leaves the choice to the compiler, which will
+  // spill a few registers to fit one more, so the default mode makes the choice itself.
   [[nodiscard]] MVR_INLINE constexpr int resident_blocks(KernelKey key) const {
     namespace t = tuning::kernel;
-    if (key.form == Form::thread_per_vector || !only_reduces) return 0;
-    if (has_long_runs(key) && rows(key) * width(key.form) * bytes_read > t::bytes_in_flight)
-      return t::heavy_blocks;
-    if (operations > t::light_operations) return is_quick(key) ? t::heavy_blocks : 0;
-    return !records(key) ? t::light_blocks : key.form == Form::vectorised ? t::heavy_blocks : 0;
+    if (key.form == Form::thread_per_vector) return 0;
+    const int tile_elements = rows(key) * width(key.form), tile_bytes = tile_elements * bytes_read;
+    const bool is_light = only_reduces && operations <= t::light_operations;
+    if (records(key))
+      return only_reduces && (is_light ? key.form == Form::vectorised : is_quick(key))
+                 ? t::heavy_blocks
+                 : 0;
+    const bool is_long = tile_bytes > t::bytes_in_flight ||
+                         (key.form == Form::strided && tile_elements > t::tile_elements);
+    if (is_light) return is_long ? t::heavy_blocks : t::light_blocks;
+    const bool is_large = tile_bytes > t::most_bytes_of_heavy_tile ||
+                          operations > t::heavy_operations ||
+                          (rounded_sites > 1 && key.form == Form::strided);
+    return is_large ? 1 : t::heavy_blocks;
   }
 
  private:

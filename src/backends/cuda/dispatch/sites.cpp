@@ -1,0 +1,130 @@
+#include <backends/cuda/dispatch/operands.hpp>
+#include <backends/cuda/dispatch/policy.hpp>
+#include <backends/cuda/dispatch/sites.hpp>
+#include <runtime/errors.hpp>
+
+#include <algorithm>
+
+namespace mvr::cuda {
+namespace {
+
+using namespace detail;
+using std::int64_t;
+
+constexpr int64_t grid_x_limit = INT32_MAX;
+
+void check_weights(Workspace &workspace, const Weights &weights, int64_t sites) {
+  if (weights.data == nullptr || sites == 0) return;
+  if (!workspace.holds("the weights' pointer", weights.data) &&
+      !workspace.device.reaches_host_memory)
+    refuse("the weights are in host memory, but the context is a CUDA context");
+  if (reinterpret_cast<std::uintptr_t>(weights.data) % sizeof(mvr_z) != 0)
+    refuse("the weights are not aligned to 16 bytes");
+}
+
+// Whether the sites of these fields can be loaded in words of `elements` elements.
+bool is_aligned(const VectorInfo &info, const VectorArgument &x, int64_t fields, int64_t elements) {
+  return info.order.is_grouped() ||
+         (x.inc == 1 && has_whole_packs(x, fields, elements, info.element_bytes));
+}
+
+}  // namespace
+
+void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
+  CallOperands operands(workspace, functor, call);
+  check_weights(workspace, call.weights, call.length());
+  const Kernel &kernel = *find(*functor.cuda_kernels, {call.mode, Form::sites});
+  const LoadedKernel &loaded = workspace.device.load(kernel.code, 0, site_threads);
+  const int64_t tiles = ceil_div(call.weights.count, kernel.width);
+  const int64_t most = std::min({operands.most_vectors(), grid_x_limit / tiles, call.count});
+  if (most == 0)
+    refuse("one vector has more listed fields, weights or host results than a launch can take");
+
+  const int64_t groups = most * tiles,
+                chunks = std::max<int64_t>(ceil_div(call.length(), site_threads), 1);
+  const int64_t wave = int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
+  const Split split =
+      functor.results.size == 0
+          ? Split{std::min({chunks, grid_x_limit / groups, grid_x_limit / site_threads}), 2}
+          : split_into(blocks_for_sites(groups, chunks, wave), tuning::sites::fan_in,
+                       groups * std::max(kernel.accumulator_bytes, slot_bytes(0)));
+
+  SiteLaunch launch{};
+  launch.selection = call.selection();
+  launch.weights = call.weights;
+  launch.n = call.n;
+  launch.first_index = call.first_index;
+  launch.tree = workspace.tree(split.blocks, split.fan_in);
+  launch.blocks = split.blocks;
+  launch.weight_tiles = tiles;
+  launch.vectorised = call.n > 0;
+  for (int i = 0; launch.vectorised && i < functor.vectors.size; ++i) {
+    const VectorInfo &info = functor.vectors[i];
+    launch.vectorised = is_aligned(info, call.vectors[i], call.fields(), info.per_n);
+  }
+  launch.keeps_accumulators = call.accumulators != nullptr;
+  for (int64_t first = 0; first < call.count; first += most) {
+    const int64_t count = std::min(most, call.count - first);
+    launch.first_vector = call.first_vector + first;
+    launch.first_field = launch.selection.origin(launch.first_vector).field;
+    workspace.launch(loaded, count * tiles * split.blocks, site_threads,
+                     operands.pack(kernel, &launch, first, count));
+    operands.collect();
+  }
+}
+
+bool run_site_pairs(Workspace &workspace, const Functor &functor, const BlockCall &call) {
+  const Kernel *kernel = find(*functor.cuda_kernels, {Mode::plain, Form::all_pairs});
+  const VectorInfo &info = functor.vectors[0];
+  const Selection selection = call.selection();
+  if (kernel == nullptr || selection.sites == 0 || call.m + call.k > HostTable::capacity ||
+      !is_aligned(info, call.x, call.m, 1) || !is_aligned(info, call.y, call.k, 1)) {
+    return false;
+  }
+  const LoadedKernel &loaded = workspace.device.load(kernel->code, 1);
+  const bool to_host = !workspace.holds(functor.results[0].name, call.matrix);
+  const int64_t rows = call.rows(), column_words = 2 * rows * call.depth();
+  const int64_t in_column = ceil_div(rows, site_pairs_side) * selection.slices *
+                            ceil_div(call.weights.count, site_pairs_weights);
+  const int64_t most =
+      std::min(to_host ? HostResults::capacity / column_words : call.k, grid_x_limit / in_column);
+  if (loaded.dynamic_shared_bytes < kernel->shared_bytes || most == 0) return false;
+  if (to_host) workspace.check_can_wait_for(functor.results[0].name);
+  check_weights(workspace, call.weights, selection.sites);
+
+  for (int64_t first = 0; first < call.columns(); first += most) {
+    const int64_t columns = std::min(most, call.columns() - first), size = info.element_bytes;
+    const int64_t groups = in_column * ceil_div(columns, site_pairs_side);
+    const int64_t parts =
+        2 * groups > counter_count
+            ? 1
+            : blocks_for_sites(groups, ceil_div(selection.sites, tuning::sites::least_pair_sites),
+                               workspace.device.multiprocessors);
+    workspace.table.clear();
+    SitePairsLaunch launch{workspace.table.operand(call.x, call.n, call.m, size),
+                           workspace.table.operand(call.y.from(first * selection.joined, size),
+                                                   call.n, columns * selection.joined, size),
+                           selection,
+                           call.weights,
+                           call.n,
+                           call.ld,
+                           static_cast<mvr_z *>(call.matrix) + first * call.ld * call.depth(),
+                           workspace.scratch()->counters,
+                           static_cast<int>(rows),
+                           static_cast<int>(columns),
+                           static_cast<unsigned>(parts)};
+    if (to_host) {
+      workspace.results.expect(columns * column_words, /*may_tag=*/false);
+      const ResultOperand staged =
+          workspace.results.route(launch.matrix, column_words, columns, 2 * call.ld * call.depth());
+      launch.matrix = reinterpret_cast<mvr_z *>(staged.data);
+      launch.ld = rows;
+    }
+    void *parameters[] = {&launch, &workspace.table.send(block_table_words)};
+    workspace.launch(loaded, groups * parts, block_threads, parameters, kernel->shared_bytes);
+    if (to_host) workspace.results.collect(workspace.queue);
+  }
+  return true;
+}
+
+}  // namespace mvr::cuda

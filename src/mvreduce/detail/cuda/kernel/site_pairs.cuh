@@ -1,0 +1,236 @@
+// The block form of Project(conj(x) @ y, w), which is a meson field. At each site a block makes the
+// 32 x 32 inner products on the matrix instructions, once, and then adds them to the sums of every
+// weight. A matrix product for each weight would take several times the arithmetic.
+#pragma once
+
+#include <mvreduce/detail/cuda/arch/async_copy.cuh>
+#include <mvreduce/detail/cuda/arch/matrix.cuh>
+#include <mvreduce/detail/cuda/kernel/batch.cuh>
+#include <mvreduce/order.hpp>
+
+namespace mvr::cuda {
+
+// Four sites of the block's x and y and of its weights, in shared memory. `Format` is a
+// detail::Element with the functor's site.
+template <class Format>
+struct alignas(16) PairStage {
+  using T = typename Format::Stored;
+  static constexpr int sites = 4, size = Format::order().site, padded = (size + 3) / 4 * 4;
+
+  // The x come first. With four spare elements, neighbouring rows start in different banks.
+  alignas(16) T rows[2 * site_pairs_side][sites * padded + 4];
+  double2 weights[site_pairs_weights][sites];
+};
+
+template <class Format>
+class SitePairs {
+  using Stage = PairStage<Format>;
+  using T = typename Stage::T;
+  static constexpr int side = site_pairs_side, stages = tuning::sites::pair_stages;
+  static constexpr int at_once = 2;  // the sites whose products a thread holds
+  static constexpr bool is_grouped = Format::order().is_grouped();
+  static_assert(2 * side * Stage::sites == block_threads);
+
+ public:
+  static constexpr int shared_bytes = stages * sizeof(Stage);
+
+  // The groups vary fastest over the grid, so the parts of one group start long after each other.
+  __device__ __forceinline__ SitePairs(const SitePairsLaunch &launch,
+                                       const Table<block_table_words> &table)
+      : launch_(launch), table_(table), group_(blockIdx.x % (gridDim.x / launch.parts)) {
+    unsigned rest = group_;
+    const auto take = [&](std::int64_t count, int tile) {
+      const auto tiles = static_cast<unsigned>(detail::ceil_div(count, tile));
+      const unsigned own = rest % tiles;
+      rest /= tiles;
+      return static_cast<int>(own) * tile;
+    };
+    first_weight_ = take(launch.weights.count, site_pairs_weights);
+    first_row_ = take(launch.rows, side);
+    first_column_ = take(launch.columns, side);
+    slice_ = rest;
+    weights_ = static_cast<int>(
+        min(launch.weights.count - first_weight_, std::int64_t{site_pairs_weights}));
+  }
+
+  __device__ __forceinline__ void run() {
+    extern __shared__ uint4 dynamic_storage[];
+    auto *ring = reinterpret_cast<Stage *>(dynamic_storage);
+    const unsigned part = claim_part();
+    const std::int64_t all = detail::ceil_div(launch_.selection.sites, Stage::sites);
+    const std::int64_t first = all * part / launch_.parts, end = all * (part + 1) / launch_.parts;
+    const Source source = own_source();
+    const auto fill = [&](std::int64_t stage, int place) {
+      if (stage < end) start_filling(ring[place], source, stage * Stage::sites);
+      end_batch_of_copies();
+    };
+#pragma unroll 1
+    for (int ahead = 0; ahead < stages - 1; ++ahead) fill(first + ahead, ahead);
+    int place = 0;
+#pragma unroll 1
+    for (std::int64_t stage = first; stage < end; ++stage, place = (place + 1) % stages) {
+      wait_for_copies<stages - 2>();
+      __syncthreads();  // everyone's copies of this stage have come, and everyone has left the last
+      fill(stage + stages - 1, (place + stages - 1) % stages);
+#pragma unroll
+      for (int s = 0; s < Stage::sites; s += at_once) add(ring[place], s);
+    }
+    add_to_matrix(part);
+  }
+
+ private:
+  // The vector of which a thread copies a quarter.
+  struct Source {
+    VectorOperand operand;
+    detail::Position origin;
+    const mvr_z *weights;
+    bool exists;
+  };
+
+  // By ticket, so that every earlier part belongs to a block that is running.
+  [[nodiscard]] __device__ __forceinline__ unsigned claim_part() const {
+    __shared__ unsigned part;
+    if (threadIdx.x == 0)
+      part = launch_.parts == 1 ? 0 : atomicInc(launch_.counters + 2 * group_, launch_.parts - 1);
+    __syncthreads();
+    return part;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Source own_source() const {
+    const int row = static_cast<int>(threadIdx.x / 4);
+    const bool is_x = row < side;
+    const int vector = is_x ? first_row_ + row : first_column_ + row - side;
+    const bool exists = vector < (is_x ? launch_.rows : launch_.columns);
+    return {is_x ? launch_.x : launch_.y,
+            launch_.selection.origin((exists ? vector : 0) * launch_.selection.slices + slice_),
+            launch_.weights.of(slice_, first_weight_ + (row < weights_ ? row : 0)), exists};
+  }
+
+  // Four neighbouring threads copy neighbouring addresses: four sites in a grouped order, and
+  // otherwise four elements of a site. Each finds one site, and tells the others.
+  __device__ __forceinline__ void start_filling(Stage &stage, const Source &source,
+                                                std::int64_t first) const {
+    constexpr int size = sizeof(T), together = Format::order().together;
+    const int row = static_cast<int>(threadIdx.x / 4), own = static_cast<int>(threadIdx.x % 4);
+    const auto sites =
+        static_cast<int>(min(launch_.selection.sites - first, std::int64_t{Stage::sites}));
+    const std::int64_t index = first + (own < sites ? own : 0);
+    const detail::Position position = launch_.selection.at(source.origin, index);
+    const detail::Order::Place place = Format::order().place(position.site, launch_.n, size);
+    const char *site = first_of(source.operand, table_, position.field) + place.first;
+    std::int64_t step = place.step;
+    make_opaque(step);  // or each of its multiples is kept in registers between stages
+#pragma unroll
+    for (int i = 0; i < Stage::padded; ++i) {
+      const int s = is_grouped ? own : i / (Stage::padded / 4),
+                c = is_grouped ? i : i % (Stage::padded / 4) * 4 + own;
+      const bool is_element = c < Stage::size;
+      const std::int64_t offset = is_grouped ? c / together * step + c % together * size : c * size;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const char *from = is_grouped ? site
+                                    : reinterpret_cast<const char *>(__shfl_sync(
+                                          ~0U, reinterpret_cast<std::uintptr_t>(site), s, 4));
+      start_copy<size>(&stage.rows[row][s * Stage::padded + c], from + (is_element ? offset : 0),
+                       source.exists && s < sites && is_element);
+    }
+    if (row < site_pairs_weights)
+      start_copy<sizeof(mvr_z)>(&stage.weights[row][own], source.weights + index,
+                                row < weights_ && own < sites);
+  }
+
+  // A warp has 16 rows and 8 columns, which are two tiles of the matrix instruction.
+  [[nodiscard]] __device__ __forceinline__ static int own_row(int tile) {
+    return static_cast<int>(threadIdx.x / warp_threads / 4) * 16 + 8 * tile + quad();
+  }
+  [[nodiscard]] __device__ __forceinline__ static int warp_column() {
+    return static_cast<int>(threadIdx.x / warp_threads % 4) * 8;
+  }
+
+  __device__ __forceinline__ void add(const Stage &stage, int first) {
+    const auto element = [&](int row, int at) {
+      using Pair = std::conditional_t<sizeof(T) == 16, double2, float2>;
+      const Pair value = *reinterpret_cast<const Pair *>(&stage.rows[row][at + lane_in_quad()]);
+      return math::Z{value.x, value.y};
+    };
+    math::Z products[at_once][2][2] = {};
+#pragma unroll
+    for (int c = 0; c < Stage::padded; c += 4) {
+#pragma unroll
+      for (int s = 0; s < at_once; ++s) {
+        const math::Z y = element(side + warp_column() + quad(), (first + s) * Stage::padded + c);
+#pragma unroll
+        for (int tile = 0; tile < 2; ++tile) {
+          multiply_add(products[s][tile][0], products[s][tile][1],
+                       math::conjugate(element(own_row(tile), (first + s) * Stage::padded + c)), y);
+        }
+      }
+    }
+#pragma unroll
+    for (int j = 0; j < site_pairs_weights; ++j) {
+      if (j >= weights_) break;
+#pragma unroll
+      for (int s = 0; s < at_once; ++s) {
+        const double2 weight = stage.weights[j][first + s];
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+          const math::Z product = products[s][i / 2][i % 2];
+          math::Z &sum = sums_[j][i];
+          sum.re = fma(-product.im, weight.y, fma(product.re, weight.x, sum.re));
+          sum.im = fma(product.im, weight.x, fma(product.re, weight.y, sum.im));
+        }
+      }
+    }
+  }
+
+  // The sums of a block are too many for the scratch memory. So the parts add theirs to the matrix
+  // itself, one after the other, which also fixes the order of the additions.
+  __device__ __forceinline__ void add_to_matrix(unsigned part) const {
+    unsigned *turn = launch_.counters + 2 * group_ + 1;
+    if (part > 0 && threadIdx.x == 0) {
+      for (PollLimit limit; atomicAdd(turn, 0) != part;) limit.count_poll();
+      __threadfence();
+    }
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const int row = first_row_ + own_row(i / 2),
+                column = first_column_ + warp_column() + 2 * lane_in_quad() + i % 2;
+      if (row >= launch_.rows || column >= launch_.columns) continue;
+      mvr_z *entry =
+          launch_.matrix + first_weight_ +
+          ((row + column * launch_.ld) * launch_.selection.slices + slice_) * launch_.weights.count;
+      math::Z totals[site_pairs_weights];
+#pragma unroll
+      for (int j = 0; j < site_pairs_weights; ++j) {
+        totals[j] = sums_[j][i];
+        if (part > 0 && j < weights_)
+          totals[j] += math::Z{__ldcg(&entry[j].re), __ldcg(&entry[j].im)};
+      }
+#pragma unroll
+      for (int j = 0; j < site_pairs_weights; ++j) {
+        if (j < weights_) entry[j] = {math::canonical(totals[j].re), math::canonical(totals[j].im)};
+      }
+    }
+    if (launch_.parts == 1) return;
+    __syncthreads();
+    if (threadIdx.x != 0) return;
+    __threadfence();
+    atomicExch(turn, (part + 1) % launch_.parts);
+  }
+
+  const SitePairsLaunch &launch_;
+  const Table<block_table_words> &table_;
+  unsigned group_, slice_;
+  int first_weight_, first_row_, first_column_, weights_;
+  math::Z sums_[site_pairs_weights][4] = {};
+};
+
+template <class Format>
+static __global__ void __launch_bounds__(block_threads, 1)
+    site_pairs_kernel(const __grid_constant__ SitePairsLaunch launch,
+                      const __grid_constant__ Table<block_table_words> table) {
+  wait_then_let_next_kernel_start();
+  SitePairs<Format>(launch, table).run();
+}
+
+}  // namespace mvr::cuda
