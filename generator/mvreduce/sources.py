@@ -40,7 +40,7 @@ def stems(functor_files: Sequence[Path]) -> list[str]:
 
 def generator_modules() -> list[Path]:
     """The Python files that decide what is generated."""
-    folders = (".", "language", "ir", "codegen")
+    folders = (".", "language", "language/sites", "ir", "codegen")
     modules = (path for folder in folders for path in (Path(__file__).parent / folder).glob("*.py"))
     return [*modules, *shipped_functors()]  # a functor file may instantiate those
 

@@ -13,10 +13,13 @@ from ..ir.variants import Variant
 
 MOST_INLINED = 1000  # an element's or a site's arithmetic, or a finaliser
 MOST_INLINED_OFTEN = 250  # the same in an all-pairs kernel, and a combiner: dozens of copies
+MOST_INLINED_ONCE = 2000  # the same in a functor of sites, whose kernels have one copy each
 MOST_INLINED_OPERATION = 10  # within arithmetic that is itself too long to inline
 MOST_UNROLLED_SITE = 4000  # loading a whole site, its arithmetic, and reducing it
 MOST_INLINED_REDUCTIONS = 16  # whose merges and values are inlined; a variance counts as several
 REDUCTIONS_IN_VARIANCE = 4
+MOST_HELD_BYTES = 576  # the sites that a thread keeps in registers
+MOST_PAIRED_SITE = 16  # elements: a meson field stages larger sites in too much shared memory
 LOAD, REDUCTION = 8, 20
 
 _ELEMENTARY = """exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh arcsin arccos arctan

@@ -26,7 +26,10 @@ def _explain(functor: Instance) -> Iterator[str]:
         work = {
             "reads": [vector.name for vector in each.vectors if vector.read],
             "writes": [vector.name for vector in each.written],
-            "reduces with": [reduction.node.detail.name for reduction in each.vector_reductions],
+            "reduces with": [
+                *(reduction.node.detail.name for reduction in each.vector_reductions),
+                *["an array of sums"] * (each.array_sums.reals > 0),
+            ],
         }
         said = (f"{verb} {', '.join(names)}" for verb, names in work.items() if names)
         yield f"  pass {number}: {'; '.join(said)}"

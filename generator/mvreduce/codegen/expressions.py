@@ -60,14 +60,19 @@ class Writer:
         long = (node for node in nodes if size_of(node, variant) > MOST_INLINED_OPERATION)
         called = set() if is_inlined else {n for n in long if not self._has_float_form(n)}
         definitions = sorted({_definition(node.op) for node in called})
+        has_scales = any(node.op == "scale" for node in nodes)
         for node in nodes:
             text[node] = leaves.get(node) or self._expression(node, text, node in called)
-            is_plain = node.op == "constant" or text[node].isidentifier()
+            is_plain = node.op == "constant" or not text[node] or text[node].isidentifier()
             # A vector's new value has a name, since its old one is gone once any is assigned.
             is_named = uses[node] > 1 or len(text[node]) > _LONGEST_INLINE or node in roots
             if is_named and not is_plain:
                 name = f"_t{len(statements)}"
-                statements.append(f"const {self.type_of(node)} {name} = {_bare(text[node])};")
+                # A scale may have been all that needed this value, and only fixed point has one.
+                unused = "[[maybe_unused]] " * has_scales
+                statements.append(
+                    f"{unused}const {self.type_of(node)} {name} = {_bare(text[node])};"
+                )
                 text[node] = name
         return Body(definitions + statements, [text[root] for root in roots], size, is_inlined)
 
@@ -77,6 +82,8 @@ class Writer:
 
     def type_of(self, node: Node) -> str:
         kind = node.kinds[self.variant]
+        if node.op == "scale":
+            return "auto"
         return kind.in_float if node in self.in_float else kind.cxx
 
     def _has_float_form(self, node: Node) -> bool:
@@ -104,7 +111,13 @@ class Writer:
         if node.op == "convert":
             return self._converted(node.args[0], text[node.args[0]], kind, in_float)
         if node.op == "stored":
-            return self._stored(node, text[node.args[0]])
+            return self._stored(node, *(text[arg] for arg in node.args))
+        if node.op == "scale":
+            storage, values = variant.of_vector(node.detail).storage, map(text.get, node.args)
+            return (
+                f"math::scale_of<{storage.integer}>({', '.join(map(str, values))})"
+                * storage.is_fixed
+            )
         kinds = OPERATIONS[node.op].operand_kinds([arg.kinds[variant] for arg in node.args])
         has_float_form = self._has_float_form(node)
         takes_floats = in_float and (has_float_form or Kind.COMPLEX not in kinds)
@@ -137,9 +150,9 @@ class Writer:
         is_call = operation.cxx.startswith("math::")
         return operation.cxx.format(*(map(_bare, operands) if is_call else operands))
 
-    def _stored(self, node: Node, text: str) -> str:
+    def _stored(self, node: Node, text: str, scale: str = "") -> str:
         """The value that a vector holds once `text` has been assigned to it."""
-        (arg,), storage = node.args, self.variant.of_vector(node.detail).storage
+        arg, storage = node.args[0], self.variant.of_vector(node.detail).storage
         if storage.kind is Kind.INT:
             return f"math::widened(math::to<{storage.cxx}>({_bare(text)}))"
         in_float = node in self.in_float
@@ -148,7 +161,8 @@ class Writer:
             is_rounded = storage.is_single and not in_float
             return f"math::rounded_to_float({_bare(value)})" if is_rounded else value
         if storage.is_fixed:
-            value = f"math::rounded_to_scale({_bare(value)}, _at.scale{self.scales.index(node)})"
+            scale = scale or f"_at.scale{self.scales.index(node)}"
+            value = f"math::rounded_to_scale({_bare(value)}, {scale})"
         else:
             value = f"math::decoded(math::encoded<{storage.cxx}>({_bare(value)}))"
         return value if in_float else f"math::widened({value})"

@@ -15,6 +15,7 @@ _MOST_VECTORS = 8
 _MOST_REDUCTIONS = 8
 _MOST_PASSES = 8
 _MOST_OPERATIONS = 100
+_MOST_PACK_BYTES = 64  # in a grouped order a pack is a whole site
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,17 @@ class FusedPass:
 
 
 def can_fuse(passes: Sequence[Instance]) -> bool:
-    """A thread must meet the same elements in every pass, in any order, 16 bytes at a time."""
+    """A thread must meet the same elements in every pass, in any order, a pack at a time."""
     vectors = {vector.name: vector.format for each in passes for vector in each.vectors}
     return (
         1 < len(passes) <= _MOST_PASSES
         and len(vectors) <= _MOST_VECTORS
         and len(set(vectors.values())) == 1
+        and all(format.storage.is_fixed or not format.is_grouped for format in vectors.values())
         and not any(
-            each.site > 1
+            each.takes_sites
+            or each.site_reductions
+            or each.site * each.vectors[0].format.bytes > _MOST_PACK_BYTES
             or each.ordered
             or each.definition.takes_repeats
             or len(each.vector_reductions) > _MOST_REDUCTIONS

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..ir.graph import Level, Node, reachable
@@ -16,7 +18,8 @@ from ..ir.variants import Variant
 from . import code_size
 from .expressions import Writer, narrowed
 from .fusing import can_fuse, fused_passes
-from .parts import PLAIN, REPRODUCIBLE, CombinerCode, Mode, Number, Reduction, Vector
+from .parts import PLAIN, REPRODUCIBLE, Mode, Number, Reduction, Vector
+from .reducers import ArraySums, Reducers
 
 _MOST_TABLE_WORDS = 192  # the generated kernels assert that it fits abi/cuda.hpp
 
@@ -31,6 +34,7 @@ class Instance:
             functor, _ = with_distinct_vectors(
                 functor, lambda x, y: self._formats[x] != self._formats[y]
             )
+        self.takes_sites, self.weights = functor.takes_sites, functor.weights
         self.owner = owner
         self.definition = functor
         self.variant = variant
@@ -41,12 +45,15 @@ class Instance:
         self.parameters = [self._add_parameter(parameter) for parameter in functor.parameters]
         self.written = [vector for vector in self.vectors if vector.written]
         self.grouped = [vector for vector in self.vectors if vector.format.is_grouped]
-        self.site = max([functor.site, *(vector.format.order.site for vector in self.grouped)])
+        orders = [] if self.takes_sites else [vector.format.order for vector in self.grouped]
+        self.site = max([functor.site, *(order.site for order in orders)])
         self.has_halves = any(v.storage.encoding in ("half", "bfloat16") for v in self.vectors)
         self.converts_halves = any(v.storage.encoding == "half" for v in self.vectors)
         self.in_float = any(vector.variant.in_float for vector in self.vectors)
 
-        self.has_block_kernels = not (self.grouped or self.has_halves or self.in_float)
+        self.has_block_kernels = not (
+            self.grouped or self.has_halves or self.in_float or self.takes_sites
+        )
         # The matrix units, which take the all-pairs form of an inner product, have no integers.
         self.is_inner_product = (
             functor.is_inner_product and self.has_block_kernels and variant.kind is not Kind.INT
@@ -55,7 +62,13 @@ class Instance:
             functor.all_pairs and self.has_block_kernels and not self.is_inner_product
         )
         self.results = [
-            Number(name, position, node.kinds[variant], functor.result_argument(name))
+            Number(
+                name,
+                position,
+                node.kinds[variant],
+                functor.result_argument(name),
+                node.detail if node.op == "array" else (),
+            )
             for position, (name, node) in enumerate(functor.results.items())
         ]
         # The pairs of vectors for which it matters whether the caller passed the same one.
@@ -69,20 +82,36 @@ class Instance:
         # The bits of a pass must not depend on whether it has loaded a value or computed it again.
         floats = [v.name for v in self.vectors if v.storage.is_single and not functor.pass_of]
         self._safe_to_square = safe_to_square(functor.nodes, floats)
-        self._still_floats = still_floats(functor.nodes, floats, variant)
-        outputs = [self._unrounded(v.stored) for v in functor.vectors if v.stored]
+        outputs = [
+            self._unrounded(node)
+            for v in functor.vectors
+            if v.stored
+            for node in _entries(v.stored)
+        ]
         variants = {v.name: variant.of_vector(v.own) for v in whole.vectors}
         self._nodes = reachable([*functor.nodes, *outputs])
         self._in_float = done_in_float(self._nodes, variant, variants)
-        self.combiners: list[CombinerCode] = []
-        reductions = [self._reduction(i, node) for i, node in enumerate(functor.reductions)]
+        self.array_sums = ArraySums(functor, variant)
+        reducers = Reducers(
+            variant,
+            self._in_float,
+            self._safe_to_square,
+            still_floats(functor.nodes, floats, variant),
+        )
+        scalars = (node for node in functor.reductions if node not in self.array_sums.nodes)
+        reductions = list(itertools.starmap(reducers.of, enumerate(scalars)))
+        self.combiners = reducers.combiners
         self.vector_reductions = [r for r in reductions if r.node.level is Level.RESULT]
         self.site_reductions = [r for r in reductions if r.node.level is Level.SITE]
         self.element_terms = [r for r in reductions if r.node.args[0].level is Level.ELEMENT]
         self.site_terms = [r for r in reductions if r.node.args[0].level is Level.SITE]
-        self.has_sums = any(r.is_floating_sum for r in reductions)
+        self.has_sums = any(r.is_floating_sum for r in reductions) or self.array_sums.reals > 0
         self.modes = [PLAIN, REPRODUCIBLE] if self.has_sums else [PLAIN]
-        self.has_only_sums = self.has_sums and all(r.is_only_bins for r in self.vector_reductions)
+        self.has_only_sums = (
+            self.has_sums
+            and bool(self.vector_reductions)
+            and all(r.is_only_bins for r in self.vector_reductions)
+        )
         self.binned_terms = sum(
             r.binned_terms for r in self.vector_reductions if r in self.element_terms
         )
@@ -97,6 +126,7 @@ class Instance:
         self.fused_passes = fused_passes(self.passes) if can_fuse(self.passes) else []
 
         roots = [*outputs, *(r.term for r in self.element_terms)]
+        roots += [node.args[0] for node in self.array_sums.nodes]
         writer = self._writer(reductions, roots)
         self.element = writer.write(roots)
         # A site in fixed point is measured before any of its values can be read back.
@@ -106,7 +136,9 @@ class Instance:
         ]
         self.per_site = writer.write([r.term for r in self.site_terms])
         self.condition = writer.write([functor.condition] if functor.condition else [])
-        self.finaliser = writer.write(list(functor.results.values()))
+        self.finaliser = writer.write(
+            [n for node in functor.results.values() for n in _entries(node)]
+        )
 
     @property
     def kernel_key(self) -> object:
@@ -115,20 +147,29 @@ class Instance:
 
     @property
     def bytes_read(self) -> float:
-        """For each element, over all the passes."""
-        return sum(vector.format.bytes * self.times("read", vector) for vector in self.vectors)
+        """For each unit of n, over all the passes."""
+        return sum(vector.bytes * self.times("read", vector) for vector in self.vectors)
 
     @property
     def bytes_written(self) -> float:
-        return sum(vector.format.bytes * self.times("written", vector) for vector in self.vectors)
+        return sum(vector.bytes * self.times("written", vector) for vector in self.vectors)
 
     @property
     def granule(self) -> int:
         """What n must be a multiple of."""
         return self.site * math.lcm(*(max(vector.format.group, 1) for vector in self.vectors))
 
+    @property
+    def paired_positions(self) -> list[list[int]]:
+        """Those of the vectors in each of `pairs`."""
+        return [[v.position for v in self.vectors if v.name in pair] for pair in self.pairs]
+
     def first_of_format(self, vector: Vector) -> int:
-        return next(other.position for other in self.vectors if other.format == vector.format)
+        return next(
+            other.position
+            for other in self.vectors
+            if (other.format, other.elements) == (vector.format, vector.elements)
+        )
 
     def times(self, use: str, vector: Vector) -> int:
         """In how many passes the vector is "read" or "written"."""
@@ -183,10 +224,27 @@ class Instance:
         return self.site == 1 or has_scales or self.site * each <= code_size.MOST_UNROLLED_SITE
 
     @property
+    def holds_sites(self) -> bool:
+        """Whether a GPU thread loads its sites into registers, in a functor of sites."""
+        return sum(vector.bytes for vector in self.vectors) <= code_size.MOST_HELD_BYTES
+
+    @property
+    def has_site_pairs_kernel(self) -> bool:
+        x, *_ = self.vectors
+        is_suited = x.elements <= code_size.MOST_PAIRED_SITE and x.storage.size >= 8
+        return (
+            self.definition.all_pairs
+            and self.definition.is_projected_inner_product
+            and is_suited
+            and not self.in_float
+        )
+
+    @property
     def inlines_reducers(self) -> bool:
         count = sum(
             code_size.REDUCTIONS_IN_VARIANCE if node.detail.name == "Variance" else 1
             for node in self.definition.reductions
+            if node not in self.array_sums.nodes
         )
         return count <= code_size.MOST_INLINED_REDUCTIONS
 
@@ -202,6 +260,7 @@ class Instance:
             "only_reduces": self._only_reduces,
             "binned_terms": self.binned_terms,
             "in_float": self.in_float,
+            "rounded_sites": sum(vector.storage.is_fixed for vector in self.written),
         }
 
     @property
@@ -212,6 +271,8 @@ class Instance:
         """
         if self.passes:
             return []
+        if self.takes_sites:
+            return [(mode, "sites") for mode in self.modes]
         kernels = [(mode, "strided") for mode in self.modes]
         if self.definition.takes_repeats or not self.vectors:
             return kernels
@@ -263,7 +324,17 @@ class Instance:
         own_type = None if own.cxx == self.variant.cxx else own.cxx.replace("math::", "mvr::math::")
         written, position = parameter.stored is not None, len(self.vectors)
         self.vectors.append(
-            Vector(name, position, own, self._formats[name], read, written, True, own_type)
+            Vector(
+                name,
+                position,
+                own,
+                self._formats[name],
+                read,
+                written,
+                True,
+                own_type,
+                parameter.shape or (),
+            )
         )
         return self.vectors[-1]
 
@@ -275,46 +346,16 @@ class Instance:
         is_encoded = node.op == "stored" and self.variant.of_vector(node.detail).storage.encoding
         return node.args[0] if is_encoded else node
 
-    def _reduction(self, position: int, node: Node) -> Reduction:
-        reducer, term = node.detail, node.args[0]
-        # Users' templates know the terms by these names.
-        name = f"{'fold' if reducer.combiner else reducer.name.lower()}{position}"
-        kind, cxx, in_float = term.kinds[self.variant], reducer.name, term in self._in_float
-        if cxx == "Sum" and in_float and term.op == "abs2" and kind is Kind.REAL:
-            cxx, term = "SumOfSquares", term.args[0]  # which a float's range does not limit
-            kind = term.kinds[self.variant]
-        elif cxx == "Norm" and (in_float or term in self._safe_to_square):
-            cxx = "UnscaledNorm"
-        typed = kind.in_float if in_float else kind.cxx
-        if combiner := reducer.combiner:
-            identity = Writer(self.variant, {}).write([combiner.identity])
-            self.combiners.append(
-                CombinerCode.of(f"Combiner{position}", self.variant, combiner.value, identity)
-            )
-            return Reduction(
-                name, kind, f"reducers::Combined<Combiner{position}>", node, term, typed
-            )
-        if cxx in ("Max", "Min", "ArgMax", "ArgMin"):
-            kept = "float" if term in self._still_floats else typed
-            return Reduction(name, kind, f"reducers::{cxx}<{kept}>", node, term, typed)
-        floating = kind is not Kind.INT
-        return Reduction(
-            name,
-            kind,
-            f"reducers::{cxx}<{typed}, Summation>",
-            node,
-            term,
-            typed,
-            is_floating_sum=floating,
-            is_only_bins=floating and cxx != "Variance",  # which also counts its terms
-        )
-
     def _leaf(self, node: Node) -> str | None:
         match node.op:
-            case "vector":
-                storage = self._formats[node.detail].storage
-                is_half = storage.encoding and not storage.is_fixed
-                value = f"math::decoded({node.detail})" if is_half else str(node.detail)
+            case "vector" if self.takes_sites:
+                return str(node.detail)  # which only its components use
+            case "vector" | "component":
+                name = node.args[0].detail if node.args else node.detail
+                storage = self._formats[name].storage
+                value = f"{name}[{node.detail}]" if node.args else str(name)
+                if storage.encoding and not storage.is_fixed:
+                    value = f"math::decoded({value})"
                 if node not in self._in_float:
                     return f"math::widened({value})"
                 return value if storage.is_single else narrowed(value)
@@ -331,14 +372,20 @@ class Instance:
     def _writer(self, reductions: list[Reduction], roots: list[Node]) -> Writer:
         leaves = {node: text for node in self._nodes if (text := self._leaf(node))}
         value = "_accumulator.{}.value()" if self.inlines_reducers else "_value(_accumulator.{})"
-        leaves |= {r.node: value.format(r.name) for r in reductions}
+        leaves |= {r.node: value.format(r.name) for r in reductions} | self.array_sums.values
         halves = [v.name for v in self.vectors if v.storage.encoding == "half"]
         safe = self._safe_to_square - self._in_float
         safe |= set() if self.definition.pass_of else still_halves(self._nodes, halves)
         scales = [
             node
             for node in reachable(roots, through_reductions=False)
-            if node.op == "stored" and self.variant.of_vector(node.detail).storage.is_fixed
+            if node.op == "stored" and len(node.args) == 1  # in a functor of sites it has its scale
+            if self.variant.of_vector(node.detail).storage.is_fixed
         ]
         most = code_size.MOST_INLINED_OFTEN if self.has_pairs_kernel else code_size.MOST_INLINED
+        most = code_size.MOST_INLINED_ONCE if self.takes_sites else most
         return Writer(self.variant, leaves, safe, self._in_float, scales, most)
+
+
+def _entries(node: Node) -> Sequence[Node]:
+    return node.args if node.op in ("site", "array") else [node]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from ..ir.formats import Format, Storage
@@ -22,6 +23,16 @@ class Vector:
     written: bool
     is_vector: bool = True
     own_type: str | None = None  # the C++ type of its elements, if that is not Tgpu
+    shape: tuple[int, ...] = ()  # of a site, if n counts sites
+
+    @property
+    def elements(self) -> int:
+        """For each unit of n."""
+        return math.prod(self.shape)
+
+    @property
+    def bytes(self) -> float:
+        return self.format.bytes * self.elements
 
     @property
     def storage(self) -> Storage:
@@ -40,7 +51,12 @@ class Number:
     position: int
     kind: Kind
     argument: str
+    shape: tuple[int, ...] = ()  # of an array result
     is_vector: bool = False
+
+    @property
+    def entries(self) -> int:
+        return math.prod(self.shape)
 
     @property
     def type(self) -> str:

@@ -123,6 +123,8 @@ def _why_left_out(functor: Instance) -> str | None:
     """A user's template sees a vector as an array of Tgpu, and a functor as one INFUNC."""
     if functor.passes:
         return ": it has several passes, and so no one INFUNC"
+    if functor.takes_sites:
+        return ": it takes whole sites, and INFUNC takes elements"
     if all(vector.variant.is_plain for vector in functor.vectors):
         return None
     return f"_{functor.variant.suffix}: its vectors are not plain arrays of floats or doubles"

@@ -26,6 +26,7 @@ from .drawing import FIRST_RANGE, Case, Drawer, Range, draw
 from .library import Layout, Library, UnavailableError, extents
 from .meaning import evaluate, evaluate_long_scan, evaluate_scan
 from .memory import Array, rounded
+from .site_checking import SiteCheck
 from .tolerance import Tolerance, assert_close
 
 # Sites x vectors: part of a warp, a warp, a block, and many blocks with a ragged end.
@@ -68,6 +69,13 @@ def check(source: Path, name: str, variant: str, backend: str, library: str | No
     _require_laws(defined, own)
     if isinstance(defined, Scan):
         _ScanCheck(compiled, ScanInstance(defined, own)).run()
+    elif defined.takes_sites:
+        instance = Instance(defined, own)
+        sites = SiteCheck(compiled, instance)
+        sites.run()
+        _report_unchecked(
+            instance.name, sites.drawer, len(instance.results) + len(instance.vectors)
+        )
     else:
         _FunctorCheck(compiled, Instance(defined, own)).run()
 
@@ -217,7 +225,7 @@ class _FunctorCheck:
 
     def _compare(self, case: Case, layouts: Sequence[Layout]) -> None:
         instance = self._instance
-        count, n = extents(case.arguments)
+        count, n = extents(instance, case.arguments)
         names = [parameter.name for parameter in instance.parameters]
         arrays = dict(zip(names, case.arguments, strict=True))
         repeated = [name for name in names if sum(a is arrays[name] for a in case.arguments) > 1]

@@ -6,7 +6,7 @@ import ctypes
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from ctypes import byref, c_int64, c_size_t, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,15 +40,32 @@ class Layout:
         steps = np.arange(n) if self.inc >= 0 else np.arange(n)[::-1]
         return np.add.outer(np.arange(count) * self.stride, steps * abs(self.inc))
 
+    def widened(self, elements: int) -> Layout:
+        """The same for vectors that have so many elements for each unit of n."""
+        is_interleaved = self.stride < abs(self.inc)
+        return self if is_interleaved else replace(self, stride=self.stride * elements)
+
     def for_groups(self, extent: int, n: int) -> Layout:
         """The nearest that a grouped order takes: contiguous, aligned, and with room for scales."""
         stride = extent + max(self.stride - n, 0)
         return Layout(1, stride + -stride % _GUARD, 0, self.listed)
 
 
-def extents(arguments: Sequence[Array]) -> tuple[int, int]:
+class Runs(ctypes.Structure):
+    """mvr_runs."""
+
+    _fields_ = (
+        *((name, c_int64) for name in ("length", "first", "slices", "slice_step", "joined")),
+        *((name, c_int64 * 3) for name in ("repeats", "steps")),
+    )
+
+
+def extents(instance: Instance, arguments: Sequence[Array]) -> tuple[int, int]:
     """The count and n of a call."""
-    return len(arguments[0]), next((array.shape[1] for array in arguments if array.ndim == 2), 0)
+    for parameter, array in zip(instance.parameters, arguments, strict=True):
+        if isinstance(parameter, Vector):
+            return len(array), array.shape[1] // parameter.elements
+    return len(arguments[0]), 0
 
 
 def _vector_arguments(first: c_void_p, count: int, size: int, layout: Layout) -> list[object]:
@@ -79,11 +96,25 @@ class Library:
             self._check(self._library.mvr_set_reproducible(self._context, 0))
 
     def call(
-        self, instance: Instance, arguments: Sequence[Array], layout: Layout
+        self,
+        instance: Instance,
+        arguments: Sequence[Array],
+        layout: Layout,
+        weights: Array | None = None,
+        runs: Runs | None = None,
     ) -> dict[str, Array]:
-        """Vectors are (count, n) arrays, updated in place; coefficients are (count,) arrays."""
-        count, n = extents(arguments)
-        results = {r.name: np.full(count, UNWRITTEN, r.kind.dtype) for r in instance.results}
+        """Vectors are (count, n) arrays, updated in place; coefficients are (count,) arrays.
+
+        In a functor of sites the rows hold all the sites' elements, and `weights` is (sets, m, n).
+        """
+        count, n = extents(instance, arguments)
+        batch: tuple[int, ...] = (
+            count // (runs.joined or 1) * (runs.slices or 1) if runs else count,
+        )
+        batch += () if weights is None else (weights.shape[1],)
+        results = {
+            r.name: np.full(batch + r.shape, UNWRITTEN, r.kind.dtype) for r in instance.results
+        }
         with ExitStack() as stack:
             laid_out: dict[int, list[object]] = {}
             passed: list[object] = []
@@ -92,22 +123,37 @@ class Library:
                     passed += [stack.enter_context(self._lent(array)), c_int64(1)]
                     continue
                 if id(array) not in laid_out:
-                    place = self._laid_out(array, parameter.format, layout)
+                    place = self._laid_out(
+                        array, parameter.format, layout.widened(parameter.elements)
+                    )
                     laid_out[id(array)] = stack.enter_context(place)
                 passed += laid_out[id(array)]
+            passed += self._weights_and_runs(stack, weights, runs)
             outputs = [stack.enter_context(self._lent(array)) for array in results.values()]
             self._run(instance.name, layout, c_int64(n), *passed, c_int64(count), *outputs)
         return results
 
-    def call_all_pairs(self, instance: Instance, x: Array, y: Array, layout: Layout) -> Array:
-        """The result for each pair, as [j, i]."""
-        matrix = np.full((len(y), len(x)), UNWRITTEN, instance.results[0].kind.dtype)
+    def call_all_pairs(
+        self,
+        instance: Instance,
+        x: Array,
+        y: Array,
+        layout: Layout,
+        weights: Array | None = None,
+        runs: Runs | None = None,
+    ) -> Array:
+        """The result for each pair, as [j, i]. For a projection that is [slice, weight, ...]."""
+        joined, slices = (runs.joined or 1, runs.slices or 1) if runs else (1, 1)
+        (result,) = instance.results
+        entry = () if weights is None else (slices, weights.shape[1], *result.shape)
+        matrix = np.full((len(y) // joined, len(x) // joined, *entry), UNWRITTEN, result.kind.dtype)
         with ExitStack() as stack:
-            passed: list[object] = [c_int64(x.shape[1])]
-            for vectors in (x, y):
-                place = self._laid_out(vectors, instance.vectors[0].format, layout)
+            passed: list[object] = [c_int64(extents(instance, [x, y])[1])]
+            for vector, vectors in zip(instance.vectors, (x, y), strict=True):
+                place = self._laid_out(vectors, vector.format, layout.widened(vector.elements))
                 passed += [*stack.enter_context(place), c_int64(len(vectors))]
-            passed += [stack.enter_context(self._lent(matrix)), c_int64(len(x))]
+            passed += self._weights_and_runs(stack, weights, runs)
+            passed += [stack.enter_context(self._lent(matrix)), c_int64(matrix.shape[1])]
             self._run(f"block_{instance.name}", layout, *passed)
         return matrix
 
@@ -119,6 +165,17 @@ class Library:
             target = source if y is x else stack.enter_context(self._laid_out(y, format, layout))
             n, count = c_int64(x.shape[1]), c_int64(len(x))
             self._run(scan.name, layout, n, *source, *target, count, flags)
+
+    def _weights_and_runs(
+        self, stack: ExitStack, weights: Array | None, runs: Runs | None
+    ) -> list[object]:
+        """Sets the runs of the next call, and gives the arguments of its weights."""
+        if runs is not None:
+            self._check(self._library.mvr_over_runs(self._context, byref(runs)))
+        if weights is None:
+            return []
+        sets, count, n = weights.shape
+        return [stack.enter_context(self._lent(weights)), *map(c_int64, (n, count, sets))]
 
     def _run(self, name: str, layout: Layout, *arguments: object) -> None:
         function = getattr(self._library, f"mvr_{name}_list" if layout.listed else f"mvr_{name}")
@@ -153,7 +210,7 @@ class Library:
     def _lent(self, array: Array) -> Iterator[c_void_p]:
         """The array in the back end's memory, and back again afterwards."""
         on_host, size = c_void_p(array.ctypes.data), c_size_t(array.nbytes)
-        if self._driver is None:
+        if self._driver is None or array.size == 0:
             yield on_host
             return
         on_device = c_void_p()

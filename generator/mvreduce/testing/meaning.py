@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,8 @@ import numpy as np
 from ..codegen.instance import Instance
 from ..codegen.parts import Vector
 from ..codegen.scan_instance import ScanInstance
-from ..ir.formats import Format
+from ..ir.formats import Format, Order
+from ..ir.model import run_definition
 from .library import BACKWARD, EXCLUSIVE, UNWRITTEN
 from .memory import Array, rounded
 
@@ -43,7 +46,7 @@ class _Widened(np.ndarray):
     def round_as_stored(self) -> None:
         if self.stored_as is not None:
             plain = np.asarray(self)
-            plain[:] = rounded(self.stored_as, plain)
+            plain[...] = rounded(self.stored_as, plain.reshape(-1)).reshape(plain.shape)
         elif isinstance(self.base, _Widened):
             self.base.round_as_stored()
 
@@ -72,11 +75,9 @@ class _Widened(np.ndarray):
 
 
 def _widened(vector: Array, format: Format) -> _Widened:
-    wide = (
-        rounded(format, vector)
-        .astype(np.result_type(vector, np.int64 if vector.dtype.kind in "iu" else np.float64))
-        .view(_Widened)
-    )
+    wide = vector.astype(
+        np.result_type(vector, np.int64 if vector.dtype.kind in "iu" else np.float64)
+    ).view(_Widened)
     wide.stored_as = format
     return wide
 
@@ -91,7 +92,10 @@ def evaluate(instance: Instance, arguments: Sequence[Array]) -> dict[str, Array]
     }
     results: dict[str, list[Any]] = {result.name: [] for result in instance.results}
     for v in range(len(arguments[0])):
-        wide = {key: _widened(array[v], formats[key]) for key, array in vectors.items()}
+        wide = {
+            key: _widened(rounded(formats[key], array[v]), formats[key])
+            for key, array in vectors.items()
+        }
         with np.errstate(all="ignore"):
             returned = instance.definition(*(wide.get(id(array), array[v]) for array in arguments))
         for key, array in vectors.items():
@@ -100,6 +104,29 @@ def evaluate(instance: Instance, arguments: Sequence[Array]) -> dict[str, Array]
             value = returned[name] if isinstance(returned, Mapping) else returned
             values.append(UNWRITTEN if value is None else value)  # None if only_if was false
     return {name: np.array(values) for name, values in results.items()}
+
+
+def evaluate_sites(
+    instance: Instance, arguments: Sequence[Array], weights: Array
+) -> dict[str, Array]:
+    """For one vector of the batch of a functor of sites. It updates the vectors."""
+    definition = instance.definition
+    names = list(inspect.signature(definition.function).parameters)
+    formats = {
+        name: p.format
+        for name, p in zip(names, instance.parameters, strict=False)
+        if isinstance(p, Vector)
+    }
+
+    def copied(name: str, site: Array) -> Array:
+        return _widened(site, Format.of(formats[name].storage, Order(), site.size))
+
+    given = dict(zip(names, [*arguments, weights], strict=False))
+    returned = run_definition(partial(definition.on_vectors.run, given, copied))  # type: ignore[union-attr]
+    if returned is None:  # as it is where only_if is false
+        return {r.name: np.full(r.shape, UNWRITTEN) for r in instance.results}
+    named = returned if isinstance(returned, Mapping) else {"result": returned}
+    return {name: np.array(value) for name, value in named.items()}
 
 
 def evaluate_scan(instance: ScanInstance, x: Array, flags: int) -> Array:
