@@ -1,16 +1,16 @@
-// The pion correlator on one gauge field, from a Wilson-Dirac solve for 12 sources at once,
+// Meson correlators on one gauge field, from a Wilson-Dirac solve for 12 sources at once,
 // or the solutions of the shifted normal equations.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
-#include <numeric>
 #include <optional>
 #include <set>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 
+#include "measurements.hpp"
 #include "solvers.hpp"
 
 namespace wilson {
@@ -23,6 +23,7 @@ constexpr const char *usage = R"(usage: ./run demo [OPTION]...
   --solver NAME                cg (default), bicgstab, gcr, mixed or multishift
   --sloppy single|half|fixed16 the storage in which mixed iterates; default: single
   --shifts A,B,...             for multishift, which solves (M^H M + shift) x = source for each
+  --mesons P                   also the 16 meson channels, at each momentum with p^2 <= P
   --max-iterations N           default: 2000
   --reproducible               the same bits on any processor and any number of ranks
 Under mpirun, the ranks split the lattice in time.
@@ -35,8 +36,8 @@ using Options = std::map<std::string, std::string>;
 
 Options parse(int argc, char **argv) {
   Options options{{"--kappa", "0.12"}, {"--max-iterations", "2000"}};
-  const std::set<std::string> without_default{"--gauge", "--backend", "--solver", "--sloppy",
-                                              "--shifts"};
+  const std::set<std::string> without_default{"--gauge",  "--backend", "--solver",
+                                              "--sloppy", "--shifts",  "--mesons"};
   for (int i = 1; i < argc; ++i) {
     const std::string name = argv[i];
     if (name == "--reproducible") {
@@ -99,6 +100,20 @@ std::vector<Shift> parse_shifts(const Options &options) {
   return shifts;
 }
 
+// The greatest squared momentum, if mesons are wanted.
+std::optional<int> parse_mesons(const Options &options) {
+  constexpr int most = 100;
+  if (options.count("--mesons") == 0) return std::nullopt;
+  if (options.at("--solver") == "multishift")
+    throw std::runtime_error("--mesons needs a propagator, which multishift does not give");
+  const double square = number(options, "--mesons");
+  if (square < 0 || square > most || square != std::floor(square)) {
+    throw std::runtime_error("--mesons needs a whole number from 0 to 100, not '" +
+                             options.at("--mesons") + "'");
+  }
+  return static_cast<int>(square);
+}
+
 std::unique_ptr<Machine> choose_machine(const Options &options,
                                         [[maybe_unused]] const Ranks &ranks) {
   const std::string backend = options.count("--backend") != 0 ? options.at("--backend") : "either";
@@ -143,12 +158,6 @@ void print_gauge(const Gauge &gauge) {
   std::printf("link trace: %.16e\n", link_trace(gauge));
 }
 
-// The sum of |x|^2 over all sources.
-double total_norm2(const mvr::Context &context, const mvr::Vectors<Complex<double>> &x) {
-  const std::vector<double> each_source = mvr::norm2(context, x);
-  return std::accumulate(each_source.begin(), each_source.end(), 0.0);
-}
-
 // The largest |b - (M^H M + shift) x| / |b| among all shifts and sources, or NaN.
 double shifted_residual(const Operator<double> &m, const Field<double> &b,
                         const std::map<double, Field<double>> &solutions) {
@@ -171,6 +180,7 @@ void run(const Options &options, const Ranks &ranks) {
                most_iterations = number(options, "--max-iterations");
   const std::string &solver = options.at("--solver");
   const std::vector<Shift> shifts = parse_shifts(options);
+  const std::optional<int> most_momentum = parse_mesons(options);
   const Gauge gauge =
       options.count("--gauge") != 0 ? read_gauge(options.at("--gauge")) : seeded_gauge(8);
   const std::unique_ptr<Machine> machine = choose_machine(options, ranks);
@@ -228,8 +238,8 @@ void run(const Options &options, const Ranks &ranks) {
   m.apply(x, mx);
   accept(iterations, worst_ratio(mvr::distance2(context, mx, b), mvr::norm2(context, b)));
   print_gauge(gauge);
-  for (int t = 0; t < extent[3]; ++t)
-    std::printf("pion %d: %.16e\n", t, total_norm2(context, m.at_time(x, t)));
+  print_pion(m, gauge.lattice, x);
+  if (most_momentum) print_mesons(m, gauge.lattice, x, *most_momentum);
 }
 
 }  // namespace

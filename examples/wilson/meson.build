@@ -1,4 +1,4 @@
-functor_files = ['mixed_steps.py', 'solver_steps.py']
+functor_files = ['meson_channels.py', 'mixed_steps.py', 'solver_steps.py']
 functors = custom_target(
   'wilson functors',
   input: functor_files,
@@ -17,6 +17,7 @@ wilson = static_library(
   ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', functors],
   ['formats/file.cpp', 'formats/ildg.cpp', 'formats/lime.cpp', 'formats/links.cpp', 'formats/milc.cpp'],
   ['formats/milc_legacy.cpp', 'formats/nersc.cpp', 'formats/read_gauge.cpp', 'formats/scidac.cpp'],
+  ['measurements/mesons.cpp', 'measurements/pion.cpp'],
   ['solvers/bicgstab.cpp', 'solvers/cg.cpp', 'solvers/convergence.cpp'],
   ['solvers/gcr.cpp', 'solvers/mixed.cpp', 'solvers/multishift.cpp'],
   has_cuda ? ['cuda_machine.cu'] : [],

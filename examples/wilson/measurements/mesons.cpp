@@ -1,0 +1,83 @@
+// Meson correlators: one call contracts the propagator in 16 channels, at every momentum and time.
+#include <cmath>
+#include <complex>
+#include <cstdio>
+#include <stdexcept>
+
+#include "measurements.hpp"
+#include "mvr_meson_channels.hpp"
+
+namespace wilson {
+namespace {
+
+using Z = std::complex<double>;
+using std::int64_t;
+
+constexpr int channels = 16;
+
+// Three integers for each.
+std::vector<int64_t> momenta_up_to(int most) {
+  const auto reach = static_cast<int64_t>(std::sqrt(most));
+  std::vector<int64_t> momenta;
+  for (int64_t x = -reach; x <= reach; ++x) {
+    for (int64_t y = -reach; y <= reach; ++y) {
+      for (int64_t z = -reach; z <= reach; ++z) {
+        if (x * x + y * y + z * z <= most) momenta.insert(momenta.end(), {x, y, z});
+      }
+    }
+  }
+  return momenta;
+}
+
+// As [slice][momentum][channel]. The source colours are joined, and so summed.
+std::vector<Z> contract(const mvr::Context &context, const Field<double> &propagator, mvr_runs runs,
+                        const mvr::Vectors<mvr_z> &phases) {
+  const mvr::Vectors<mvr_wz> all = propagator.with_sites();
+  const auto of_spin = [&](std::int64_t spin) {
+    return mvr::Vectors{all.data + spin * colours * all.stride, all.n / components, colours};
+  };
+  runs.joined = colours;
+  return mvr::meson_channels(context.over(runs), of_spin(0), of_spin(1), of_spin(2), of_spin(3),
+                             phases);
+}
+
+}  // namespace
+
+void print_mesons(const Operator<double> &m, const Lattice &lattice,
+                  const Field<double> &propagator, int most) {
+  const mvr::Context &context = m.machine.context;
+  const std::vector<int64_t> momenta = momenta_up_to(most);
+  const auto count = static_cast<int64_t>(momenta.size() / 3);
+  const auto phases = m.machine.array<mvr_z>(count * lattice.slice());
+  const mvr_slice slice{{lattice.extent[0], lattice.extent[1], lattice.extent[2]}, {}, {}, 0};
+  if (mvr_momentum_phases(context.get(), &slice, momenta.data(), count, phases.get()) !=
+      MVR_SUCCESS)
+    throw std::runtime_error(mvr_last_error());
+
+  // Every rank joins in every sum, so with several the slices go one by one, and are empty on most.
+  const int times = lattice.extent[3], at_once = m.ranks.count == 1 ? times : 1;
+  std::vector<Z> correlators;
+  for (int t = 0; t < times; t += at_once) {
+    const bool is_own = m.at_time(propagator, t).n > 0;
+    mvr_runs runs{};
+    runs.length = is_own ? lattice.slice() : 0;  // which leaves out the padding
+    runs.slices = at_once;
+    runs.slice_step = m.slice_elements() / components;
+    runs.first = is_own ? (t - m.first_time) * runs.slice_step : 0;
+    const std::vector<Z> more =
+        contract(context, propagator, runs, {phases.get(), runs.length, count});
+    correlators.insert(correlators.end(), more.begin(), more.end());
+  }
+
+  for (int channel = 0; channel < channels; ++channel) {
+    for (int64_t p = 0; p < count; ++p) {
+      for (int t = 0; t < times; ++t) {
+        const Z value = correlators[(t * count + p) * channels + channel];
+        std::printf("meson %d %ld %ld %ld %d: %.16e %.16e\n", channel, momenta[3 * p],
+                    momenta[3 * p + 1], momenta[3 * p + 2], t, value.real(), value.imag());
+      }
+    }
+  }
+}
+
+}  // namespace wilson
