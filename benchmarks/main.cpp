@@ -8,6 +8,7 @@
 #include "jobs/blocks.hpp"
 #include "jobs/functor.hpp"
 #include "jobs/host_arrays.hpp"
+#include "jobs/measurements.hpp"
 #include "jobs/solve.hpp"
 #include "jobs/solver_steps.hpp"
 
@@ -59,12 +60,17 @@ void time_solver_steps([[maybe_unused]] Pool &pool, const Options &options,
 
 void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
                  [[maybe_unused]] Table &table) {
-  if (options.solves.empty() && options.blocks.empty() && options.host_bytes == 0) return;
+  if (options.solves.empty() && options.blocks.empty() && options.lattices.empty() &&
+      options.host_bytes == 0)
+    return;
   if (!pool.machine.is_gpu())
-    throw std::runtime_error("--solve, --blocks and --host-arrays need a GPU");
+    throw std::runtime_error("--solve, --measure, --blocks and --host-arrays need a GPU");
 #ifdef BENCH_HAS_CUDA
   for (const std::int64_t side : options.solves) {
     for (const Line &line : time_solves(static_cast<int>(side), pool.limits)) table.add(line);
+  }
+  for (const Shape &lattice : options.lattices) {
+    for (const Line &line : time_measurements(pool, lattice.n, lattice.count)) table.add(line);
   }
   if (options.host_bytes > 0) {
     for (const Line &line : time_host_arrays(pool, options.host_bytes)) table.add(line);
@@ -89,8 +95,8 @@ void time_row(Pool &pool, const Row &row, const Options &options, Table &table) 
       const std::string name = row.functor + "_" + row.variant;
       if (shape.n % row.granule != 0) {
         leave_out(name, shape, "n is not a whole number of sites");
-      } else if (row.is_grouped() && (layout == "interleaved" || layout == "misaligned")) {
-        leave_out(name, shape, "its order takes only aligned, contiguous vectors");
+      } else if (row.needs_dense_vectors() && (layout == "interleaved" || layout == "misaligned")) {
+        leave_out(name, shape, "its sites are timed only in aligned, contiguous vectors");
       } else if (!job.fits()) {
         leave_out(name, shape, "it needs a larger --pool");
       } else {

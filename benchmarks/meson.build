@@ -31,6 +31,7 @@ if has_cuda and is_whole
       'harness/cuda_machine.cu',
       'jobs/blocks.cpp',
       'jobs/host_arrays.cpp',
+      'jobs/measurements.cpp',
       'jobs/solve.cu',
       'peers/cub_peers.cu',
       'peers/cub_scan_peers.cu',

@@ -39,6 +39,7 @@ struct VectorUse {
   int element_bytes, part_bytes;
   int read, written;  // in how many passes
   bool is_integer;
+  int per_n;  // the elements in a site, if n counts sites
   mvr::detail::Order order;
   std::int64_t (*least_stride)(std::int64_t n);
   // Writes the real parts of one vector as doubles. Null unless the storage is narrower than float.
@@ -59,7 +60,7 @@ void decode(const void *vector, std::int64_t n, double *parts) {
 
 // `Format` is a detail::Element. Random floats are also valid integers and scales of fixed point.
 template <class Format>
-VectorUse use_of(int read, int written) {
+VectorUse use_of(int read, int written, int per_n) {
   using T = typename Format::Stored;
   constexpr mvr::detail::Order order = Format::order();
   VectorUse use{sizeof(T),
@@ -67,6 +68,7 @@ VectorUse use_of(int read, int written) {
                 read,
                 written,
                 std::is_integral_v<T> && !order.has_scales,
+                per_n,
                 order,
                 Format::least_stride,
                 nullptr};
@@ -79,8 +81,8 @@ struct NumberUse {
   bool is_integer;
 };
 
-template <class T>
-inline constexpr NumberUse words_of{sizeof(T) / 8, std::is_integral_v<T>};
+template <class T, int Entries = 1>
+inline constexpr NumberUse words_of{sizeof(T) / 8 * Entries, std::is_integral_v<T>};
 
 struct Row {
   std::string functor, variant;
@@ -91,9 +93,10 @@ struct Row {
   bool is_scan = false;
   bool in_float = false;
 
-  [[nodiscard]] bool is_grouped() const {
-    return std::any_of(vectors.begin(), vectors.end(),
-                       [](const VectorUse &use) { return use.order.is_grouped(); });
+  [[nodiscard]] bool needs_dense_vectors() const {
+    return std::any_of(vectors.begin(), vectors.end(), [](const VectorUse &use) {
+      return use.order.is_grouped() || use.per_n > 1;
+    });
   }
   // Whether it is in one of the variants that the peers and the reference know.
   [[nodiscard]] bool has_peers() const {
@@ -112,7 +115,8 @@ struct Row {
   [[nodiscard]] double bytes(std::int64_t n, std::int64_t count) const {
     std::int64_t each = 0;
     for (const VectorUse &use : vectors)
-      each += use.order.extent(n, use.element_bytes) * use.element_bytes * (use.read + use.written);
+      each += use.order.extent(n * use.per_n, use.element_bytes) * use.element_bytes *
+              (use.read + use.written);
     for (const NumberUse &use : coefficients) each += 8 * use.words;
     for (const NumberUse &use : results) each += 8 * use.words;
     return static_cast<double>(each) * static_cast<double>(count);

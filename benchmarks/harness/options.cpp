@@ -23,6 +23,7 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape
   --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites, in
                        double and with each kind of sloppy storage
+  --measure LxT        in place of functors, the spin channels and a meson field on L^3 x T sites
   --cg-iteration       in place of functors, cg_step beside three calls, in a graph with an operator;
                        default: variant c, and 1 and 12 vectors of 0.2 to 382 MB
   --live K,K           in place of functors, cg_step and multishift_update with K vectors of the
@@ -136,6 +137,9 @@ void set(Options &options, const std::string &option, const std::string &value) 
     options.functors.clear();
   } else if (option == "--blocks") {
     for (const std::string &block : split(value)) options.blocks.push_back(parse_shape(block));
+    options.functors.clear();
+  } else if (option == "--measure") {
+    options.lattices.push_back(parse_shape(value));
     options.functors.clear();
   } else if (option == "--host-arrays") {
     options.host_bytes = positive(option, value, 3) << 30;

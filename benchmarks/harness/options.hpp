@@ -13,7 +13,7 @@ struct Options {
   std::vector<std::string> functors{"dotc", "nrm2"};
   std::vector<std::string> variants{"s", "d", "c", "z"};
   std::vector<std::string> layouts{"contiguous"};
-  std::vector<Shape> shapes, blocks;
+  std::vector<Shape> shapes, blocks, lattices;
   std::vector<std::int64_t> solves, live_counts;
   std::int64_t pool_bytes = std::int64_t{8} << 30;
   std::int64_t host_bytes = 0, passes = 1;

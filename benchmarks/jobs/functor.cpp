@@ -32,14 +32,16 @@ FunctorJob::FunctorJob(Pool &pool, const Row &row, Shape shape, std::string layo
   const auto results = static_cast<int64_t>(row.results.size());
   region_bytes_ = pool.bytes / static_cast<int64_t>(row.vectors.size()) / 512 * 512;
   vector_bytes_ = padded(widest);
-  result_bytes_ = padded(16 * shape.count);
+  int64_t words = 2;
+  for (const NumberUse &use : row.results) words = std::max(words, use.words);
+  result_bytes_ = padded(8 * words * shape.count);
   sets_ = std::min({region_bytes_ / vector_bytes_, most_sets,
                     pool.result_bytes / std::max<int64_t>(results * result_bytes_, 1)});
   if (has_host_results()) host_results_.resize(sets_ * results * result_bytes_);
 }
 
 int64_t FunctorJob::batch_bytes(const VectorUse &use) const {
-  return use.least_stride(shape_.n) * shape_.count * use.element_bytes;
+  return use.least_stride(shape_.n * use.per_n) * shape_.count * use.element_bytes;
 }
 
 Operands FunctorJob::operands(int64_t set) const {
@@ -164,7 +166,6 @@ bool FunctorJob::agrees_with_reference(const Contender &contender, int64_t first
 bool FunctorJob::agrees_with_cpu(const Contender &contender) {
   Machine &machine = pool_.machine;
   const Operands call = operands(next_set_++);
-  const int64_t elements = shape_.n * shape_.count;
   Operands twin = call;
   twin.coefficients = host_coefficients_.data();
 
@@ -202,9 +203,8 @@ bool FunctorJob::agrees_with_cpu(const Contender &contender) {
       continue;
     }
     const double error = row_.in_float ? 1e-5 : use.part_bytes == sizeof(float) ? 1e-6 : 1e-13;
-    right &=
-        agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
-               elements * use.element_bytes / use.part_bytes, use.is_integer ? 0 : growth * error);
+    right &= agrees(call.vectors[i], use.part_bytes, twin.vectors[i], use.part_bytes,
+                    batch_bytes(use) / use.part_bytes, use.is_integer ? 0 : growth * error);
   }
   for (std::size_t i = 0; i < row_.results.size(); ++i) {
     const bool single = contender.single_results && !row_.results[i].is_integer;
@@ -221,10 +221,11 @@ bool FunctorJob::agrees_with_cpu(const Contender &contender) {
 bool FunctorJob::agrees_once_decoded(const VectorUse &use, const char *got,
                                      const char *wanted) const {
   if (std::memcmp(got, wanted, batch_bytes(use)) == 0) return true;
-  std::vector<double> ours(2 * shape_.n), theirs(2 * shape_.n);
+  const int64_t n = shape_.n * use.per_n;
+  std::vector<double> ours(2 * n), theirs(2 * n);
   for (int64_t at = 0; at < batch_bytes(use); at += batch_bytes(use) / shape_.count) {
-    use.decode(got + at, shape_.n, theirs.data());
-    use.decode(wanted + at, shape_.n, ours.data());
+    use.decode(got + at, n, theirs.data());
+    use.decode(wanted + at, n, ours.data());
     const auto [least, most] = std::minmax_element(ours.begin(), ours.end());
     const double step = std::max(-*least, *most) / 64;
     const auto is_near = [&](double a, double b) { return is_close(a, b, step); };
