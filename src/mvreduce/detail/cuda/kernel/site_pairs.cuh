@@ -60,20 +60,23 @@ class SitePairs {
     const std::int64_t all = detail::ceil_div(launch_.selection.sites, Stage::sites);
     const std::int64_t first = all * part / launch_.parts, end = all * (part + 1) / launch_.parts;
     const Source source = own_source();
-    const auto fill = [&](std::int64_t stage, int place) {
-      if (stage < end) start_filling(ring[place], source, stage * Stage::sites);
-      end_batch_of_copies();
+    const auto filling = [&](std::int64_t stage, int place) {
+      return start_filling(ring[place], source, min(stage, end - 1) * Stage::sites, stage < end);
     };
 #pragma unroll 1
-    for (int ahead = 0; ahead < stages - 1; ++ahead) fill(first + ahead, ahead);
+    for (int ahead = 0; ahead < stages - 1; ++ahead) {
+      copy(filling(first + ahead, ahead), 0, Stage::padded);
+      end_batch_of_copies();
+    }
     int place = 0;
 #pragma unroll 1
     for (std::int64_t stage = first; stage < end; ++stage, place = (place + 1) % stages) {
       wait_for_copies<stages - 2>();
       __syncthreads();  // everyone's copies of this stage have come, and everyone has left the last
-      fill(stage + stages - 1, (place + stages - 1) % stages);
+      const Filling later = filling(stage + stages - 1, (place + stages - 1) % stages);
 #pragma unroll
-      for (int s = 0; s < Stage::sites; s += at_once) add(ring[place], s);
+      for (int s = 0; s < Stage::sites; s += at_once) add(ring[place], s, later);
+      end_batch_of_copies();
     }
     add_to_matrix(part);
   }
@@ -87,11 +90,23 @@ class SitePairs {
     bool exists;
   };
 
+  // What a thread needs to copy its share of a stage, which is Stage::padded elements.
+  struct Filling {
+    T *row;
+    const char *site;
+    std::int64_t step;
+    int sites;  // those of the four that exist
+  };
+
+  // The group's tickets, and then whose turn it is to add to the matrix.
+  [[nodiscard]] __device__ __forceinline__ unsigned *counters() const {
+    return launch_.counters + std::size_t{2} * group_;
+  }
+
   // By ticket, so that every earlier part belongs to a block that is running.
   [[nodiscard]] __device__ __forceinline__ unsigned claim_part() const {
     __shared__ unsigned part;
-    if (threadIdx.x == 0)
-      part = launch_.parts == 1 ? 0 : atomicInc(launch_.counters + 2 * group_, launch_.parts - 1);
+    if (threadIdx.x == 0) part = launch_.parts == 1 ? 0 : atomicInc(counters(), launch_.parts - 1);
     __syncthreads();
     return part;
   }
@@ -106,36 +121,44 @@ class SitePairs {
             launch_.weights.of(slice_, first_weight_ + (row < weights_ ? row : 0)), exists};
   }
 
-  // Four neighbouring threads copy neighbouring addresses: four sites in a grouped order, and
-  // otherwise four elements of a site. Each finds one site, and tells the others.
-  __device__ __forceinline__ void start_filling(Stage &stage, const Source &source,
-                                                std::int64_t first) const {
-    constexpr int size = sizeof(T), together = Format::order().together;
-    const int row = static_cast<int>(threadIdx.x / 4), own = static_cast<int>(threadIdx.x % 4);
-    const auto sites =
-        static_cast<int>(min(launch_.selection.sites - first, std::int64_t{Stage::sites}));
+  // Finds one of the stage's sites, and copies the weights.
+  [[nodiscard]] __device__ __forceinline__ Filling start_filling(Stage &stage, const Source &source,
+                                                                 std::int64_t first,
+                                                                 bool is_wanted) const {
+    const int row = static_cast<int>(threadIdx.x / 4), own = lane_in_quad();
+    const std::int64_t left = is_wanted ? launch_.selection.sites - first : 0;
+    const auto sites = static_cast<int>(min(left, std::int64_t{Stage::sites}));
     const std::int64_t index = first + (own < sites ? own : 0);
     const detail::Position position = launch_.selection.at(source.origin, index);
-    const detail::Order::Place place = Format::order().place(position.site, launch_.n, size);
-    const char *site = first_of(source.operand, table_, position.field) + place.first;
-    std::int64_t step = place.step;
-    make_opaque(step);  // or each of its multiples is kept in registers between stages
-#pragma unroll
-    for (int i = 0; i < Stage::padded; ++i) {
-      const int s = is_grouped ? own : i / (Stage::padded / 4),
-                c = is_grouped ? i : i % (Stage::padded / 4) * 4 + own;
-      const bool is_element = c < Stage::size;
-      const std::int64_t offset = is_grouped ? c / together * step + c % together * size : c * size;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      const char *from = is_grouped ? site
-                                    : reinterpret_cast<const char *>(__shfl_sync(
-                                          ~0U, reinterpret_cast<std::uintptr_t>(site), s, 4));
-      start_copy<size>(&stage.rows[row][s * Stage::padded + c], from + (is_element ? offset : 0),
-                       source.exists && s < sites && is_element);
-    }
+    detail::Order::Place place = Format::order().place(position.site, launch_.n, sizeof(T));
+    make_opaque(place.step);  // or each of its multiples is kept in registers between stages
     if (row < site_pairs_weights)
       start_copy<sizeof(mvr_z)>(&stage.weights[row][own], source.weights + index,
                                 row < weights_ && own < sites);
+    return {stage.rows[row], first_of(source.operand, table_, position.field) + place.first,
+            place.step, source.exists ? sites : 0};
+  }
+
+  // A quad copies neighbouring addresses: four sites in a grouped order, and otherwise four
+  // elements of a site, whose address the lane that has found it tells the others.
+  __device__ __forceinline__ static void copy(const Filling &filling, int first, int end) {
+    constexpr int size = sizeof(T), together = Format::order().together;
+    const int own = lane_in_quad();
+#pragma unroll
+    for (int i = 0; i < Stage::padded; ++i) {
+      if (i < first || i >= end) continue;
+      const int s = is_grouped ? own : i / (Stage::padded / 4),
+                c = is_grouped ? i : i % (Stage::padded / 4) * 4 + own;
+      const bool is_element = c < Stage::size;
+      const std::int64_t offset =
+          is_grouped ? c / together * filling.step + c % together * size : c * size;
+      const auto own_site = reinterpret_cast<std::uintptr_t>(filling.site);
+      const std::uintptr_t site = is_grouped ? own_site : __shfl_sync(~0U, own_site, s, 4);
+      start_copy<size>(filling.row + s * Stage::padded + c,
+                       // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                       reinterpret_cast<const char *>(site) + (is_element ? offset : 0),
+                       s < filling.sites && is_element);
+    }
   }
 
   // A warp has 16 rows and 8 columns, which are two tiles of the matrix instruction.
@@ -146,7 +169,15 @@ class SitePairs {
     return static_cast<int>(threadIdx.x / warp_threads % 4) * 8;
   }
 
-  __device__ __forceinline__ void add(const Stage &stage, int first) {
+  // A warp that starts many copies at once stalls until memory has served them. So those of a later
+  // stage are spread over the steps of the arithmetic.
+  __device__ __forceinline__ void add(const Stage &stage, int first, const Filling &later) {
+    constexpr int steps = Stage::padded / 4 + site_pairs_weights / 2,
+                  all_steps = steps * Stage::sites / at_once;
+    const auto copy_some = [&](int step) {
+      step += first / at_once * steps;
+      copy(later, step * Stage::padded / all_steps, (step + 1) * Stage::padded / all_steps);
+    };
     const auto element = [&](int row, int at) {
       using Pair = std::conditional_t<sizeof(T) == 16, double2, float2>;
       const Pair value = *reinterpret_cast<const Pair *>(&stage.rows[row][at + lane_in_quad()]);
@@ -155,6 +186,7 @@ class SitePairs {
     math::Z products[at_once][2][2] = {};
 #pragma unroll
     for (int c = 0; c < Stage::padded; c += 4) {
+      copy_some(c / 4);
 #pragma unroll
       for (int s = 0; s < at_once; ++s) {
         const math::Z y = element(side + warp_column() + quad(), (first + s) * Stage::padded + c);
@@ -167,7 +199,8 @@ class SitePairs {
     }
 #pragma unroll
     for (int j = 0; j < site_pairs_weights; ++j) {
-      if (j >= weights_) break;
+      if (j % 2 == 0) copy_some(Stage::padded / 4 + j / 2);
+      if (j >= weights_) continue;
 #pragma unroll
       for (int s = 0; s < at_once; ++s) {
         const double2 weight = stage.weights[j][first + s];
@@ -185,7 +218,7 @@ class SitePairs {
   // The sums of a block are too many for the scratch memory. So the parts add theirs to the matrix
   // itself, one after the other, which also fixes the order of the additions.
   __device__ __forceinline__ void add_to_matrix(unsigned part) const {
-    unsigned *turn = launch_.counters + 2 * group_ + 1;
+    unsigned *turn = counters() + 1;
     if (part > 0 && threadIdx.x == 0) {
       for (PollLimit limit; atomicAdd(turn, 0) != part;) limit.count_poll();
       __threadfence();
