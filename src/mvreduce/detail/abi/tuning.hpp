@@ -19,6 +19,8 @@ inline constexpr int bytes_in_flight = 128, bytes_moved = 256;
 // The most elements in a tile. A functor that only reduces, in a few operations, gets twice as
 // many: stats_s at 12,582,912 x 1 takes 21.8 us with 32, and 22.3 with 16.
 inline constexpr int tile_elements = 16, quick_tile_elements = 32;
+// The strided kernel of a minimum or an integer sum would spill with a longer tile than this.
+inline constexpr int strided_exact_elements = 24;
 inline constexpr int quick_operations = 3, quick_vectorised_operations = 8;
 // A tile of float sums has at least this many elements, so that a complex sum needs one instruction
 // in double for every four of them.
@@ -136,6 +138,8 @@ namespace fused {
 inline constexpr int resident_blocks = 2;
 // The packs that a thread has in flight, over all the vectors of a pass.
 inline constexpr int packs_in_flight = 12, most_rows = 4;
+// The kernels for real doubles would spill with that many.
+inline constexpr int real_packs_in_flight = 9;
 // A shorter vector than this would leave most of a block idle, so its passes are launched apart.
 inline constexpr Size least_bytes = 4 << 10;
 // Of a longer vector than this little stays on the chip, and short-lived blocks use DRAM better.

@@ -69,7 +69,7 @@ __device__ __forceinline__ void store_word(char *to, const void *from) {
                  "r"(w[3]), "l"(to));
   } else if constexpr (Bytes == 8) {
     asm volatile("st.global.v2.b32 [%2], {%0, %1};" ::"r"(w[0]), "r"(w[1]), "l"(to));
-  } else if constexpr (Bytes == 2) {
+  } else if constexpr (Bytes == 2) {  // NOLINT(bugprone-branch-clone): the instructions differ
     asm volatile("st.global.u16 [%1], %0;" ::"r"(w[0]), "l"(to));
   } else {
     asm volatile("st.global.b32 [%1], %0;" ::"r"(w[0]), "l"(to));

@@ -95,7 +95,7 @@ class MatrixSums {
 
  public:
   static constexpr int weights = 8 * across;
-  static constexpr int buffer_bytes = 8 * at_once * pitch * sizeof(double2);
+  static constexpr int buffer_bytes = sizeof(double2) * 8 * at_once * pitch;
 
   __device__ __forceinline__ void add(const double *terms, const WarpWeights &warp, void *buffer) {
     const int lane = static_cast<int>(threadIdx.x % warp_threads);
@@ -104,9 +104,9 @@ class MatrixSums {
     for (int first = 0; first < down; first += at_once) {
 #pragma unroll
       for (int row = 0; row < 8 * at_once; ++row) {
-        const int entry = 8 * first + row;
+        const int entry = 8 * first + row, re = 2 * entry;
         const bool exists = entry < entries && lane < warp.sites;
-        rows[row][lane] = exists ? double2{terms[2 * entry], terms[2 * entry + 1]} : double2{};
+        rows[row][lane] = exists ? double2{terms[re], terms[re + 1]} : double2{};
       }
       __syncwarp();
       multiply(first, rows, warp);
@@ -142,7 +142,7 @@ class MatrixSums {
         const bool exists =
             8 * column + quad() < warp.count && 4 * step + lane_in_quad() < warp.sites;
         loaded[step % (ahead + 1)][column] =
-            weight_at(own + 8 * column * warp.stride + 4 * step, exists);
+            weight_at(own + warp.stride * 8 * column + std::int64_t{4} * step, exists);
       }
     };
 #pragma unroll

@@ -99,14 +99,15 @@ struct Pack {
   // long.
   __device__ __forceinline__ void store_together(char *to) const {
     constexpr unsigned each = words_stored_together;
-    uint4 *words = exchange_buffer() + threadIdx.x / warp_threads * warp_threads * 6;
-    const unsigned lane = threadIdx.x % warp_threads;
+    const unsigned lane = threadIdx.x % warp_threads, of_warp = (threadIdx.x - lane) * 6;
+    uint4 *words = exchange_buffer() + of_warp;
 #pragma unroll
     for (int first = 0; first < bytes; first += 16 * each) {
 #pragma unroll
       for (unsigned i = 0; i < each; ++i) {
         uint4 word;
-        memcpy(&word, reinterpret_cast<const char *>(elements) + first + 16 * i, sizeof word);
+        memcpy(&word, reinterpret_cast<const char *>(elements) + first + sizeof word * i,
+               sizeof word);
         words[lane * each + i] = word;
       }
       __syncwarp();
@@ -115,7 +116,7 @@ struct Pack {
         const auto pack = __shfl_sync(~0U, reinterpret_cast<std::uintptr_t>(to), i / each);
         const uint4 word = words[i];
         // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        store_word<16>(reinterpret_cast<char *>(pack + first + 16 * (i % each)), &word);
+        store_word<16>(reinterpret_cast<char *>(pack + first + sizeof word * (i % each)), &word);
       }
       __syncwarp();
     }

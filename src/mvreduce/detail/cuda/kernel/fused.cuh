@@ -11,11 +11,15 @@ namespace mvr::cuda {
 
 inline constexpr int not_held = -1;  // in place of a slot
 
+template <class T>
+inline constexpr int packs_in_flight =
+    std::is_same_v<T, double> ? tuning::fused::real_packs_in_flight
+                              : tuning::fused::packs_in_flight;
+
 // The shape of a pass that has this many vectors of T in registers.
 template <class T, int Vectors, bool Backward>
-struct FusedTiling
-    : Tiling<detail::least(tuning::fused::packs_in_flight / Vectors, tuning::fused::most_rows),
-             16 / sizeof(T), 1, Form::vectorised> {
+struct FusedTiling : Tiling<detail::least(packs_in_flight<T> / Vectors, tuning::fused::most_rows),
+                            16 / sizeof(T), 1, Form::vectorised> {
   static constexpr bool backward = Backward;
 };
 

@@ -71,8 +71,8 @@ struct HeldTile<FusedSiteTiling<Site, Backward>, Slots, false>
     extern __shared__ unsigned held_words[];
     constexpr int words = sizeof sites.stored / sizeof(unsigned);
     if (!is_held<Slot>(0)) return;
-    unsigned *held =
-        held_words + (first_row * Slots + Slot) * (words + 1) * block_threads + threadIdx.x;
+    const int of_slot = (first_row * Slots + Slot) * (words + 1) * block_threads;
+    unsigned *held = held_words + of_slot + threadIdx.x;
 #pragma unroll
     for (int i = 0; i < words; ++i, held += block_threads)
       body(reinterpret_cast<char *>(sites.stored) + i * sizeof(unsigned), *held);

@@ -28,8 +28,7 @@ class SiteBlock {
   using Bundle = std::conditional_t<is_plain, math::Z, Sum>;
   using EncodedBundle =
       std::conditional_t<is_plain, EncodedSum<Bundle>, EncodedAccumulator<Bundle>>;
-  static constexpr int warps = site_threads / warp_threads,
-                       in_bundle = sizeof(Bundle) / sizeof(Sum);
+  static constexpr int warps = site_threads / warp_threads, in_bundle = is_plain ? 2 : 1;
   static constexpr int most_bundles = (WarpSums::weights * F::reals + in_bundle - 1) / in_bundle;
   static constexpr int scalar_words = std::is_empty_v<Scalars> ? 0 : sizeof(Scalars) / 8;
   static constexpr int scalar_slot_bytes = scalar_words == 0 ? 0 : slot_bytes(sizeof(Scalars));
@@ -50,7 +49,7 @@ class SiteBlock {
   __device__ __forceinline__ explicit SiteBlock(const SiteLaunch &launch)
       : vector(blockIdx.x / launch.weight_tiles / launch.blocks),
         launch_(launch),
-        first_weight_(blockIdx.x % launch.weight_tiles * weights),
+        first_weight_(std::int64_t{blockIdx.x % launch.weight_tiles} * weights),
         index_{vector * launch.weight_tiles + blockIdx.x % launch.weight_tiles,
                blockIdx.x / launch.weight_tiles % launch.blocks, launch.blocks} {}
 
@@ -95,8 +94,8 @@ class SiteBlock {
     const unsigned slots = launch_.tree.slots;
     std::uint64_t *partials =
         launch_.tree.partials + std::size_t{index_.group} * slots * (partial_bytes / 8);
-    const PartialSlots<EncodedBundle> of_arrays(partials + slots * (scalar_slot_bytes / 8),
-                                                slots * count);
+    const PartialSlots<EncodedBundle> of_arrays(
+        partials + std::size_t{slots} * (scalar_slot_bytes / 8), slots * count);
 #pragma unroll 1
     for (bool whole = launch_.blocks == 1; !whole;) {
       post_scalars(partials, node);

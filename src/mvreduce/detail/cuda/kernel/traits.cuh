@@ -22,8 +22,11 @@ struct KernelTraits {
   [[nodiscard]] MVR_INLINE constexpr int rows(KernelKey key) const {
     namespace t = tuning::kernel;
     const bool is_small = key.form == Form::thread_per_vector;
+    const int quick_elements = key.form == Form::strided && binned_terms == 0
+                                   ? t::strided_exact_elements
+                                   : t::quick_tile_elements;
     const int most_elements = is_small                        ? t::thread_per_vector_elements
-                              : only_reduces && is_quick(key) ? t::quick_tile_elements
+                              : only_reduces && is_quick(key) ? quick_elements
                                                               : t::tile_elements;
     if (in_float && key.form == Form::strided && site == 1)
       return detail::least(t::strided_float_elements, t::bytes_moved / bytes_moved + 1);
@@ -42,18 +45,16 @@ struct KernelTraits {
   [[nodiscard]] MVR_INLINE constexpr int resident_blocks(KernelKey key) const {
     namespace t = tuning::kernel;
     if (key.form == Form::thread_per_vector) return 0;
-    const int tile_elements = rows(key) * width(key.form), tile_bytes = tile_elements * bytes_read;
+    const int tile_bytes = rows(key) * width(key.form) * bytes_read;
     const bool is_light = only_reduces && operations <= t::light_operations;
     if (records(key))
       return only_reduces && (is_light ? key.form == Form::vectorised : is_quick(key))
                  ? t::heavy_blocks
                  : 0;
-    const bool is_long = tile_bytes > t::bytes_in_flight ||
-                         (key.form == Form::strided && tile_elements > t::tile_elements);
-    if (is_light) return is_long ? t::heavy_blocks : t::light_blocks;
+    if (is_light) return tile_bytes > t::bytes_in_flight ? t::heavy_blocks : t::light_blocks;
     const bool is_large = tile_bytes > t::most_bytes_of_heavy_tile ||
                           operations > t::heavy_operations ||
-                          (rounded_sites > 1 && key.form == Form::strided);
+                          rounded_sites > (key.form == Form::strided ? 1 : 2);
     return is_large ? 1 : t::heavy_blocks;
   }
 
