@@ -29,16 +29,19 @@ std::vector<int64_t> momenta_up_to(int most) {
   return momenta;
 }
 
-// As [slice][momentum][channel]. The source colours are joined, and so summed.
-std::vector<Z> contract(const mvr::Context &context, const Field<double> &propagator, mvr_runs runs,
-                        const mvr::Vectors<mvr_z> &phases) {
+// As [slice][momentum][channel]. Each source colour is a field of the batch.
+std::vector<Z> contract(const mvr::Context &context, const Field<double> &propagator,
+                        const mvr_runs &runs, const mvr::Vectors<mvr_z> &phases) {
   const mvr::Vectors<mvr_wz> all = propagator.with_sites();
   const auto of_spin = [&](std::int64_t spin) {
     return mvr::Vectors{all.data + spin * colours * all.stride, all.n / components, colours};
   };
-  runs.joined = colours;
-  return mvr::meson_channels(context.over(runs), of_spin(0), of_spin(1), of_spin(2), of_spin(3),
-                             phases);
+  std::vector<Z> sums = mvr::meson_channels(context.over(runs), of_spin(0), of_spin(1), of_spin(2),
+                                            of_spin(3), phases);
+  const std::size_t of_colour = sums.size() / colours;
+  for (std::size_t i = of_colour; i < sums.size(); ++i) sums[i % of_colour] += sums[i];
+  sums.resize(of_colour);
+  return sums;
 }
 
 }  // namespace

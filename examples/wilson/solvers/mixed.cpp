@@ -39,7 +39,8 @@ Field<double> solve_mixed(const Operator<double> &m, const Operator<P> &sloppy,
   const std::vector<double> bb = mvr::norm2(context, true_r);
   std::vector<double> true_rr = bb, scale(sources), rescale(sources), unscale(sources),
                       scaled_bb(sources);
-  for (double residual = 1; !(residual <= tolerance); residual = worst_ratio(true_rr, bb)) {
+  double residual = 1;
+  while (!(residual <= tolerance)) {
     for (int s = 0; s < sources; ++s) {
       scale[s] = scale_for(true_rr[s]);
       rescale[s] = scale[s] * unscale[s];
@@ -60,6 +61,7 @@ Field<double> solve_mixed(const Operator<double> &m, const Operator<P> &sloppy,
     mvr::xpay(context, b, -1, mx);
     m.adjoint(mx, true_r);
     true_rr = mvr::norm2(context, true_r);
+    residual = worst_ratio(true_rr, bb);
   }
   return x;
 }
