@@ -91,13 +91,12 @@ void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
 void time_row(Pool &pool, const Row &row, const Options &options, Table &table) {
   for (const std::string &layout : options.layouts) {
     for (const Shape &shape : options.shapes) {
-      FunctorJob job(pool, row, shape, layout);
       const std::string name = row.functor + "_" + row.variant;
       if (shape.n % row.granule != 0) {
         leave_out(name, shape, "n is not a whole number of sites");
       } else if (row.needs_dense_vectors() && (layout == "interleaved" || layout == "misaligned")) {
         leave_out(name, shape, "its sites are timed only in aligned, contiguous vectors");
-      } else if (!job.fits()) {
+      } else if (FunctorJob job(pool, row, shape, layout); !job.fits()) {
         leave_out(name, shape, "it needs a larger --pool");
       } else {
         table.add(job.run(options.peers));

@@ -207,8 +207,8 @@ auto in_variant(Pool &pool, const std::string &variant, Shape shape, int64_t liv
 }  // namespace
 
 bool solver_steps_fit(Pool &pool, const std::string &variant, Shape shape) {
-  const int64_t bytes =
-      in_variant(pool, variant, shape, 0, [&](auto steps) { return steps.bytes_of(shape.n); });
+  const int64_t bytes = in_variant(pool, variant, shape, 0,
+                                   [&](const auto &steps) { return steps.bytes_of(shape.n); });
   return fields * padded(bytes * shape.count) <= pool.bytes;
 }
 
