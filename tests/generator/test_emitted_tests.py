@@ -44,7 +44,7 @@ def check(project, tmp_path_factory):
 @pytest.mark.parametrize("name", ["logarithm", "apart", "signs"])
 def test_a_small_fault_is_found_where_the_domain_is_narrow(check, name):
     check(name)
-    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+    with pytest.raises(AssertionError, match="beyond the tolerance"):
         check(name, "wrong.py")
 
 
@@ -92,5 +92,5 @@ def test_the_kernel_for_many_short_vectors_is_reached(check, monkeypatch):
         return results
 
     monkeypatch.setattr(Library, "call", wrong_for_such_calls)
-    with pytest.raises(AssertionError, match="Not equal to tolerance"):
+    with pytest.raises(AssertionError, match="beyond the tolerance"):
         check("logarithm")

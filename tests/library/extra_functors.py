@@ -3,12 +3,17 @@
 from mvreduce import (
     ArgMax,
     In,
+    InOut,
     Mean,
     Norm,
     Out,
+    Project,
     Real,
     Reduce,
+    Site,
     Sum,
+    Weights,
+    conj,
     functor,
     index,
     scan,
@@ -45,6 +50,19 @@ def iota(x: Out):
 @functor(variants="d", all_pairs=True)
 def distance(x: In, y: In):
     return Norm(x - y)
+
+
+@functor(variants="d")
+def recentre(a: Real, x: Site[InOut, 3]):
+    """Two passes over sites, with an array, an index and a write."""
+    centre = Mean(x)
+    x -= a * centre
+    return {"centre": centre, "farthest": ArgMax(x @ x)}
+
+
+@functor(variants="z", all_pairs=True)
+def overlap(x: Site[In, 2], y: Site[In, 2], w: Weights):
+    return Project(conj(x) @ y, w)
 
 
 @scan(identity=0, variants="s i64")

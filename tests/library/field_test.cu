@@ -23,6 +23,22 @@ __global__ void copy_sites(const From *from, To *to) {
   copy_site(from, to, static_cast<int>(threadIdx.x));
 }
 
+// Gives the scale and the rounding of a site whose largest part is `first` + i in its bits.
+__host__ __device__ std::uint64_t rounding_of(std::uint32_t first, std::uint32_t i) {
+  const auto largest = mvr::detail::bit_cast<float>(first + i);
+  const float parts[] = {largest, largest * 0.37F, largest * -0.83F};
+  std::int16_t integers[3];
+  const float scale = mvr::detail::round_site(parts, 3, integers);
+  return std::uint64_t{mvr::detail::bit_cast<std::uint32_t>(scale)} << 32 |
+         std::uint64_t{static_cast<std::uint16_t>(integers[1])} << 16 |
+         static_cast<std::uint16_t>(integers[2]);
+}
+
+__global__ void round_all(std::uint32_t first, std::uint64_t *roundings) {
+  const std::uint32_t i = blockIdx.x * blockDim.x + threadIdx.x;
+  roundings[i] = rounding_of(first, i);
+}
+
 class Fields : public OnBackend {
  protected:
   template <class To, class From>
@@ -63,6 +79,21 @@ TEST_P(Fields, LoadAndStoreAsFunctorsDo) {
   check_against_the_library<mvr_c>([](const auto &...all) { mvr::copy_to_c(all...); });
 }
 
+ON_BACKENDS(FixedPoint, Backend::cuda);
+
+TEST_P(FixedPoint, LargeSetsOfScalesRoundAsOnTheHost) {
+  constexpr std::uint32_t fractions = 1 << 23;
+  const Array<std::uint64_t> roundings(GetParam(), fractions);
+  for (const std::uint32_t exponent : {0, 15, 127, 254}) {
+    round_all<<<fractions / 256, 256>>>(exponent << 23, roundings.data());
+    const std::vector<std::uint64_t> got = roundings.values();
+    int different = 0;
+    for (std::uint32_t i = 0; i < fractions; ++i)
+      different += got[i] != rounding_of(exponent << 23, i);
+    EXPECT_EQ(different, 0) << "with the exponent " << exponent;
+  }
+}
+
 TEST_P(Fields, FollowTheFormulaOfTheOrders) {
   constexpr int group = 8, together = 3;
   using Grouped = mvr::detail::Element<mvr_z, site, group, together, false, false>;
@@ -78,7 +109,7 @@ TEST_P(Fields, FollowTheFormulaOfTheOrders) {
 }
 
 TEST_P(Fields, ABatchLeavesRoomForItsScales) {
-  const Array<mvr_qh> fields(GetParam(), 2 * 16);
+  const Array<mvr_qh> fields(GetParam(), std::size_t{2} * 16);
   const mvr::Vectors batch{fields.data(), site, 2};
   EXPECT_EQ(batch.stride, 16);  // 12 elements and a scale, rounded up to 16 bytes
   std::vector<Z> values(site, 32767);

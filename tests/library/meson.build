@@ -28,6 +28,7 @@ sources = files(
   'reductions_test.cpp',
   'reproducible_test.cpp',
   'scans_test.cpp',
+  'sites_test.cpp',
   'soak_test.cpp',
   'statistics_test.cpp',
 )

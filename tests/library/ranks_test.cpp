@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <functional>
 #include <thread>
+#include <tuple>
 
 #include "mvr_extra_functors.hpp"
 #include "support.hpp"
@@ -100,6 +101,38 @@ std::vector<std::uint64_t> everything(const mvr::Context &context, const mvr::Ve
   return bits(mvr::nrm2(context, x), mvr::argmax(context, x), stats.min, stats.max, stats.mean,
               stats.variance, survey.moment, survey.first, survey.last, triples.heaviest,
               triples.mean, mvr::block_dotc(context, x, x), mvr::block_distance(context, x, x));
+}
+
+TEST_P(Ranks, FunctorsOfSitesHaveTheBitsOfOneProcess) {
+  constexpr int64_t count = 2, weights = 3;
+  context().set_reproducible(true);
+  Doubles points = random_values<double>(count * 3 * n);
+  const auto own_points = array(points);
+  mvr_runs runs{};
+  runs.first = first;
+  runs.length = length;
+  const auto ours =
+      mvr::recentre(context().over(runs), 0.5, mvr::Vectors{own_points.data(), n, count});
+  const auto wanted = mvr::recentre(alone, 0.5, mvr::Vectors{points.data(), n, count});
+  EXPECT_EQ(bits(ours.centre, ours.farthest), bits(wanted.centre, wanted.farthest));
+
+  const std::vector<Z> x = random_values<Z>(count * 2 * n), w = random_values<Z>(weights * n);
+  const auto own_x = array(x), own_w = array(w);
+  const mvr::Vectors<const Z> whole{x.data(), n, count}, whole_w{w.data(), n, weights};
+  const mvr::Vectors<Z> fields{own_x.data(), n, count}, w_share = share(own_w.data(), weights);
+  const std::vector<Z> matrix = mvr::block_overlap(alone, whole, whole, whole_w);
+  EXPECT_EQ(bits(mvr::overlap(context().over(runs), fields, fields, w_share),
+                 mvr::block_overlap(context().over(runs), fields, fields, w_share)),
+            bits(mvr::overlap(alone, whole, whole, whole_w), matrix));
+  context().set_reproducible(false);
+  const std::vector<Z> plain = mvr::block_overlap(context().over(runs), fields, fields, w_share);
+  for (std::size_t i = 0; i < matrix.size(); ++i) EXPECT_LT(std::abs(plain[i] - matrix[i]), 1e-10);
+
+  runs.length += is_last() ? 1 : 0;
+  EXPECT_THROW(std::ignore = mvr::recentre(context().over(runs), 0.5,
+                                           mvr::Vectors{own_points.data(), n, count}),
+               mvr::Error);
+  expect_a_sound_sum();
 }
 
 TEST_P(Ranks, EachPassThatReducesIsOneCollectiveAndHasTheBitsOfOneProcess) {

@@ -64,18 +64,23 @@ def data(dtype, n):
 
 def outputs(library, defined, variant, n):
     x = data(variant.dtype, n)
-    layout = Layout(1, n)
     if not isinstance(defined, Functor):
-        library.call_scan(ScanInstance(defined, variant), x, x, layout, 0)
+        library.call_scan(ScanInstance(defined, variant), x, x, Layout(1, n), 0)
         return [x]
     instance = Instance(defined, variant)
+    sites = n // 12 if instance.takes_sites else n
+    layout = Layout(1, sites)
+    weights = [data("complex128", sites)[None, :2]] if instance.weights else []
     arguments = [
-        data(p.storage.dtype, n) if p.is_vector else np.full(len(x), 0.3, p.kind.dtype)
+        data(p.storage.dtype, sites * p.elements)
+        if p.is_vector
+        else np.full(len(x), 0.3, p.kind.dtype)
         for p in instance.parameters
     ]
-    results = list(library.call(instance, arguments, layout).values())
+    results = list(library.call(instance, arguments, layout, *weights).values())
     if defined.all_pairs:
-        results.append(library.call_all_pairs(instance, x, x.copy(), layout))
+        x = data(variant.dtype, sites * instance.vectors[0].elements)
+        results.append(library.call_all_pairs(instance, x, x.copy(), layout, *weights))
     return arguments + results
 
 

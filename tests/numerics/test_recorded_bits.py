@@ -27,14 +27,15 @@ def values(seed, shape, dtype):
 
 def digest(library, instance):
     hashed = hashlib.sha256()
-    for n, count in [(12, 9), (24012, 2)]:
+    for n, count in [(12, 9), (2001 if instance.takes_sites else 24012, 2)]:
         arguments = [
-            values(f"{n} {i}", (count, n), p.storage.dtype)
+            values(f"{n} {i}", (count, n * p.elements), p.storage.dtype)
             if p.is_vector
             else values(f"{n} {i}", (count,), p.kind.dtype)
             for i, p in enumerate(instance.parameters)
         ]
-        results = library.call(instance, arguments, Layout(1, n))
+        weights = [values(f"{n} weights", (1, 3, n), "complex128")] if instance.weights else []
+        results = library.call(instance, arguments, Layout(1, n), *weights)
         for array in [*arguments, *results.values()]:
             hashed.update(array.tobytes())
     return hashed.hexdigest()[:16]

@@ -54,6 +54,28 @@ def test_checks_the_other_families(bench, backend, functors, variants, layouts, 
     assert backend == "cpu" or report["lines"][0]["peers"]
 
 
+def test_checks_narrow_storage_orders_and_sites(bench, backend):
+    options = ["--functors", "axpy,spin_channels", "--variants", "h,qh", "--layouts", "quda"]
+    done, report = bench("--backend", backend, *options, "48x2", "7x1")
+    assert done.returncode == 0, done.stderr
+    moved = [
+        2 * (3 * 96 + 8),
+        3 * 14 + 8,
+        2 * (3 * 4 * 52 + 16),
+        2 * (2 * 48 * 52 + 256),
+        14 * 52 + 256,
+    ]
+    assert [line["bytes"] for line in report["lines"]] == moved
+    assert "axpy_qh 7x1 is left out" in done.stdout
+
+
+def test_times_the_measurements(bench, project):
+    project.need("cuda")
+    done, report = bench("--measure", "6x4")
+    assert done.returncode == 0, done.stderr
+    assert [line["bytes"] // (6**3 * 4 * 192) for line in report["lines"]] == [2, 2, 2, 2, 64, 64]
+
+
 def test_times_a_cg_iteration_beside_three_calls(bench, backend):
     done, report = bench("--backend", backend, "--cg-iteration", "1001x1", "77x12", "99999999x1")
     assert done.returncode == 0, done.stderr
@@ -107,9 +129,9 @@ def test_times_a_whole_solve(bench, project):
     done, report = bench("--solve", 4)
     assert done.returncode == 0, done.stderr
     assert [(line["n"], list(line["peers"])) for line in report["lines"]] == [
-        (12 * 4**4, ["cuBLAS"])
+        (12 * 4**4, [peer]) for peer in ["cuBLAS"] + 3 * ["mvreduce in double"]
     ]
-    (line,) = report["lines"]
+    line = report["lines"][0]
     iterations = int(line["peers"]["cuBLAS"]["method"].split()[0])
     assert iterations / 2 < line["bytes"] / (14 * 16 * 12 * line["n"]) <= iterations + 1
 

@@ -1,6 +1,7 @@
 """The demo against a dense solve in NumPy, and against published figures where the files are."""
 
 import functools
+import itertools
 import re
 import struct
 
@@ -9,6 +10,8 @@ import pytest
 
 SOLVERS = ["cg", "bicgstab", "gcr", "mixed", "mixed --sloppy half", "mixed --sloppy fixed16"]
 EXTENTS = (2, 3, 2, 4)  # x, y, z, t
+PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+GAMMAS = [*(np.kron(PAULI[1], sigma) for sigma in PAULI), np.kron(PAULI[2], np.eye(2))]
 
 # Spatial and temporal plaquette, link trace, and the pion correlator at kappa = 0.12.
 MILC_SAMPLES = {
@@ -26,6 +29,15 @@ MILC_SHIFTS = {
     "0": 4.995427773e01,
     "1": 3.225252663e00,
     "0.01": 4.331312365e01,
+}
+
+# Meson correlators on lat.sample.l4448 at kappa = 0.12, by channel, momentum and time.
+MILC_MESONS = {
+    (15, 1, 0, 0, 1): 5.341047692e-01 + 2.952905947e-03j,
+    (1, 0, 0, 0, 2): 6.623907994e-02,
+    (7, 0, 1, -1, 1): 3.874879008e-01 - 6.739874599e-03j,
+    (0, 1, 1, 1, 3): -6.773940721e-05 + 5.712065657e-06j,
+    (10, 0, 0, 1, 7): 4.338555334e-01 + 4.087820178e-03j,
 }
 
 
@@ -47,11 +59,9 @@ def milc_file(u):
 @functools.cache
 def dense_operator(kappa):
     u = links().astype(complex)
-    pauli = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
-    gammas = [*(np.kron(pauli[1], sigma) for sigma in pauli), np.kron(pauli[2], np.eye(2))]
     sites = np.arange(np.prod(EXTENTS)).reshape(EXTENTS[::-1])
     hops = np.zeros((sites.size, 12, sites.size, 12), complex)
-    for mu, gamma in enumerate(gammas):
+    for mu, gamma in enumerate(GAMMAS):
         ahead = np.roll(sites, -1, 3 - mu).ravel()
         for site, link in enumerate(u[..., mu, :, :].reshape(-1, 3, 3)):
             hops[site, :, ahead[site]] += np.kron(np.eye(4) - gamma, link)
@@ -200,6 +210,51 @@ def test_shifts_that_cannot_be_solved_are_an_error(demo, gauge, options, cause):
     assert "shift " not in done.stdout
 
 
+def mesons(printed):
+    lines = re.findall(r"^meson (.*): (\S+) (\S+)$", printed, re.MULTILINE)
+    return {tuple(map(int, key.split())): complex(float(a), float(b)) for key, a, b in lines}
+
+
+def dense_mesons(kappa, most):
+    m = dense_operator(kappa)
+    s = np.linalg.solve(m, np.eye(len(m), 12)).reshape(*EXTENTS[::-1], 12, 12)
+    gamma_5 = np.kron(functools.reduce(np.matmul, GAMMAS), np.eye(3))
+    coordinates = np.indices(EXTENTS[2::-1])[::-1].T.swapaxes(0, 2)  # [z, y, x, axis]
+    wanted = {}
+    for channel in range(16):
+        factors = (gamma for mu, gamma in enumerate(GAMMAS) if channel >> mu & 1)
+        g = np.kron(functools.reduce(np.matmul, factors, np.eye(4)), np.eye(3))
+        product = g @ s @ g.conj().T @ gamma_5 @ s.conj().swapaxes(-1, -2) @ gamma_5
+        traces = np.trace(product, axis1=-2, axis2=-1)
+        for p in itertools.product(range(-2, 3), repeat=3):
+            phases = np.exp(-2j * np.pi * coordinates @ (np.array(p) / EXTENTS[:3]))
+            sums = (traces * phases).sum((1, 2, 3)) if np.dot(p, p) <= most else []
+            wanted |= {(channel, *p, t): value for t, value in enumerate(sums)}
+    return wanted
+
+
+def test_mesons_agree_with_a_dense_solve_on_any_ranks(project, gauge, backend):
+    options = ["--gauge", gauge, "--kappa", 0.11, "--mesons", 4]
+    wanted = dense_mesons(0.11, 4)
+    for launcher in ([], project.mpirun(3)):
+        command = [
+            *launcher,
+            project.build / "examples/wilson/demo",
+            *options,
+            "--backend",
+            backend,
+        ]
+        assert mesons(project.succeed(*command)) == pytest.approx(wanted, abs=1e-9)
+    assert_the_same_everywhere(project, backend, [2], dense_figures(0.11), *options)
+
+
+def test_mesons_on_a_milc_sample(demo, project, backend):
+    sample = project.sample("lattices/lat.sample.l4448")
+    got = mesons(demo("--gauge", sample, "--mesons", 3, "--backend", backend).stdout)
+    assert len(got) == 16 * 27 * 8
+    assert {key: got[key] for key in MILC_MESONS} == pytest.approx(MILC_MESONS, rel=1e-8, abs=0)
+
+
 def test_plain_sums_on_several_ranks(project, gauge, backend):
     command = [project.build / "examples/wilson/demo", "--gauge", gauge, "--kappa", 0.11]
     done = project.run(*project.mpirun(2), *command, "--backend", backend, "--solver", "gcr")
@@ -242,6 +297,8 @@ def test_no_convergence_is_an_error(demo, gauge, solver, options):
         ["--solver", "sor"],
         ["--sloppy", "quarter"],
         ["--solver", "cg", "--sloppy"],
+        ["--mesons", "-1"],
+        ["--mesons", "1.5"],
         ["--fast"],
         ["--gauge", "absent"],
     ],

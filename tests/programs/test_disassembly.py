@@ -33,6 +33,17 @@ def main_loop(code):
     )
 
 
+def test_no_shipped_kernel_spills_in_the_default_mode(project, cuobjdump):
+    """That holds for the card and the toolkit that the kernels are tuned with."""
+    if "release 13." not in project.succeed("nvcc", "--version"):
+        pytest.skip("the kernels are tuned with CUDA 13")
+    usage = project.succeed(cuobjdump, "-res-usage", "-arch", "sm_90", project.library)
+    stacks = dict(re.findall(r"Function (\S+):\s+REG:\d+ STACK:(\d+)", usage))
+    if not stacks:
+        pytest.skip("the library has no code for sm_90")
+    assert [name for name, stack in stacks.items() if stack != "0" and "Binned" not in name] == []
+
+
 def test_a_float_dotc_has_one_double_instruction_for_four_elements(
     project, cuobjdump, generate, tmp_path
 ):

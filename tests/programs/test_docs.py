@@ -1,4 +1,4 @@
-"""The tutorial is run as it is printed."""
+"""The tutorial and the recipes are run as they are printed."""
 
 import os
 import re
@@ -45,3 +45,23 @@ def test_the_readme_example(project, tmp_path):
     include = f"-I{project.build}/generated"
     project.succeed(*project.cxx, include, "main.cpp", *project.link, "-o", "main", cwd=tmp_path)
     assert project.succeed(tmp_path / "main") == "(70,-8)\n"
+
+
+def test_the_lattice_recipes(project, tmp_path):
+    page = project.root / "docs/recipes.md"
+    (tmp_path / "recipes.py").write_text(blocks(page, "python")[0])
+    (tmp_path / "main.cpp").write_text("".join(blocks(page, "cpp")))
+    project.succeed(*project.generator, "recipes.py", "-o", ".", "--no-cuda", cwd=tmp_path)
+    sources = ["main.cpp", "mvr_recipes.cpp", f"-I{project.build}/generated"]
+    project.succeed(*project.cxx, *sources, *project.link, "-o", "main", cwd=tmp_path)
+    assert project.succeed(tmp_path / "main") == blocks(page, "text")[0]
+
+
+@pytest.mark.usefixtures("toolkit")
+def test_the_recipe_of_a_fused_operator(project, tmp_path):
+    page, folder = project.root / "docs/recipes.md", project.library.parent
+    (tmp_path / "main.cu").write_text(blocks(page, "cuda")[0])
+    flags = [f"-I{project.root}/src", f"-I{folder}", f"-L{folder}", f"-Xlinker=-rpath={folder}"]
+    project.succeed("nvcc", "-std=c++17", "main.cu", *flags, "-lmvreduce", cwd=tmp_path)
+    project.need("cuda")
+    assert project.succeed(tmp_path / "a.out") == blocks(page, "text")[1]

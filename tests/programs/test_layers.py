@@ -32,8 +32,8 @@ def sources(project):
 
 
 def layer_of(path):
-    """The runtime's folder of checks is part of the runtime."""
-    return str(path).rpartition("/")[0].replace("runtime/checks", "runtime")
+    """The folders within the runtime are part of it."""
+    return re.sub("^runtime/.*", "runtime", str(path).rpartition("/")[0])
 
 
 def test_a_layer_includes_only_those_above_it(project, sources):
@@ -71,12 +71,13 @@ def test_no_folder_has_over_20_files(project):
 
 @pytest.mark.parametrize("package", ["ir", "language", "codegen"])
 def test_a_package_of_the_generator_imports_only_ir(project, package):
-    modules = list((project.root / "generator/mvreduce" / package).glob("*.py"))
+    modules = list((project.root / "generator/mvreduce" / package).rglob("*.py"))
     assert modules
     for path in modules:
+        depth = len(path.relative_to(project.root / "generator/mvreduce").parents) - 1
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 assert not any(name.name.startswith("mvreduce") for name in node.names), path
-            elif isinstance(node, ast.ImportFrom) and node.level != 1:
+            elif isinstance(node, ast.ImportFrom) and not 1 <= node.level <= depth:
                 first = (node.module or "").partition(".")[0]
                 assert first == "ir" if node.level else first != "mvreduce", (path, node.module)

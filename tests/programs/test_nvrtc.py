@@ -17,6 +17,13 @@ def nearest(x: In, y: In):
 def centre(t: Real, x: InOut):
     only_if(t > 0)
     x -= Mean(x)
+@functor(variants="qh")
+def halve(x: InOut):
+    x *= 0.5
+    return Sum(abs2(x))
+@functor(variants="ch")
+def project(x: Site[In, 2], w: Weights):
+    return Project(x, w)
 @scan(identity=0, variants="z")
 def running(so_far, x):
     return so_far + x
@@ -26,6 +33,9 @@ KERNELS = [
     "assorted_s_kernel<mvr::reducers::Binned, mvr::cuda::TilingOf<mvr::cuda::assorted_s_traits, "
     "mvr::detail::Mode::reproducible, mvr::detail::Form::strided>>",
     "centre_c_fused_kernel",
+    "halve_qh_kernel<mvr::reducers::Plain, "
+    "mvr::cuda::Tiling<1, 12, 12, mvr::detail::Form::strided>>",
+    "project_ch_kernel<mvr::reducers::Plain>",
     "nearest_i64_pairs_kernel",
     "scan_by_tiles<mvr::functors::running_z>",
 ]

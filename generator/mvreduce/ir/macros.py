@@ -59,7 +59,7 @@ _FUNCTIONS = """
     UINTMAX_C WEXITSTATUS WIFCONTINUED WIFEXITED WIFSIGNALED WIFSTOPPED WSTOPSIG WTERMSIG alloca
     be16toh be32toh be64toh htobe16 htobe32 htobe64 htole16 htole32 htole64 issubnormal le16toh
     le32toh le64toh pthread_cleanup_pop pthread_cleanup_pop_restore_np pthread_cleanup_push
-    pthread_cleanup_push_defer_np
+    pthread_cleanup_push_defer_np strdupa strndupa
 """
 OBJECT_MACROS = frozenset(_OBJECTS.split())
 FUNCTION_MACROS = frozenset(_FUNCTIONS.split())

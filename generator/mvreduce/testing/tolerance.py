@@ -22,7 +22,9 @@ def assert_close(
     else:
         relative = max(relative, float(np.finfo(got.dtype).eps))
         is_close = np.isclose(got, wanted, relative, absolute, equal_nan=True)
-        np.testing.assert_array_equal(np.where(is_close, wanted, got), wanted, case)
+        np.testing.assert_array_equal(
+            np.where(is_close, wanted, got), wanted, f"beyond the tolerance, {case}"
+        )
 
 
 class Tolerance:
