@@ -156,8 +156,8 @@ class Measurements {
 }  // namespace
 
 std::vector<Line> time_measurements(Pool &pool, int64_t side, int64_t times) {
-  if (side % 2 != 0 || side > 256 || times > 1024)
-    throw std::runtime_error("--measure needs an even L of up to 256, and T up to 1024");
+  if (side % 2 != 0 || times % 2 != 0 || side > 256 || times > 1024)
+    throw std::runtime_error("--measure needs an even L of up to 256, and an even T of up to 1024");
   Measurements<mvr_z> consecutive(pool, side, times);
   Measurements<mvr_qz> even_odd(pool, side, times);
   if (2 * meson_side * consecutive.field_bytes() > pool.bytes)
