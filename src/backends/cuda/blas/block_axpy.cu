@@ -112,11 +112,15 @@ struct Panel {
   const char *x[rows];
   char *y[columns];
 
+  // A thread loads `AtOnce` factors at a time, which must be few while it holds its sums.
+  template <int AtOnce = 2 * Across>
   __device__ __forceinline__ void stage(const BlockLaunch &launch, const Number *a,
                                         const BlockTable &table, int first_i, int first_j) {
-    const int t = static_cast<int>(threadIdx.x);
+    unsigned thread = threadIdx.x;
+    make_opaque(thread);  // or the addresses are kept in registers between panels
+    const int t = static_cast<int>(thread);
     __syncthreads();
-#pragma unroll
+#pragma unroll AtOnce
     for (int first = 0; first < rows * columns; first += block_threads) {
       const int i = (first + t) % rows, j = (first + t) / rows;
       const Number nearest =
@@ -152,15 +156,16 @@ __global__ void __launch_bounds__(block_threads, 2)
        first += gridDim.x * block_packs) {
     if (in_step) __syncthreads();
     const std::int64_t pack = first + threadIdx.x / 4;
-    const std::int64_t x_offset = pack * P::width * launch.x.inc,
-                       y_offset = pack * P::width * launch.y.inc;
+    const auto offset = [&](const VectorOperand &vectors) {
+      return pack * (P::width > 1 ? 16 : vectors.inc);
+    };
     const auto has_y = [&](int c) { return pack < packs && first_j + column_of(c) < launch.k; };
     typename P::Elements x[Steps], y[2 * Across];
     const auto load_x = [&](int first_i) {
 #pragma unroll
       for (int step = 0; step < Steps; ++step) {
         const int i = first_i + 4 * step + lane_in_quad();
-        x[step] = P::load(panel.x[i % panel.rows] + x_offset, launch.x.inc, 0,
+        x[step] = P::load(panel.x[i % panel.rows] + offset(launch.x), launch.x.inc, 0,
                           pack < packs && i < launch.m);
       }
       keep_loads_above();
@@ -168,7 +173,7 @@ __global__ void __launch_bounds__(block_threads, 2)
     if (launch.m > panel.rows) panel.stage(launch, factors_of<Number>(a, table), table, 0, first_j);
 #pragma unroll
     for (int c = 0; c < 2 * Across; ++c)
-      y[c] = P::load(panel.y[column_of(c)] + y_offset, launch.y.inc, 0, has_y(c));
+      y[c] = P::load(panel.y[column_of(c)] + offset(launch.y), launch.y.inc, 0, has_y(c));
     load_x(0);
     Number sums[2 * Across][P::width];
 #pragma unroll
@@ -196,7 +201,7 @@ __global__ void __launch_bounds__(block_threads, 2)
       first_i += 4 * Steps;
       if (first_i >= launch.m) break;
       if (first_i % panel.rows == 0)
-        panel.stage(launch, factors_of<Number>(a, table), table, first_i, first_j);
+        panel.template stage<4>(launch, factors_of<Number>(a, table), table, first_i, first_j);
       load_x(first_i);
     }
 
@@ -204,7 +209,7 @@ __global__ void __launch_bounds__(block_threads, 2)
     for (int c = 0; c < 2 * Across; ++c) {
 #pragma unroll
       for (int e = 0; e < P::width; ++e) y[c].elements[e] = math::to<T>(sums[c][e]);
-      if (has_y(c)) y[c].store(panel.y[column_of(c)] + y_offset, launch.y.inc);
+      if (has_y(c)) y[c].store(panel.y[column_of(c)] + offset(launch.y), launch.y.inc);
     }
   }
 }

@@ -84,7 +84,6 @@ class SitePairs {
  private:
   // The vector of which a thread copies a quarter.
   struct Source {
-    VectorOperand operand;
     detail::Position origin;
     const mvr_z *weights;
     bool exists;
@@ -116,8 +115,7 @@ class SitePairs {
     const bool is_x = row < side;
     const int vector = is_x ? first_row_ + row : first_column_ + row - side;
     const bool exists = vector < (is_x ? launch_.rows : launch_.columns);
-    return {is_x ? launch_.x : launch_.y,
-            launch_.selection.origin((exists ? vector : 0) * launch_.selection.slices + slice_),
+    return {launch_.selection.origin((exists ? vector : 0) * launch_.selection.slices + slice_),
             launch_.weights.of(slice_, first_weight_ + (row < weights_ ? row : 0)), exists};
   }
 
@@ -135,8 +133,9 @@ class SitePairs {
     if (row < site_pairs_weights)
       start_copy<sizeof(mvr_z)>(&stage.weights[row][own], source.weights + index,
                                 row < weights_ && own < sites);
-    return {stage.rows[row], first_of(source.operand, table_, position.field) + place.first,
-            place.step, source.exists ? sites : 0};
+    const VectorOperand &operand = row < side ? launch_.x : launch_.y;
+    return {stage.rows[row], first_of(operand, table_, position.field) + place.first, place.step,
+            source.exists ? sites : 0};
   }
 
   // A quad copies neighbouring addresses: four sites in a grouped order, and otherwise four
