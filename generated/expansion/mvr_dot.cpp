@@ -3,11 +3,21 @@
 // What follows is compiled under it.
 #include <mvreduce/detail/cpu/kernel.hpp>
 #include <mvreduce/detail/cpu/scan_kernel.hpp>
+#include <mvreduce/detail/cpu/site_kernel.hpp>
 
 #include "mvr_dot.h"
 #include "mvr_dot_functors.hpp"
 
 static_assert(MVR_VERSION == 10100, "another release of mvreduce generated this file: generate it again");
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_s_vectors[] = {
+    {"x", sizeof(float), alignof(float), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+    {"y", sizeof(float), alignof(float), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -57,10 +67,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_s);
 namespace mvr::detail {
 
 static_assert(2 <= max_operands);
-static constexpr VectorInfo dotc_s_vectors[] = {
-    {"x", sizeof(float), alignof(float), /*written=*/false},
-    {"y", sizeof(float), alignof(float), /*written=*/false},
-};
 static constexpr NumberInfo dotc_s_results[] = {
     {"result", sizeof(double) / 8},
 };
@@ -90,9 +96,22 @@ static constexpr Functor dotc_s_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_d_vectors[] = {
+    {"x", sizeof(double), alignof(double), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+    {"y", sizeof(double), alignof(double), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -142,10 +161,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_d);
 namespace mvr::detail {
 
 static_assert(2 <= max_operands);
-static constexpr VectorInfo dotc_d_vectors[] = {
-    {"x", sizeof(double), alignof(double), /*written=*/false},
-    {"y", sizeof(double), alignof(double), /*written=*/false},
-};
 static constexpr NumberInfo dotc_d_results[] = {
     {"result", sizeof(double) / 8},
 };
@@ -175,9 +190,22 @@ static constexpr Functor dotc_d_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_c_vectors[] = {
+    {"x", sizeof(mvr_c), alignof(mvr_c), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+    {"y", sizeof(mvr_c), alignof(mvr_c), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -227,10 +255,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_c);
 namespace mvr::detail {
 
 static_assert(2 <= max_operands);
-static constexpr VectorInfo dotc_c_vectors[] = {
-    {"x", sizeof(mvr::math::C), alignof(mvr::math::C), /*written=*/false},
-    {"y", sizeof(mvr::math::C), alignof(mvr::math::C), /*written=*/false},
-};
 static constexpr NumberInfo dotc_c_results[] = {
     {"result", sizeof(mvr::math::Z) / 8},
 };
@@ -260,9 +284,22 @@ static constexpr Functor dotc_c_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_z_vectors[] = {
+    {"x", sizeof(mvr_z), alignof(mvr_z), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+    {"y", sizeof(mvr_z), alignof(mvr_z), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -312,10 +349,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_z);
 namespace mvr::detail {
 
 static_assert(2 <= max_operands);
-static constexpr VectorInfo dotc_z_vectors[] = {
-    {"x", sizeof(mvr::math::Z), alignof(mvr::math::Z), /*written=*/false},
-    {"y", sizeof(mvr::math::Z), alignof(mvr::math::Z), /*written=*/false},
-};
 static constexpr NumberInfo dotc_z_results[] = {
     {"result", sizeof(mvr::math::Z) / 8},
 };
@@ -345,7 +378,387 @@ static constexpr Functor dotc_z_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_h_vectors[] = {
+    {"x", sizeof(mvr_h), alignof(mvr_h), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+    {"y", sizeof(mvr_h), alignof(mvr_h), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+MVR_CONVERTS_HALVES static void dotc_h_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::dotc_h;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  StagingBuffer<mvr_h> x_buffer(_call, 0, _task);
+  StagingBuffer<mvr_h> y_buffer(_call, 1, _task);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    y_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      const auto *y_chunk = y_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), double> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::dotc_h::element(x_chunk[_i], y_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      }, x_chunk, y_chunk);
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void dotc_h_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::dotc_h;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_h);
+}
+
+namespace mvr::detail {
+
+static_assert(2 <= max_operands);
+static constexpr NumberInfo dotc_h_results[] = {
+    {"result", sizeof(double) / 8},
+};
+static constexpr AccumulatorInfo dotc_h_accumulators[] = {
+    {Mode::plain, sizeof(functors::dotc_h::Accumulator<reducers::Plain>),
+     cpu::merge<functors::dotc_h::Accumulator<reducers::Plain>>, cpu::dotc_h_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_h::Accumulator<reducers::Binned>),
+     cpu::merge<functors::dotc_h::Accumulator<reducers::Binned>>, cpu::dotc_h_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel dotc_h_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::dotc_h_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::dotc_h_kernel<reducers::Binned>},
+};
+static constexpr Functor dotc_h_descriptor{
+    MVR_VERSION,
+    dotc_h_vectors,
+    {},
+    dotc_h_results,
+    /*site=*/1,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    dotc_h_accumulators,
+    dotc_h_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_dotc_h),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/true,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_bf_vectors[] = {
+    {"x", sizeof(mvr_bf), alignof(mvr_bf), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+    {"y", sizeof(mvr_bf), alignof(mvr_bf), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+MVR_VECTORISED static void dotc_bf_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::dotc_bf;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  StagingBuffer<mvr_bf> x_buffer(_call, 0, _task);
+  StagingBuffer<mvr_bf> y_buffer(_call, 1, _task);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    y_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      const auto *y_chunk = y_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), double> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::dotc_bf::element(x_chunk[_i], y_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      }, x_chunk, y_chunk);
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void dotc_bf_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::dotc_bf;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_bf);
+}
+
+namespace mvr::detail {
+
+static_assert(2 <= max_operands);
+static constexpr NumberInfo dotc_bf_results[] = {
+    {"result", sizeof(double) / 8},
+};
+static constexpr AccumulatorInfo dotc_bf_accumulators[] = {
+    {Mode::plain, sizeof(functors::dotc_bf::Accumulator<reducers::Plain>),
+     cpu::merge<functors::dotc_bf::Accumulator<reducers::Plain>>, cpu::dotc_bf_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_bf::Accumulator<reducers::Binned>),
+     cpu::merge<functors::dotc_bf::Accumulator<reducers::Binned>>, cpu::dotc_bf_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel dotc_bf_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::dotc_bf_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::dotc_bf_kernel<reducers::Binned>},
+};
+static constexpr Functor dotc_bf_descriptor{
+    MVR_VERSION,
+    dotc_bf_vectors,
+    {},
+    dotc_bf_results,
+    /*site=*/1,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    dotc_bf_accumulators,
+    dotc_bf_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_dotc_bf),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_ch_vectors[] = {
+    {"x", sizeof(mvr_ch), alignof(mvr_ch), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+    {"y", sizeof(mvr_ch), alignof(mvr_ch), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+MVR_CONVERTS_HALVES static void dotc_ch_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::dotc_ch;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  StagingBuffer<mvr_ch> x_buffer(_call, 0, _task);
+  StagingBuffer<mvr_ch> y_buffer(_call, 1, _task);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    y_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      const auto *y_chunk = y_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), math::Z> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::dotc_ch::element(x_chunk[_i], y_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      }, x_chunk, y_chunk);
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void dotc_ch_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::dotc_ch;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_ch);
+}
+
+namespace mvr::detail {
+
+static_assert(2 <= max_operands);
+static constexpr NumberInfo dotc_ch_results[] = {
+    {"result", sizeof(mvr::math::Z) / 8},
+};
+static constexpr AccumulatorInfo dotc_ch_accumulators[] = {
+    {Mode::plain, sizeof(functors::dotc_ch::Accumulator<reducers::Plain>),
+     cpu::merge<functors::dotc_ch::Accumulator<reducers::Plain>>, cpu::dotc_ch_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_ch::Accumulator<reducers::Binned>),
+     cpu::merge<functors::dotc_ch::Accumulator<reducers::Binned>>, cpu::dotc_ch_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel dotc_ch_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::dotc_ch_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::dotc_ch_kernel<reducers::Binned>},
+};
+static constexpr Functor dotc_ch_descriptor{
+    MVR_VERSION,
+    dotc_ch_vectors,
+    {},
+    dotc_ch_results,
+    /*site=*/1,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    dotc_ch_accumulators,
+    dotc_ch_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_dotc_ch),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/true,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo dotc_qh_vectors[] = {
+    {"x", sizeof(mvr_ci16), Order{12, 0, 4, true}.alignment(4), /*written=*/false,
+     /*format=*/0, Order{12, 0, 4, true}, /*parts=*/2, /*per_n=*/1},
+    {"y", sizeof(mvr_ci16), Order{12, 0, 4, true}.alignment(4), /*written=*/false,
+     /*format=*/0, Order{12, 0, 4, true}, /*parts=*/2, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+static void dotc_qh_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::dotc_qh;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  SiteBuffer<mvr::math::C> x_buffer(_call, 0, _task, detail::dotc_qh_vectors);
+  SiteBuffer<mvr::math::C> y_buffer(_call, 1, _task, detail::dotc_qh_vectors);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    y_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      const auto *y_chunk = y_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), math::Z> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::dotc_qh::element(x_chunk[_i], y_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      });
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void dotc_qh_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::dotc_qh;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_qh);
+}
+
+namespace mvr::detail {
+
+static_assert(2 <= max_operands);
+static constexpr NumberInfo dotc_qh_results[] = {
+    {"result", sizeof(mvr::math::Z) / 8},
+};
+static constexpr AccumulatorInfo dotc_qh_accumulators[] = {
+    {Mode::plain, sizeof(functors::dotc_qh::Accumulator<reducers::Plain>),
+     cpu::merge<functors::dotc_qh::Accumulator<reducers::Plain>>, cpu::dotc_qh_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_qh::Accumulator<reducers::Binned>),
+     cpu::merge<functors::dotc_qh::Accumulator<reducers::Binned>>, cpu::dotc_qh_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel dotc_qh_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::dotc_qh_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::dotc_qh_kernel<reducers::Binned>},
+};
+static constexpr Functor dotc_qh_descriptor{
+    MVR_VERSION,
+    dotc_qh_vectors,
+    {},
+    dotc_qh_results,
+    /*site=*/12,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    dotc_qh_accumulators,
+    dotc_qh_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_dotc_qh),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
 
@@ -361,7 +774,7 @@ mvr_status mvr_dotc_s(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_s", context, mvr::detail::dotc_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_s) mvrplain_dotc_s __asm__("mvr_dotc_s")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_s")));
@@ -373,7 +786,7 @@ mvr_status mvr_block_dotc_s(
     double *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_s", context, mvr::detail::dotc_s_descriptor,
-      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_s) mvrplain_block_dotc_s __asm__("mvr_block_dotc_s")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s")));
@@ -390,7 +803,7 @@ mvr_status mvr_dotc_s_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_s_list) mvrplain_dotc_s_list __asm__("mvr_dotc_s_list")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_s_list")));
@@ -402,7 +815,7 @@ mvr_status mvr_block_dotc_s_list(
     double *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_s_list", context, mvr::detail::dotc_s_descriptor,
-      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_s_list) mvrplain_block_dotc_s_list __asm__("mvr_block_dotc_s_list")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_s_list")));
@@ -419,7 +832,7 @@ mvr_status mvr_dotc_d(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_d", context, mvr::detail::dotc_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_d) mvrplain_dotc_d __asm__("mvr_dotc_d")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_d")));
@@ -431,7 +844,7 @@ mvr_status mvr_block_dotc_d(
     double *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_d", context, mvr::detail::dotc_d_descriptor,
-      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_d) mvrplain_block_dotc_d __asm__("mvr_block_dotc_d")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d")));
@@ -448,7 +861,7 @@ mvr_status mvr_dotc_d_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_d_list) mvrplain_dotc_d_list __asm__("mvr_dotc_d_list")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_d_list")));
@@ -460,7 +873,7 @@ mvr_status mvr_block_dotc_d_list(
     double *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_d_list", context, mvr::detail::dotc_d_descriptor,
-      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_d_list) mvrplain_block_dotc_d_list __asm__("mvr_block_dotc_d_list")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_d_list")));
@@ -477,7 +890,7 @@ mvr_status mvr_dotc_c(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_c", context, mvr::detail::dotc_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_c) mvrplain_dotc_c __asm__("mvr_dotc_c")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_c")));
@@ -489,7 +902,7 @@ mvr_status mvr_block_dotc_c(
     mvr_z *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_c", context, mvr::detail::dotc_c_descriptor,
-      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_c) mvrplain_block_dotc_c __asm__("mvr_block_dotc_c")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c")));
@@ -506,7 +919,7 @@ mvr_status mvr_dotc_c_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_c_list) mvrplain_dotc_c_list __asm__("mvr_dotc_c_list")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_c_list")));
@@ -518,7 +931,7 @@ mvr_status mvr_block_dotc_c_list(
     mvr_z *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_c_list", context, mvr::detail::dotc_c_descriptor,
-      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_c_list) mvrplain_block_dotc_c_list __asm__("mvr_block_dotc_c_list")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_c_list")));
@@ -535,7 +948,7 @@ mvr_status mvr_dotc_z(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_z", context, mvr::detail::dotc_z_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_z) mvrplain_dotc_z __asm__("mvr_dotc_z")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_z")));
@@ -547,7 +960,7 @@ mvr_status mvr_block_dotc_z(
     mvr_z *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_z", context, mvr::detail::dotc_z_descriptor,
-      {n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_z) mvrplain_block_dotc_z __asm__("mvr_block_dotc_z")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_z")));
@@ -564,7 +977,7 @@ mvr_status mvr_dotc_z_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_dotc_z_list", context, mvr::detail::dotc_z_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_dotc_z_list) mvrplain_dotc_z_list __asm__("mvr_dotc_z_list")
     __attribute__((weak, nothrow, alias("mvrlib_dotc_z_list")));
@@ -576,7 +989,355 @@ mvr_status mvr_block_dotc_z_list(
     mvr_z *result, int64_t ld) {
   return mvr::detail::run_all_pairs(
       "mvr_block_dotc_z_list", context, mvr::detail::dotc_z_descriptor,
-      {n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
 }
 extern "C" MVR_API decltype(mvr_block_dotc_z_list) mvrplain_block_dotc_z_list __asm__("mvr_block_dotc_z_list")
     __attribute__((weak, nothrow, alias("mvrlib_block_dotc_z_list")));
+
+mvr_status mvr_dotc_h(
+    mvr_context *context, int64_t n,
+    const mvr_h *x, int64_t x_inc, int64_t x_stride,
+    const mvr_h *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_h", context, mvr::detail::dotc_h_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_h) mvrplain_dotc_h __asm__("mvr_dotc_h")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_h")));
+
+mvr_status mvr_block_dotc_h(
+    mvr_context *context, int64_t n,
+    const mvr_h *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_h *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_h", context, mvr::detail::dotc_h_descriptor,
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_h) mvrplain_block_dotc_h __asm__("mvr_block_dotc_h")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_h")));
+
+mvr_status mvr_dotc_h_list(
+    mvr_context *context, int64_t n,
+    const mvr_h *const *x, int64_t x_inc,
+    const mvr_h *const *y, int64_t y_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_h_list", context, mvr::detail::dotc_h_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_h_list) mvrplain_dotc_h_list __asm__("mvr_dotc_h_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_h_list")));
+
+mvr_status mvr_block_dotc_h_list(
+    mvr_context *context, int64_t n,
+    const mvr_h *const *x, int64_t x_inc, int64_t m,
+    const mvr_h *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_h_list", context, mvr::detail::dotc_h_descriptor,
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_h_list) mvrplain_block_dotc_h_list __asm__("mvr_block_dotc_h_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_h_list")));
+
+mvr_status mvr_dotc_bf(
+    mvr_context *context, int64_t n,
+    const mvr_bf *x, int64_t x_inc, int64_t x_stride,
+    const mvr_bf *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_bf", context, mvr::detail::dotc_bf_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_bf) mvrplain_dotc_bf __asm__("mvr_dotc_bf")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_bf")));
+
+mvr_status mvr_block_dotc_bf(
+    mvr_context *context, int64_t n,
+    const mvr_bf *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_bf *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_bf", context, mvr::detail::dotc_bf_descriptor,
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_bf) mvrplain_block_dotc_bf __asm__("mvr_block_dotc_bf")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_bf")));
+
+mvr_status mvr_dotc_bf_list(
+    mvr_context *context, int64_t n,
+    const mvr_bf *const *x, int64_t x_inc,
+    const mvr_bf *const *y, int64_t y_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_bf_list", context, mvr::detail::dotc_bf_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_bf_list) mvrplain_dotc_bf_list __asm__("mvr_dotc_bf_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_bf_list")));
+
+mvr_status mvr_block_dotc_bf_list(
+    mvr_context *context, int64_t n,
+    const mvr_bf *const *x, int64_t x_inc, int64_t m,
+    const mvr_bf *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_bf_list", context, mvr::detail::dotc_bf_descriptor,
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_bf_list) mvrplain_block_dotc_bf_list __asm__("mvr_block_dotc_bf_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_bf_list")));
+
+mvr_status mvr_dotc_ch(
+    mvr_context *context, int64_t n,
+    const mvr_ch *x, int64_t x_inc, int64_t x_stride,
+    const mvr_ch *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_ch", context, mvr::detail::dotc_ch_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_ch) mvrplain_dotc_ch __asm__("mvr_dotc_ch")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_ch")));
+
+mvr_status mvr_block_dotc_ch(
+    mvr_context *context, int64_t n,
+    const mvr_ch *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_ch *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_ch", context, mvr::detail::dotc_ch_descriptor,
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_ch) mvrplain_block_dotc_ch __asm__("mvr_block_dotc_ch")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_ch")));
+
+mvr_status mvr_dotc_ch_list(
+    mvr_context *context, int64_t n,
+    const mvr_ch *const *x, int64_t x_inc,
+    const mvr_ch *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_ch_list", context, mvr::detail::dotc_ch_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_ch_list) mvrplain_dotc_ch_list __asm__("mvr_dotc_ch_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_ch_list")));
+
+mvr_status mvr_block_dotc_ch_list(
+    mvr_context *context, int64_t n,
+    const mvr_ch *const *x, int64_t x_inc, int64_t m,
+    const mvr_ch *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_ch_list", context, mvr::detail::dotc_ch_descriptor,
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_ch_list) mvrplain_block_dotc_ch_list __asm__("mvr_block_dotc_ch_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_ch_list")));
+
+mvr_status mvr_dotc_qz(
+    mvr_context *context, int64_t n,
+    const mvr_z *x, int64_t x_inc, int64_t x_stride,
+    const mvr_z *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_qz", context, mvr::detail::dotc_z_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_qz) mvrplain_dotc_qz __asm__("mvr_dotc_qz")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_qz")));
+
+mvr_status mvr_block_dotc_qz(
+    mvr_context *context, int64_t n,
+    const mvr_z *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_z *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_qz", context, mvr::detail::dotc_z_descriptor,
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_qz) mvrplain_block_dotc_qz __asm__("mvr_block_dotc_qz")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_qz")));
+
+mvr_status mvr_dotc_qz_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc,
+    const mvr_z *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_qz_list", context, mvr::detail::dotc_z_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_qz_list) mvrplain_dotc_qz_list __asm__("mvr_dotc_qz_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_qz_list")));
+
+mvr_status mvr_block_dotc_qz_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc, int64_t m,
+    const mvr_z *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_qz_list", context, mvr::detail::dotc_z_descriptor,
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_qz_list) mvrplain_block_dotc_qz_list __asm__("mvr_block_dotc_qz_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_qz_list")));
+
+mvr_status mvr_dotc_qc(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    const mvr_c *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_qc", context, mvr::detail::dotc_c_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_qc) mvrplain_dotc_qc __asm__("mvr_dotc_qc")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_qc")));
+
+mvr_status mvr_block_dotc_qc(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_qc", context, mvr::detail::dotc_c_descriptor,
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_qc) mvrplain_block_dotc_qc __asm__("mvr_block_dotc_qc")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_qc")));
+
+mvr_status mvr_dotc_qc_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    const mvr_c *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_qc_list", context, mvr::detail::dotc_c_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_qc_list) mvrplain_dotc_qc_list __asm__("mvr_dotc_qc_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_qc_list")));
+
+mvr_status mvr_block_dotc_qc_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc, int64_t m,
+    const mvr_c *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_qc_list", context, mvr::detail::dotc_c_descriptor,
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_qc_list) mvrplain_block_dotc_qc_list __asm__("mvr_block_dotc_qc_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_qc_list")));
+
+mvr_status mvr_dotc_qh(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *x, int64_t x_inc, int64_t x_stride,
+    const mvr_ci16 *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+      { y, y_inc, y_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_qh", context, mvr::detail::dotc_qh_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_qh) mvrplain_dotc_qh __asm__("mvr_dotc_qh")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_qh")));
+
+mvr_status mvr_block_dotc_qh(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_ci16 *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_qh", context, mvr::detail::dotc_qh_descriptor,
+      mvr::detail::BlockCall{n, m, k, { x, x_inc, x_stride, false }, { y, y_inc, y_stride, false }, result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_qh) mvrplain_block_dotc_qh __asm__("mvr_block_dotc_qh")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_qh")));
+
+mvr_status mvr_dotc_qh_list(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *const *x, int64_t x_inc,
+    const mvr_ci16 *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+      mvr::detail::listed(y, y_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_dotc_qh_list", context, mvr::detail::dotc_qh_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_dotc_qh_list) mvrplain_dotc_qh_list __asm__("mvr_dotc_qh_list")
+    __attribute__((weak, nothrow, alias("mvrlib_dotc_qh_list")));
+
+mvr_status mvr_block_dotc_qh_list(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *const *x, int64_t x_inc, int64_t m,
+    const mvr_ci16 *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) {
+  return mvr::detail::run_all_pairs(
+      "mvr_block_dotc_qh_list", context, mvr::detail::dotc_qh_descriptor,
+      mvr::detail::BlockCall{n, m, k, mvr::detail::listed(x, x_inc), mvr::detail::listed(y, y_inc), result, ld});
+}
+extern "C" MVR_API decltype(mvr_block_dotc_qh_list) mvrplain_block_dotc_qh_list __asm__("mvr_block_dotc_qh_list")
+    __attribute__((weak, nothrow, alias("mvrlib_block_dotc_qh_list")));

@@ -120,6 +120,174 @@ MVR_API mvr_status mvr_block_dotc_z_list(
     const mvr_z *const *y, int64_t y_inc, int64_t k,
     mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_z_list");
 #endif
+#ifndef mvr_dotc_h
+MVR_API mvr_status mvr_dotc_h(
+    mvr_context *context, int64_t n,
+    const mvr_h *x, int64_t x_inc, int64_t x_stride,
+    const mvr_h *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, double *result) __asm__("mvrlib_dotc_h");
+#endif
+#ifndef mvr_block_dotc_h
+MVR_API mvr_status mvr_block_dotc_h(
+    mvr_context *context, int64_t n,
+    const mvr_h *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_h *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_h");
+#endif
+#ifndef mvr_dotc_h_list
+MVR_API mvr_status mvr_dotc_h_list(
+    mvr_context *context, int64_t n,
+    const mvr_h *const *x, int64_t x_inc,
+    const mvr_h *const *y, int64_t y_inc,
+    int64_t count, double *result) __asm__("mvrlib_dotc_h_list");
+#endif
+#ifndef mvr_block_dotc_h_list
+MVR_API mvr_status mvr_block_dotc_h_list(
+    mvr_context *context, int64_t n,
+    const mvr_h *const *x, int64_t x_inc, int64_t m,
+    const mvr_h *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_h_list");
+#endif
+#ifndef mvr_dotc_bf
+MVR_API mvr_status mvr_dotc_bf(
+    mvr_context *context, int64_t n,
+    const mvr_bf *x, int64_t x_inc, int64_t x_stride,
+    const mvr_bf *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, double *result) __asm__("mvrlib_dotc_bf");
+#endif
+#ifndef mvr_block_dotc_bf
+MVR_API mvr_status mvr_block_dotc_bf(
+    mvr_context *context, int64_t n,
+    const mvr_bf *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_bf *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_bf");
+#endif
+#ifndef mvr_dotc_bf_list
+MVR_API mvr_status mvr_dotc_bf_list(
+    mvr_context *context, int64_t n,
+    const mvr_bf *const *x, int64_t x_inc,
+    const mvr_bf *const *y, int64_t y_inc,
+    int64_t count, double *result) __asm__("mvrlib_dotc_bf_list");
+#endif
+#ifndef mvr_block_dotc_bf_list
+MVR_API mvr_status mvr_block_dotc_bf_list(
+    mvr_context *context, int64_t n,
+    const mvr_bf *const *x, int64_t x_inc, int64_t m,
+    const mvr_bf *const *y, int64_t y_inc, int64_t k,
+    double *result, int64_t ld) __asm__("mvrlib_block_dotc_bf_list");
+#endif
+#ifndef mvr_dotc_ch
+MVR_API mvr_status mvr_dotc_ch(
+    mvr_context *context, int64_t n,
+    const mvr_ch *x, int64_t x_inc, int64_t x_stride,
+    const mvr_ch *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_ch");
+#endif
+#ifndef mvr_block_dotc_ch
+MVR_API mvr_status mvr_block_dotc_ch(
+    mvr_context *context, int64_t n,
+    const mvr_ch *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_ch *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_ch");
+#endif
+#ifndef mvr_dotc_ch_list
+MVR_API mvr_status mvr_dotc_ch_list(
+    mvr_context *context, int64_t n,
+    const mvr_ch *const *x, int64_t x_inc,
+    const mvr_ch *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_ch_list");
+#endif
+#ifndef mvr_block_dotc_ch_list
+MVR_API mvr_status mvr_block_dotc_ch_list(
+    mvr_context *context, int64_t n,
+    const mvr_ch *const *x, int64_t x_inc, int64_t m,
+    const mvr_ch *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_ch_list");
+#endif
+#ifndef mvr_dotc_qz
+MVR_API mvr_status mvr_dotc_qz(
+    mvr_context *context, int64_t n,
+    const mvr_z *x, int64_t x_inc, int64_t x_stride,
+    const mvr_z *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qz");
+#endif
+#ifndef mvr_block_dotc_qz
+MVR_API mvr_status mvr_block_dotc_qz(
+    mvr_context *context, int64_t n,
+    const mvr_z *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_z *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qz");
+#endif
+#ifndef mvr_dotc_qz_list
+MVR_API mvr_status mvr_dotc_qz_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc,
+    const mvr_z *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qz_list");
+#endif
+#ifndef mvr_block_dotc_qz_list
+MVR_API mvr_status mvr_block_dotc_qz_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc, int64_t m,
+    const mvr_z *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qz_list");
+#endif
+#ifndef mvr_dotc_qc
+MVR_API mvr_status mvr_dotc_qc(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    const mvr_c *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qc");
+#endif
+#ifndef mvr_block_dotc_qc
+MVR_API mvr_status mvr_block_dotc_qc(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qc");
+#endif
+#ifndef mvr_dotc_qc_list
+MVR_API mvr_status mvr_dotc_qc_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    const mvr_c *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qc_list");
+#endif
+#ifndef mvr_block_dotc_qc_list
+MVR_API mvr_status mvr_block_dotc_qc_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc, int64_t m,
+    const mvr_c *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qc_list");
+#endif
+#ifndef mvr_dotc_qh
+MVR_API mvr_status mvr_dotc_qh(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *x, int64_t x_inc, int64_t x_stride,
+    const mvr_ci16 *y, int64_t y_inc, int64_t y_stride,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qh");
+#endif
+#ifndef mvr_block_dotc_qh
+MVR_API mvr_status mvr_block_dotc_qh(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *x, int64_t x_inc, int64_t x_stride, int64_t m,
+    const mvr_ci16 *y, int64_t y_inc, int64_t y_stride, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qh");
+#endif
+#ifndef mvr_dotc_qh_list
+MVR_API mvr_status mvr_dotc_qh_list(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *const *x, int64_t x_inc,
+    const mvr_ci16 *const *y, int64_t y_inc,
+    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qh_list");
+#endif
+#ifndef mvr_block_dotc_qh_list
+MVR_API mvr_status mvr_block_dotc_qh_list(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *const *x, int64_t x_inc, int64_t m,
+    const mvr_ci16 *const *y, int64_t y_inc, int64_t k,
+    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qh_list");
+#endif
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,10 @@
 
 #include "mvr_dot.h"
 
+using mvr_qz = mvr::detail::Element<mvr_z, 12, 0, 1, false, false>;
+using mvr_qc = mvr::detail::Element<mvr_c, 12, 0, 2, false, false>;
+using mvr_qh = mvr::detail::Element<mvr_ci16, 12, 0, 4, true, true>;
+
 namespace mvr {
 
 /* Inner product, first vector conjugated. */
@@ -182,6 +186,276 @@ template <int = 0>
 [[nodiscard]] inline auto block_dotc(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x,
     const detail::VectorsOf<const mvr_z> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_dotc_h
+template <int = 0>
+inline void dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_h> &x,
+    const detail::VectorsOf<const mvr_h> &y,
+    detail::ArrayOf<double> result) {
+  detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
+      {"y", y.n, y.count},
+  }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_h_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_h(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_h> &x,
+    const detail::VectorsOf<const mvr_h> &y) {
+  std::vector<double> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_h
+template <int = 0>
+inline void block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_h> &x,
+    const detail::VectorsOf<const mvr_h> &y,
+    detail::ArrayOf<double> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_h_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_h(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+template <int = 0>
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_h> &x,
+    const detail::VectorsOf<const mvr_h> &y) {
+  std::vector<double> _results;
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_dotc_bf
+template <int = 0>
+inline void dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_bf> &x,
+    const detail::VectorsOf<const mvr_bf> &y,
+    detail::ArrayOf<double> result) {
+  detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
+      {"y", y.n, y.count},
+  }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_bf_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_bf(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_bf> &x,
+    const detail::VectorsOf<const mvr_bf> &y) {
+  std::vector<double> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_bf
+template <int = 0>
+inline void block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_bf> &x,
+    const detail::VectorsOf<const mvr_bf> &y,
+    detail::ArrayOf<double> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_bf_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_bf(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+template <int = 0>
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_bf> &x,
+    const detail::VectorsOf<const mvr_bf> &y) {
+  std::vector<double> _results;
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_dotc_ch
+template <int = 0>
+inline void dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_ch> &x,
+    const detail::VectorsOf<const mvr_ch> &y,
+    detail::ArrayOf<mvr_z> result) {
+  detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
+      {"y", y.n, y.count},
+  }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_ch_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_ch(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_ch> &x,
+    const detail::VectorsOf<const mvr_ch> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_ch
+template <int = 0>
+inline void block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_ch> &x,
+    const detail::VectorsOf<const mvr_ch> &y,
+    detail::ArrayOf<mvr_z> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_ch_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_ch(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+template <int = 0>
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_ch> &x,
+    const detail::VectorsOf<const mvr_ch> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_dotc_qz
+template <int = 0>
+inline void dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &x,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &y,
+    detail::ArrayOf<mvr_z> result) {
+  detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
+      {"y", y.n, y.count},
+  }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_qz_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_qz(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &x,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_qz
+template <int = 0>
+inline void block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &x,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &y,
+    detail::ArrayOf<mvr_z> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_qz_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_qz(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+template <int = 0>
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &x,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_dotc_qc
+template <int = 0>
+inline void dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &x,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &y,
+    detail::ArrayOf<mvr_z> result) {
+  detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
+      {"y", y.n, y.count},
+  }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_qc_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_qc(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &x,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_qc
+template <int = 0>
+inline void block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &x,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &y,
+    detail::ArrayOf<mvr_z> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_qc_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_qc(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+template <int = 0>
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &x,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_dotc_qh
+template <int = 0>
+inline void dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &x,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &y,
+    detail::ArrayOf<mvr_z> result) {
+  detail::check_extents("mvr::dotc", {"x", x.n, x.count}, {
+      {"y", y.n, y.count},
+  }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_dotc_qh_list(context.get(), x.n, x.pointers(), x.inc, y.pointers(), y.inc, x.count, result.data)
+      : mvr_dotc_qh(context.get(), x.n, x.data, x.inc, x.stride, y.data, y.inc, y.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &x,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &y) {
+  std::vector<std::complex<double>> _results;
+  mvr::dotc<>(context, x, y,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_block_dotc_qh
+template <int = 0>
+inline void block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &x,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &y,
+    detail::ArrayOf<mvr_z> result, std::int64_t ld) {
+  detail::check_extents("mvr::block_dotc", {"x", x.n, 0}, { {"y", y.n, 0} }, context.get());
+  detail::check(x.is_listed() || y.is_listed()
+      ? mvr_block_dotc_qh_list(context.get(), x.n, x.pointers(), x.inc, x.count, y.pointers(), y.inc, y.count, result.data, ld)
+      : mvr_block_dotc_qh(context.get(), x.n, x.data, x.inc, x.stride, x.count, y.data, y.inc, y.stride, y.count, result.data, ld));
+}
+template <int = 0>
+[[nodiscard]] inline auto block_dotc(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &x,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &y) {
   std::vector<std::complex<double>> _results;
   mvr::block_dotc<>(context, x, y, detail::sized(_results, x.count * y.count), x.count);
   context.wait();

@@ -3,11 +3,19 @@
 // What follows is compiled under it.
 #include <mvreduce/detail/cpu/kernel.hpp>
 #include <mvreduce/detail/cpu/scan_kernel.hpp>
+#include <mvreduce/detail/cpu/site_kernel.hpp>
 
 #include "mvr_norms.h"
 #include "mvr_norms_functors.hpp"
 
 static_assert(MVR_VERSION == 10100, "another release of mvreduce generated this file: generate it again");
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_s_vectors[] = {
+    {"x", sizeof(float), alignof(float), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -54,9 +62,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_s);
 namespace mvr::detail {
 
 static_assert(1 <= max_operands);
-static constexpr VectorInfo norm2_s_vectors[] = {
-    {"x", sizeof(float), alignof(float), /*written=*/false},
-};
 static constexpr NumberInfo norm2_s_results[] = {
     {"result", sizeof(double) / 8},
 };
@@ -86,9 +91,20 @@ static constexpr Functor norm2_s_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_d_vectors[] = {
+    {"x", sizeof(double), alignof(double), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -135,9 +151,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_d);
 namespace mvr::detail {
 
 static_assert(1 <= max_operands);
-static constexpr VectorInfo norm2_d_vectors[] = {
-    {"x", sizeof(double), alignof(double), /*written=*/false},
-};
 static constexpr NumberInfo norm2_d_results[] = {
     {"result", sizeof(double) / 8},
 };
@@ -167,9 +180,20 @@ static constexpr Functor norm2_d_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_c_vectors[] = {
+    {"x", sizeof(mvr_c), alignof(mvr_c), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -216,9 +240,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_c);
 namespace mvr::detail {
 
 static_assert(1 <= max_operands);
-static constexpr VectorInfo norm2_c_vectors[] = {
-    {"x", sizeof(mvr::math::C), alignof(mvr::math::C), /*written=*/false},
-};
 static constexpr NumberInfo norm2_c_results[] = {
     {"result", sizeof(double) / 8},
 };
@@ -248,9 +269,20 @@ static constexpr Functor norm2_c_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_z_vectors[] = {
+    {"x", sizeof(mvr_z), alignof(mvr_z), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+};
+}
 
 namespace mvr::cpu {
 
@@ -297,9 +329,6 @@ extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_z);
 namespace mvr::detail {
 
 static_assert(1 <= max_operands);
-static constexpr VectorInfo norm2_z_vectors[] = {
-    {"x", sizeof(mvr::math::Z), alignof(mvr::math::Z), /*written=*/false},
-};
 static constexpr NumberInfo norm2_z_results[] = {
     {"result", sizeof(double) / 8},
 };
@@ -329,7 +358,367 @@ static constexpr Functor norm2_z_descriptor{
     /*is_live=*/nullptr,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr};
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/true,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_h_vectors[] = {
+    {"x", sizeof(mvr_h), alignof(mvr_h), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+MVR_CONVERTS_HALVES static void norm2_h_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::norm2_h;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  StagingBuffer<mvr_h> x_buffer(_call, 0, _task);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), double> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::norm2_h::element(x_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      }, x_chunk);
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void norm2_h_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::norm2_h;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_h);
+}
+
+namespace mvr::detail {
+
+static_assert(1 <= max_operands);
+static constexpr NumberInfo norm2_h_results[] = {
+    {"result", sizeof(double) / 8},
+};
+static constexpr AccumulatorInfo norm2_h_accumulators[] = {
+    {Mode::plain, sizeof(functors::norm2_h::Accumulator<reducers::Plain>),
+     cpu::merge<functors::norm2_h::Accumulator<reducers::Plain>>, cpu::norm2_h_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_h::Accumulator<reducers::Binned>),
+     cpu::merge<functors::norm2_h::Accumulator<reducers::Binned>>, cpu::norm2_h_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel norm2_h_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::norm2_h_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::norm2_h_kernel<reducers::Binned>},
+};
+static constexpr Functor norm2_h_descriptor{
+    MVR_VERSION,
+    norm2_h_vectors,
+    {},
+    norm2_h_results,
+    /*site=*/1,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    norm2_h_accumulators,
+    norm2_h_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_norm2_h),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/true,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_bf_vectors[] = {
+    {"x", sizeof(mvr_bf), alignof(mvr_bf), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/1, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+MVR_VECTORISED static void norm2_bf_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::norm2_bf;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  StagingBuffer<mvr_bf> x_buffer(_call, 0, _task);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), double> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::norm2_bf::element(x_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      }, x_chunk);
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void norm2_bf_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::norm2_bf;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_bf);
+}
+
+namespace mvr::detail {
+
+static_assert(1 <= max_operands);
+static constexpr NumberInfo norm2_bf_results[] = {
+    {"result", sizeof(double) / 8},
+};
+static constexpr AccumulatorInfo norm2_bf_accumulators[] = {
+    {Mode::plain, sizeof(functors::norm2_bf::Accumulator<reducers::Plain>),
+     cpu::merge<functors::norm2_bf::Accumulator<reducers::Plain>>, cpu::norm2_bf_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_bf::Accumulator<reducers::Binned>),
+     cpu::merge<functors::norm2_bf::Accumulator<reducers::Binned>>, cpu::norm2_bf_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel norm2_bf_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::norm2_bf_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::norm2_bf_kernel<reducers::Binned>},
+};
+static constexpr Functor norm2_bf_descriptor{
+    MVR_VERSION,
+    norm2_bf_vectors,
+    {},
+    norm2_bf_results,
+    /*site=*/1,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    norm2_bf_accumulators,
+    norm2_bf_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_norm2_bf),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_ch_vectors[] = {
+    {"x", sizeof(mvr_ch), alignof(mvr_ch), /*written=*/false,
+     /*format=*/0, Order{1, 1, 1, false}, /*parts=*/2, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+MVR_CONVERTS_HALVES static void norm2_ch_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::norm2_ch;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  StagingBuffer<mvr_ch> x_buffer(_call, 0, _task);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), math::Z> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::norm2_ch::element(x_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      }, x_chunk);
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void norm2_ch_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::norm2_ch;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_ch);
+}
+
+namespace mvr::detail {
+
+static_assert(1 <= max_operands);
+static constexpr NumberInfo norm2_ch_results[] = {
+    {"result", sizeof(double) / 8},
+};
+static constexpr AccumulatorInfo norm2_ch_accumulators[] = {
+    {Mode::plain, sizeof(functors::norm2_ch::Accumulator<reducers::Plain>),
+     cpu::merge<functors::norm2_ch::Accumulator<reducers::Plain>>, cpu::norm2_ch_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_ch::Accumulator<reducers::Binned>),
+     cpu::merge<functors::norm2_ch::Accumulator<reducers::Binned>>, cpu::norm2_ch_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel norm2_ch_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::norm2_ch_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::norm2_ch_kernel<reducers::Binned>},
+};
+static constexpr Functor norm2_ch_descriptor{
+    MVR_VERSION,
+    norm2_ch_vectors,
+    {},
+    norm2_ch_results,
+    /*site=*/1,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    norm2_ch_accumulators,
+    norm2_ch_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_norm2_ch),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/true,
+    /*takes_sites=*/false,
+    /*projects=*/false};
+
+}  // namespace mvr::detail
+
+namespace mvr::detail {
+static constexpr VectorInfo norm2_qh_vectors[] = {
+    {"x", sizeof(mvr_ci16), Order{12, 0, 4, true}.alignment(4), /*written=*/false,
+     /*format=*/0, Order{12, 0, 4, true}, /*parts=*/2, /*per_n=*/1},
+};
+}
+
+namespace mvr::cpu {
+
+template <class Summation>
+static void norm2_qh_kernel(const detail::Call &_call, const Task &_task, void *_out) {
+  using F = functors::norm2_qh;
+  [[maybe_unused]] auto *_accumulators = start<F::Accumulator<Summation>>(_out, _task);
+  SiteBuffer<mvr::math::C> x_buffer(_call, 0, _task, detail::norm2_qh_vectors);
+  for (std::int64_t _first = _task.begin; _first < _task.end; _first += _task.chunk) {
+    const int _length = _task.length_at(_first);
+    x_buffer.load(_first);
+    for (int _v = 0; _v < _task.vectors; ++_v) {
+      const auto *x_chunk = x_buffer.at(_v, _first);
+      F::At _at{0};
+
+      // Make the chunk's terms, in a loop that vectorises, and then hand them to the reducers.
+      Sink<decltype(_accumulators->sum0), math::Z> _sum0;
+      each_element(_length, [&](std::ptrdiff_t _i, [[maybe_unused]] auto _lane) __attribute__((always_inline)) {
+        _at.index = _call.first_index + _first + _i;
+        [[maybe_unused]] const auto _terms = mvr::functors::norm2_qh::element(x_chunk[_i], _at);
+        _sum0.put(_i, _lane, _terms);
+      });
+      _sum0.flush(_accumulators[_v].sum0, _length);
+    }
+  }
+}
+
+template <class Summation>
+static void norm2_qh_finalise(const detail::Call &_call, std::int64_t _first, std::int64_t _count, const void *_accumulators) {
+  using F = functors::norm2_qh;
+  for (std::int64_t _v = _first; _v < _first + _count; ++_v) {
+    const auto &_whole = static_cast<const F::Accumulator<Summation> *>(_accumulators)[_v - _first];
+    const auto _values = F::finalise(_whole, _call.n);
+    write_result(_call, 0, _v, _values.result_value);
+  }
+}
+
+}  // namespace mvr::cpu
+
+namespace mvr::cuda {
+extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_qh);
+}
+
+namespace mvr::detail {
+
+static_assert(1 <= max_operands);
+static constexpr NumberInfo norm2_qh_results[] = {
+    {"result", sizeof(double) / 8},
+};
+static constexpr AccumulatorInfo norm2_qh_accumulators[] = {
+    {Mode::plain, sizeof(functors::norm2_qh::Accumulator<reducers::Plain>),
+     cpu::merge<functors::norm2_qh::Accumulator<reducers::Plain>>, cpu::norm2_qh_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_qh::Accumulator<reducers::Binned>),
+     cpu::merge<functors::norm2_qh::Accumulator<reducers::Binned>>, cpu::norm2_qh_finalise<reducers::Binned>},
+};
+static constexpr cpu::Kernel norm2_qh_cpu_kernels[] = {
+    { {Mode::plain, Form::strided}, cpu::norm2_qh_kernel<reducers::Plain>},
+    { {Mode::reproducible, Form::strided}, cpu::norm2_qh_kernel<reducers::Binned>},
+};
+static constexpr Functor norm2_qh_descriptor{
+    MVR_VERSION,
+    norm2_qh_vectors,
+    {},
+    norm2_qh_results,
+    /*site=*/12,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
+    norm2_qh_accumulators,
+    norm2_qh_cpu_kernels,
+    &cuda::MVR_CUDA_TABLE(lib_norm2_qh),
+    /*is_live=*/nullptr,
+    /*is_conditional=*/false,
+    /*reduces=*/true,
+    /*passes=*/nullptr,
+    /*has_block_kernels=*/false,
+    /*converts_halves=*/false,
+    /*takes_sites=*/false,
+    /*projects=*/false};
 
 }  // namespace mvr::detail
 
@@ -343,7 +732,7 @@ mvr_status mvr_norm2_s(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_s", context, mvr::detail::norm2_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_s) mvrplain_norm2_s __asm__("mvr_norm2_s")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_s")));
@@ -358,7 +747,7 @@ mvr_status mvr_norm2_s_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_s_list", context, mvr::detail::norm2_s_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_s_list) mvrplain_norm2_s_list __asm__("mvr_norm2_s_list")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_s_list")));
@@ -373,7 +762,7 @@ mvr_status mvr_norm2_d(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_d", context, mvr::detail::norm2_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_d) mvrplain_norm2_d __asm__("mvr_norm2_d")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_d")));
@@ -388,7 +777,7 @@ mvr_status mvr_norm2_d_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_d_list", context, mvr::detail::norm2_d_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_d_list) mvrplain_norm2_d_list __asm__("mvr_norm2_d_list")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_d_list")));
@@ -403,7 +792,7 @@ mvr_status mvr_norm2_c(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_c", context, mvr::detail::norm2_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_c) mvrplain_norm2_c __asm__("mvr_norm2_c")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_c")));
@@ -418,7 +807,7 @@ mvr_status mvr_norm2_c_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_c_list", context, mvr::detail::norm2_c_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_c_list) mvrplain_norm2_c_list __asm__("mvr_norm2_c_list")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_c_list")));
@@ -433,7 +822,7 @@ mvr_status mvr_norm2_z(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_z", context, mvr::detail::norm2_z_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_z) mvrplain_norm2_z __asm__("mvr_norm2_z")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_z")));
@@ -448,7 +837,187 @@ mvr_status mvr_norm2_z_list(
   void *const _results[] = { result };
   return mvr::detail::run(
       "mvr_norm2_z_list", context, mvr::detail::norm2_z_descriptor,
-      {n, count, _vectors, nullptr, _results});
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
 }
 extern "C" MVR_API decltype(mvr_norm2_z_list) mvrplain_norm2_z_list __asm__("mvr_norm2_z_list")
     __attribute__((weak, nothrow, alias("mvrlib_norm2_z_list")));
+
+mvr_status mvr_norm2_h(
+    mvr_context *context, int64_t n,
+    const mvr_h *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_h", context, mvr::detail::norm2_h_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_h) mvrplain_norm2_h __asm__("mvr_norm2_h")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_h")));
+
+mvr_status mvr_norm2_h_list(
+    mvr_context *context, int64_t n,
+    const mvr_h *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_h_list", context, mvr::detail::norm2_h_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_h_list) mvrplain_norm2_h_list __asm__("mvr_norm2_h_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_h_list")));
+
+mvr_status mvr_norm2_bf(
+    mvr_context *context, int64_t n,
+    const mvr_bf *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_bf", context, mvr::detail::norm2_bf_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_bf) mvrplain_norm2_bf __asm__("mvr_norm2_bf")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_bf")));
+
+mvr_status mvr_norm2_bf_list(
+    mvr_context *context, int64_t n,
+    const mvr_bf *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_bf_list", context, mvr::detail::norm2_bf_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_bf_list) mvrplain_norm2_bf_list __asm__("mvr_norm2_bf_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_bf_list")));
+
+mvr_status mvr_norm2_ch(
+    mvr_context *context, int64_t n,
+    const mvr_ch *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_ch", context, mvr::detail::norm2_ch_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_ch) mvrplain_norm2_ch __asm__("mvr_norm2_ch")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_ch")));
+
+mvr_status mvr_norm2_ch_list(
+    mvr_context *context, int64_t n,
+    const mvr_ch *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_ch_list", context, mvr::detail::norm2_ch_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_ch_list) mvrplain_norm2_ch_list __asm__("mvr_norm2_ch_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_ch_list")));
+
+mvr_status mvr_norm2_qz(
+    mvr_context *context, int64_t n,
+    const mvr_z *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_qz", context, mvr::detail::norm2_z_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_qz) mvrplain_norm2_qz __asm__("mvr_norm2_qz")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_qz")));
+
+mvr_status mvr_norm2_qz_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_qz_list", context, mvr::detail::norm2_z_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_qz_list) mvrplain_norm2_qz_list __asm__("mvr_norm2_qz_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_qz_list")));
+
+mvr_status mvr_norm2_qc(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_qc", context, mvr::detail::norm2_c_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_qc) mvrplain_norm2_qc __asm__("mvr_norm2_qc")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_qc")));
+
+mvr_status mvr_norm2_qc_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_qc_list", context, mvr::detail::norm2_c_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_qc_list) mvrplain_norm2_qc_list __asm__("mvr_norm2_qc_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_qc_list")));
+
+mvr_status mvr_norm2_qh(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      { x, x_inc, x_stride, false },
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_qh", context, mvr::detail::norm2_qh_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_qh) mvrplain_norm2_qh __asm__("mvr_norm2_qh")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_qh")));
+
+mvr_status mvr_norm2_qh_list(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *const *x, int64_t x_inc,
+    int64_t count, double *result) {
+  const mvr::detail::VectorArgument _vectors[] = {
+      mvr::detail::listed(x, x_inc),
+  };
+  void *const _results[] = { result };
+  return mvr::detail::run(
+      "mvr_norm2_qh_list", context, mvr::detail::norm2_qh_descriptor,
+      mvr::detail::Call{n, count, _vectors, nullptr, _results});
+}
+extern "C" MVR_API decltype(mvr_norm2_qh_list) mvrplain_norm2_qh_list __asm__("mvr_norm2_qh_list")
+    __attribute__((weak, nothrow, alias("mvrlib_norm2_qh_list")));

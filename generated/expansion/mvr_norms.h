@@ -56,6 +56,78 @@ MVR_API mvr_status mvr_norm2_z_list(
     const mvr_z *const *x, int64_t x_inc,
     int64_t count, double *result) __asm__("mvrlib_norm2_z_list");
 #endif
+#ifndef mvr_norm2_h
+MVR_API mvr_status mvr_norm2_h(
+    mvr_context *context, int64_t n,
+    const mvr_h *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) __asm__("mvrlib_norm2_h");
+#endif
+#ifndef mvr_norm2_h_list
+MVR_API mvr_status mvr_norm2_h_list(
+    mvr_context *context, int64_t n,
+    const mvr_h *const *x, int64_t x_inc,
+    int64_t count, double *result) __asm__("mvrlib_norm2_h_list");
+#endif
+#ifndef mvr_norm2_bf
+MVR_API mvr_status mvr_norm2_bf(
+    mvr_context *context, int64_t n,
+    const mvr_bf *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) __asm__("mvrlib_norm2_bf");
+#endif
+#ifndef mvr_norm2_bf_list
+MVR_API mvr_status mvr_norm2_bf_list(
+    mvr_context *context, int64_t n,
+    const mvr_bf *const *x, int64_t x_inc,
+    int64_t count, double *result) __asm__("mvrlib_norm2_bf_list");
+#endif
+#ifndef mvr_norm2_ch
+MVR_API mvr_status mvr_norm2_ch(
+    mvr_context *context, int64_t n,
+    const mvr_ch *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) __asm__("mvrlib_norm2_ch");
+#endif
+#ifndef mvr_norm2_ch_list
+MVR_API mvr_status mvr_norm2_ch_list(
+    mvr_context *context, int64_t n,
+    const mvr_ch *const *x, int64_t x_inc,
+    int64_t count, double *result) __asm__("mvrlib_norm2_ch_list");
+#endif
+#ifndef mvr_norm2_qz
+MVR_API mvr_status mvr_norm2_qz(
+    mvr_context *context, int64_t n,
+    const mvr_z *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) __asm__("mvrlib_norm2_qz");
+#endif
+#ifndef mvr_norm2_qz_list
+MVR_API mvr_status mvr_norm2_qz_list(
+    mvr_context *context, int64_t n,
+    const mvr_z *const *x, int64_t x_inc,
+    int64_t count, double *result) __asm__("mvrlib_norm2_qz_list");
+#endif
+#ifndef mvr_norm2_qc
+MVR_API mvr_status mvr_norm2_qc(
+    mvr_context *context, int64_t n,
+    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) __asm__("mvrlib_norm2_qc");
+#endif
+#ifndef mvr_norm2_qc_list
+MVR_API mvr_status mvr_norm2_qc_list(
+    mvr_context *context, int64_t n,
+    const mvr_c *const *x, int64_t x_inc,
+    int64_t count, double *result) __asm__("mvrlib_norm2_qc_list");
+#endif
+#ifndef mvr_norm2_qh
+MVR_API mvr_status mvr_norm2_qh(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *x, int64_t x_inc, int64_t x_stride,
+    int64_t count, double *result) __asm__("mvrlib_norm2_qh");
+#endif
+#ifndef mvr_norm2_qh_list
+MVR_API mvr_status mvr_norm2_qh_list(
+    mvr_context *context, int64_t n,
+    const mvr_ci16 *const *x, int64_t x_inc,
+    int64_t count, double *result) __asm__("mvrlib_norm2_qh_list");
+#endif
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,10 @@
 
 #include "mvr_norms.h"
 
+using mvr_qz = mvr::detail::Element<mvr_z, 12, 0, 1, false, false>;
+using mvr_qc = mvr::detail::Element<mvr_c, 12, 0, 2, false, false>;
+using mvr_qh = mvr::detail::Element<mvr_ci16, 12, 0, 4, true, true>;
+
 namespace mvr {
 
 /* The squared Euclidean norm. */
@@ -77,6 +81,120 @@ inline void norm2(const mvr::Context &context,
 template <int = 0>
 [[nodiscard]] inline auto norm2(const mvr::Context &context,
     const detail::VectorsOf<const mvr_z> &x) {
+  std::vector<double> _results;
+  mvr::norm2<>(context, x,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_norm2_h
+template <int = 0>
+inline void norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_h> &x,
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_h_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_h(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_h> &x) {
+  std::vector<double> _results;
+  mvr::norm2<>(context, x,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_norm2_bf
+template <int = 0>
+inline void norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_bf> &x,
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_bf_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_bf(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_bf> &x) {
+  std::vector<double> _results;
+  mvr::norm2<>(context, x,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_norm2_ch
+template <int = 0>
+inline void norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_ch> &x,
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_ch_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_ch(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_ch> &x) {
+  std::vector<double> _results;
+  mvr::norm2<>(context, x,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_norm2_qz
+template <int = 0>
+inline void norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &x,
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_qz_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_qz(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qz, const mvr_z> &x) {
+  std::vector<double> _results;
+  mvr::norm2<>(context, x,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_norm2_qc
+template <int = 0>
+inline void norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &x,
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_qc_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_qc(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qc, const mvr_c> &x) {
+  std::vector<double> _results;
+  mvr::norm2<>(context, x,
+      detail::sized(_results, x.count));
+  context.wait();
+  return _results;
+}
+#endif
+#ifndef mvr_norm2_qh
+template <int = 0>
+inline void norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &x,
+    detail::ArrayOf<double> result) {
+  detail::check(x.is_listed()
+      ? mvr_norm2_qh_list(context.get(), x.n, x.pointers(), x.inc, x.count, result.data)
+      : mvr_norm2_qh(context.get(), x.n, x.data, x.inc, x.stride, x.count, result.data));
+}
+template <int = 0>
+[[nodiscard]] inline auto norm2(const mvr::Context &context,
+    const detail::VectorsOf<const mvr_qh, const mvr_ci16> &x) {
   std::vector<double> _results;
   mvr::norm2<>(context, x,
       detail::sized(_results, x.count));
