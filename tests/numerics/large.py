@@ -33,3 +33,14 @@ def long_sites(x: In, y: InOut, z: Out):
 @functor(variants="d")
 def many_reductions(x: In):
     return {f"of_{k}": Variance(x * k) for k in range(1, 6)}
+
+
+@functor(variants="z")
+def sites_in_pieces(x: In, y: InOut):
+    y += x
+    return Sum(site_sum(abs2(x), 48) * site_sum(y, 48))
+
+
+@functor(variants="z")
+def many_sums(x: In, y: In):
+    return {f"of_{k}": Sum(x * (y + k)) for k in range(15)}

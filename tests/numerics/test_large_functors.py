@@ -10,10 +10,14 @@ SOURCE = Path(__file__).with_name("large.py")
 
 
 def test_they_agree_with_numpy(project, backend, tmp_path):
-    arithmetic, sites, reductions = (Instance(f, f.variants[0]) for f in load(SOURCE).definitions)
+    arithmetic, sites, reductions, pieces, sums = (
+        Instance(f, f.variants[0]) for f in load(SOURCE).definitions
+    )
     assert not arithmetic.element.is_inlined
     assert not sites.unrolls_sites
     assert not reductions.inlines_reducers
+    assert 1 < pieces.piece < pieces.site
+    assert sums.shares > 1
     project.check_all(Path(shutil.copy(SOURCE, tmp_path)), backend)
 
 

@@ -217,11 +217,23 @@ class Instance:
 
     @property
     def unrolls_sites(self) -> bool:
-        """Whether a GPU thread holds a whole site in registers, or else loops over it in memory."""
+        """Whether a GPU thread holds a whole site in registers, or else one piece after another."""
+        return self.piece == self.site
+
+    @property
+    def piece(self) -> int:
+        """The elements of a site that a GPU thread holds at once."""
+        if any(vector.storage.is_fixed for vector in self.vectors):
+            return self.site
         each = self.element.size if self.element.is_inlined else 0
         each += code_size.LOAD * len(self.vectors) + code_size.REDUCTION * len(self.element_terms)
-        has_scales = any(vector.storage.is_fixed for vector in self.vectors)
-        return self.site == 1 or has_scales or self.site * each <= code_size.MOST_UNROLLED_SITE
+        return code_size.piece_of(self.site, each, sum(vector.bytes for vector in self.vectors))
+
+    @property
+    def shares(self) -> int:
+        """Among how many warps the binned sums are divided."""
+        is_suited = self.has_only_sums and self._only_reduces and not self.is_conditional
+        return code_size.shares_of(self.binned_terms) if is_suited and self.site == 1 else 1
 
     @property
     def holds_sites(self) -> bool:
@@ -261,6 +273,7 @@ class Instance:
             "binned_terms": self.binned_terms,
             "in_float": self.in_float,
             "rounded_sites": sum(vector.storage.is_fixed for vector in self.written),
+            "shares": self.shares,
         }
 
     @property

@@ -130,17 +130,12 @@ struct Operands {
   Operand at[Count > 0 ? Count : 1];
 };
 
-// For the kernels of the block forms. Entry (i, j) of the matrix is at i * row_step + j *
-// column_step.
-struct BlockLaunch {
+// For a generated all-pairs kernel. Entry (i, j) of the matrix is at i + j * column_step.
+struct PairsLaunch {
   VectorOperand x, y;
-  std::int64_t n, row_step, column_step;
   ResultOperand matrix;
-  ResultOperand mirror;  // if not null, the conjugate transpose goes here
-  RetirementTree tree;
+  std::int64_t column_step;
   int m, k;
-  bool upper;    // x and y are one set, and only the upper triangle is computed
-  bool swapped;  // x and y have changed places, so entries are to be conjugated
 };
 
 inline constexpr int block_table_words = 32;
@@ -196,16 +191,19 @@ struct Kernel {
   int shared_bytes = 0;   // the dynamic shared memory that it needs, if that is fixed
 };
 
-// A thread of a scan takes this many bytes of a row. A launch takes up to 32^3 tiles of a row.
+// A thread of a scan takes this many bytes of a row. A launch takes up to 32^3 tiles of a row, or
+// 16^3 if the rows are interleaved.
 inline constexpr int scan_thread_bytes = 128, scan_levels = 3;
+// A block takes this many long interleaved rows, or up to `most_scan_rows` short ones.
+inline constexpr int long_scan_rows = 16, most_scan_rows = 64;
 
 // What the tiles of a scan tell each other. Each word is half a value beside the launch's tag, so
 // what an earlier launch left is told apart, and nothing has to be cleared.
 struct ScanScratch {
-  static constexpr int capacity = 1 << 16;
+  static constexpr int capacity = 1 << 16, most_carried_rows = 1 << 12;
 
   std::uint64_t entries[4 * capacity];
-  std::uint64_t carries[2][2];  // a row's value so far, from one launch to the next
+  std::uint64_t carries[2][2 * most_carried_rows];  // the rows' values so far, for the next launch
   unsigned launches, tickets;
 };
 
@@ -221,7 +219,7 @@ struct ScanLaunch {
 };
 
 struct ScanKernels {
-  KernelCode by_tiles, by_threads;
+  KernelCode by_tiles, across_rows, by_threads;
 };
 
 }  // namespace mvr::cuda

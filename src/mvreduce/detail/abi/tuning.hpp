@@ -32,6 +32,8 @@ inline constexpr int strided_float_elements = 8;
 inline constexpr int unrolled_operations = 400;
 // The terms that binned sums may hold in registers until the tile ends.
 inline constexpr int recorded_terms = 32;
+// Warps that divide many binned sums among them take runs of this length, if the bytes allow.
+inline constexpr int shared_run = 4, bytes_of_shared_run = 384;
 // The thread-per-vector kernel lives on its occupancy, so its tiles are small.
 inline constexpr int thread_per_vector_bytes = 32, thread_per_vector_elements = 4;
 // The resident blocks of a light reduction. The compiler would squeeze in four, and dotc_z at
@@ -96,6 +98,8 @@ inline constexpr Size retiring_run_tiles = 2, retiring_run_rows = 4;
 // Interleaved vectors are read a cache line across. With 64 bytes, dotc_z at 262,144 x 256 takes
 // 1.27 instead of 1.03.
 inline constexpr Size bytes_across = 128;
+// Beside rows, they are read at least this many across.
+inline constexpr Size mixed_vectors = 4;
 // One block takes all of a few interleaved vectors: otherwise dotc_z at 786,432 x 12 takes 1.38
 // instead of 1.04. A few dozen vectors of floats also go 16 across, which shortens the last block's
 // merge: otherwise nrm2_s at 165,888 x 48 takes 1.16 instead of 1.02.
@@ -193,8 +197,35 @@ inline constexpr int few_columns = 4, few_threads = 128;
 // Over more chunks than this a block's warps drift apart, and DRAM is 5% faster if a barrier makes
 // them load together.
 inline constexpr int most_chunks_without_barrier = 4;
+// Larger blocks than this go through shared memory: see blas/kernels/launches.hpp.
+inline constexpr int most_direct_side = 32, most_direct_depth = 64;
+// The terms that a thread gives a binned sum at once.
+inline constexpr int binned_run = 8;
+// The threads in a block of a staged or ordered update, and the elements that each of them copies.
+inline constexpr int update_threads = 128, copied_elements = 8;
+// The vectors of X whose sums a thread of the Gram-Schmidt step holds.
+inline constexpr int gram_schmidt_vectors = 8;
 
 }  // namespace blocks
+
+// The model by which the staged block kernels choose their tiles. The times are cycles of one
+// multiprocessor, and those of a square of sums and of loading an operand are for real numbers.
+namespace tiles {
+
+inline constexpr double square_cycles = 2, fragment_cycles = 1, barrier_cycles = 100;
+inline constexpr double l2_bytes_per_cycle = 24, dram_bytes_per_cycle = 13;
+// Each row of a stage costs as much as this many more bytes would.
+inline constexpr double row_overhead_bytes = 16;
+// Of the shorter of arithmetic and copying, this much is not hidden behind the longer.
+inline constexpr double exposed_share = 0.25;
+// A block takes as long as this many stages to start and to write its sums.
+inline constexpr Size stages_of_overhead = 3, most_waves = 4;
+// With shorter rows in a stage, the Gram-Schmidt step is quicker as two passes.
+inline constexpr int least_row_bytes = 64;
+// The threads on each multiprocessor that merge partial sums.
+inline constexpr Size merging_threads = 1024;
+
+}  // namespace tiles
 
 // Scans on the GPU.
 namespace scan {
@@ -203,7 +234,7 @@ namespace scan {
 inline constexpr int resident_blocks = 5;
 // One thread takes a whole row if the row is this short. If the rows are interleaved, it also does
 // where they are fairly short, or many enough to keep the card busy.
-inline constexpr Size short_row = 8, short_interleaved_row = 64, many_interleaved_rows = 8192;
+inline constexpr Size short_row = 8, short_interleaved_row = 64, many_interleaved_rows = 1 << 17;
 
 }  // namespace scan
 
@@ -212,8 +243,14 @@ namespace transfer {
 
 // Up to this many words of results go through mapped memory, and more are copied.
 inline constexpr Size most_mapped_words = 512;
-// A launch takes longer the more it carries, so lists and coefficients go up in two sizes.
+// More lists and coefficients than the smaller of these go up through pinned memory. Where they
+// must go in launches, those come in two sizes, since a launch takes longer the more it carries.
 inline constexpr int small_upload_words = 500, large_upload_words = 4000;
+// The uploads through pinned memory that can be under way at once.
+inline constexpr int pinned_uploads = 4;
+// Shorter runs of results than this come to the host in one copy, and are put in their places
+// there.
+inline constexpr Size least_copied_run_bytes = 32 << 10;
 // A chunk of host vectors is long enough that the 20 us between copies do not count, and short
 // enough to stay in the host's cache.
 inline constexpr Size chunk_bytes = 16 << 20;
@@ -239,8 +276,17 @@ inline constexpr Size least_forked_bytes = 16 << 20;
 // share one, of a size for L3.
 inline constexpr Size thread_cache_bytes = 512 << 10, least_cached_batches = 8;
 inline constexpr Size shared_cache_bytes = 8 << 20;
-// The block forms: a chunk of 16 + 16 vectors is 256 KB, and stays in L2.
-inline constexpr Size tile_side = 16, most_tile_tasks = 128, axpy_rows = 256;
+// The block form of a functor: a chunk of 16 + 16 vectors is 256 KB, and stays in L2.
+inline constexpr Size tile_side = 16, most_tile_tasks = 128;
+// The block products take stretches of this many real numbers from panels of this many vectors. A
+// panel stays in L2, and the vectors of a register tile in L1.
+inline constexpr Size stretch = 512, panel_vectors = 64;
+// Against a few y the stretches are longer, and floats are widened in registers.
+inline constexpr Size few_columns = 2, long_stretch = 1024;
+// Against up to this many y, this many x at a time are read where they lie, and prefetched so far.
+inline constexpr int most_streamed_columns = 8, streams = 12, prefetched_bytes = 1024;
+// An update in place holds a stretch of all its y, and inner products hold each task's sums.
+inline constexpr Size most_held_reals = 1 << 17, most_partial_words = 1 << 19;
 // A scan cuts a long row into stretches of at least this length.
 inline constexpr Size most_scan_tasks = 128, least_scan_stretch = 1 << 15;
 

@@ -137,13 +137,11 @@ struct Tile {
     ((each.values = load(each.from)), ...);
   }
 
-  // A site that is too long for registers is read and written where it lies.
-  template <class T>
-  __device__ __forceinline__ auto in_memory(const Cursor<T> &x) const {
-    return [this, x](int row, int k) -> T & {
-      const std::int64_t inc = Shape::vectorised ? std::int64_t{sizeof(T)} : x.inc;
-      return *reinterpret_cast<T *>(x.first + index(row, k) * inc);
-    };
+  // `Size` elements of a site that is too long for registers, from element `first` on.
+  template <int Size>
+  [[nodiscard]] __device__ __forceinline__ auto piece(int row, int first) const {
+    return Tile<Tiling<1, Size, Size, Shape::form>>{
+        (pack + std::int64_t{row} * row_step) * (Shape::site / Size) + first / Size, 0, 1, 0};
   }
 
   template <class T>
@@ -264,6 +262,8 @@ class Walk {
       }
     }
   }
+
+  [[nodiscard]] __device__ __forceinline__ int peeled() const { return peeled_; }
 
  private:
   [[nodiscard]] __device__ __forceinline__ unsigned tile_step() const {

@@ -14,6 +14,7 @@ struct KernelTraits {
   int binned_terms;   // the doubles that binned sums record for each element
   bool in_float;      // its arithmetic is
   int rounded_sites;  // the vectors that it writes in fixed point
+  int shares;         // among which its binned sums are divided: see shares.cuh
 
   [[nodiscard]] MVR_INLINE constexpr int width(Form form) const {
     return site > 1 ? site : form == Form::vectorised ? 16 / packed_bytes : 1;
@@ -28,6 +29,10 @@ struct KernelTraits {
     const int most_elements = is_small                        ? t::thread_per_vector_elements
                               : only_reduces && is_quick(key) ? quick_elements
                                                               : t::tile_elements;
+    if (records(key) && shares > 1) {
+      const int run = detail::least(t::shared_run, t::bytes_of_shared_run / bytes_read);
+      return run > width(key.form) ? run / width(key.form) : 1;
+    }
     if (in_float && key.form == Form::strided && site == 1)
       return detail::least(t::strided_float_elements, t::bytes_moved / bytes_moved + 1);
     const int elements =
