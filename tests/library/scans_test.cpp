@@ -111,6 +111,31 @@ TEST_P(Scans, AnyTwoLayouts) {
   }
 }
 
+TEST_P(Scans, LargeInterleavedRowsKeepTheirOrder) {
+  int flags = 0;
+  for (const auto &[n, count] : {std::pair<int64_t, int64_t>{600001, 2},
+                                 {150000, 12},
+                                 {9000, 173},
+                                 {300, 5003},
+                                 {3, 40009}}) {
+    std::vector<int64_t> rows(n * count), columns(n * count);
+    for (int i = 1; i < 40 * count; ++i) rows[random_between(0, n * count - 1)] = i;
+    const auto interleave = [&, n = n, count = count](const std::vector<int64_t> &values) {
+      for (int64_t i = 0; i < n * count; ++i) columns[i % n * count + i / n] = values[i];
+      return columns;
+    };
+    const auto memory = array(interleave(rows));
+    const mvr::Vectors x{memory.data(), n, count, count, 1};
+    mvr::fill_forward(context(), x, x, ++flags % 4);
+    rows = by_loop(rows, n, flags, int64_t{0}, [](int64_t a, int64_t b) { return b != 0 ? b : a; });
+    ASSERT_TRUE(memory.values() == interleave(rows)) << n;
+    mvr::scan_sum(context(), x, x, ++flags % 4);
+    ASSERT_TRUE(memory.values() == interleave(by_loop(rows, n, flags, int64_t{0}, std::plus<>())))
+        << n;
+    ++flags;
+  }
+}
+
 TEST_P(Scans, LargeSumsOfFloatsAddInDoubleAndRepeatTheirBits) {
   const auto ones = array(std::vector<float>(1 << 25, 1));
   mvr::scan_sum(context(), ones.batch(), ones.batch());

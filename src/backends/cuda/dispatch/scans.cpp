@@ -10,40 +10,77 @@ using namespace detail;
 using std::int64_t;
 namespace tuned = tuning::scan;
 
-constexpr int64_t most_tiles = int64_t{1} << (floor_log2(warp_threads) * scan_levels);
 constexpr int64_t most_blocks = 1 << 30;
+constexpr int block_log2 = floor_log2(block_threads);
 
-// A thread takes a whole row if a tile would be mostly empty, or if neighbouring rows are what lies
-// side by side, and there are enough of them to keep the card busy or they are short.
+// A block has a tile of `elements` in each of its rows. A launch takes up to `tiles` tiles of each
+// of up to `rows` rows, and a row has `entries` in the scratch memory.
+struct ScanPlan {
+  KernelCode code;
+  int threads_log2;
+  int64_t elements;
+  int64_t tiles = 1, entries = 0, rows = most_blocks;
+};
+
+// Neighbouring rows lie side by side.
+bool is_across(const ScanCall &call) {
+  return call.count > 1 && (is_interleaved(call.x) || is_interleaved(call.y));
+}
+
+// A thread takes a whole row if a tile would be mostly empty, or if the rows are interleaved, and
+// there are enough of them to keep the card busy or they are short.
 bool goes_by_threads(const ScanCall &call) {
   return call.n <= tuned::short_row ||
-         (is_interleaved(call.x) &&
+         (is_interleaved(call.x) && is_interleaved(call.y) &&
           (call.count >= tuned::many_interleaved_rows || call.n <= tuned::short_interleaved_row));
+}
+
+// A launch takes as many rows as the scratch memory holds, or a piece of a very long one.
+ScanPlan along_rows(const Scan &scan, const ScanCall &call) {
+  const int64_t items = scan_thread_bytes / scan.element_bytes;
+  // One step of a warp's loads must stay within a row.
+  const int least_threads_log2 = floor_log2(warp_threads * scan.alignment / scan_thread_bytes);
+  const int threads_log2 =
+      std::clamp(ceil_log2(ceil_div(call.n, items)), least_threads_log2, block_log2);
+  ScanPlan plan{scan.cuda_kernels->by_tiles, threads_log2, items << threads_log2};
+  if (call.n <= plan.elements) return plan;
+  constexpr int64_t most_tiles = int64_t{1} << (floor_log2(warp_threads) * scan_levels);
+  plan.tiles = std::min(ceil_div(call.n, plan.elements), most_tiles);
+  plan.entries = plan.tiles + plan.tiles / (warp_threads - 1);
+  plan.rows = plan.tiles * plan.elements < call.n ? 1 : ScanScratch::capacity / plan.entries;
+  return plan;
+}
+
+// A launch takes a piece of many rows.
+ScanPlan across_rows(const Scan &scan, const ScanCall &call) {
+  const int64_t items = scan_thread_bytes / scan.element_bytes;
+  const int threads_log2 =
+      std::clamp(ceil_log2(ceil_div(call.n, items)), block_log2 - floor_log2(most_scan_rows),
+                 block_log2 - ceil_log2(std::min<int64_t>(call.count, long_scan_rows)));
+  ScanPlan plan{scan.cuda_kernels->across_rows, threads_log2, items << threads_log2};
+  if (call.n <= plan.elements) return plan;
+  constexpr int64_t radix = block_threads / long_scan_rows;
+  plan.rows = std::min<int64_t>(call.count, ScanScratch::most_carried_rows);
+  plan.tiles =
+      std::min({ceil_div(call.n, plan.elements), int64_t{1} << floor_log2(radix) * scan_levels,
+                ScanScratch::capacity / plan.rows * (radix - 1) / radix});
+  plan.entries = plan.tiles + plan.tiles / (radix - 1);
+  return plan;
+}
+
+ScanPlan plan_for(const Scan &scan, const ScanCall &call) {
+  if (goes_by_threads(call)) return {scan.cuda_kernels->by_threads, 0, call.n};
+  return is_across(call) ? across_rows(scan, call) : along_rows(scan, call);
 }
 
 }  // namespace
 
 void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
-  const int64_t size = scan.element_bytes, items = scan_thread_bytes / size;
-  const bool by_threads = goes_by_threads(call);
-  const LoadedKernel &kernel = workspace.device.load(by_threads ? scan.cuda_kernels->by_threads
-                                                                : scan.cuda_kernels->by_tiles);
-  // One step of a warp's loads must stay within a row.
-  const int least_threads_log2 = floor_log2(warp_threads * scan.alignment / scan_thread_bytes);
-  const int threads_log2 = by_threads ? 0
-                                      : std::clamp(ceil_log2(ceil_div(call.n, items)),
-                                                   least_threads_log2, floor_log2(block_threads));
-  const int64_t tile = by_threads ? call.n : items << threads_log2;
-  const int64_t rows_in_block = block_threads >> threads_log2;
-
-  // A launch takes as many rows as the scratch memory holds, or a piece of a very long one.
-  const int64_t tiles = std::min(ceil_div(call.n, tile), most_tiles), piece = tiles * tile;
-  const int64_t entries = tiles + tiles / (warp_threads - 1);
-  const int64_t rows = tiles == 1       ? most_blocks
-                       : piece < call.n ? 1
-                                        : ScanScratch::capacity / entries;
+  const ScanPlan plan = plan_for(scan, call);
+  const LoadedKernel &kernel = workspace.device.load(plan.code);
+  const int64_t size = scan.element_bytes, piece = plan.tiles * plan.elements;
   ScanScratch *scratch = &workspace.scratch()->scan;
-  for (int64_t row = 0; row < call.count; row += rows) {
+  for (int64_t row = 0; row < call.count; row += plan.rows) {
     for (int64_t first = 0, turn = 0; first < call.n; first += piece, turn ^= 1) {
       const auto operand = [&](const VectorArgument &x) -> VectorOperand {
         return {first_element(x, row, call.n, size) + first * x.inc * size, x.inc * size,
@@ -53,17 +90,18 @@ void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
       ScanLaunch launch{operand(call.x),
                         operand(call.y),
                         n,
-                        std::min(rows, call.count - row),
+                        std::min(plan.rows, call.count - row),
                         scratch,
                         first > 0 ? scratch->carries[turn ^ 1] : nullptr,
                         first + n < call.n ? scratch->carries[turn] : nullptr,
-                        static_cast<unsigned>(ceil_div(n, tile)),
-                        static_cast<unsigned>(entries),
-                        static_cast<unsigned>(threads_log2),
+                        static_cast<unsigned>(ceil_div(n, plan.elements)),
+                        static_cast<unsigned>(plan.entries),
+                        static_cast<unsigned>(plan.threads_log2),
                         (call.flags & MVR_SCAN_EXCLUSIVE) != 0};
       void *parameters[] = {&launch};
-      workspace.launch(kernel, dim3(ceil_div(launch.count, rows_in_block) * launch.tiles),
-                       block_threads, parameters);
+      workspace.launch(
+          kernel, dim3(ceil_div(launch.count, block_threads >> plan.threads_log2) * launch.tiles),
+          block_threads, parameters);
     }
   }
 }

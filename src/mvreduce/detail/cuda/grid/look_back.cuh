@@ -1,7 +1,7 @@
 // How a tile of a scan learns the value of all before it, in the same launch and always in the same
-// grouping. Tiles publish their accumulator, the last of each 32 publishes theirs, and so on up. A
-// tile's index, in base 32, says how many accumulator of each level precede it, and no tile waits
-// for a chain.
+// grouping. Tiles publish their totals, the last of each group of tiles publishes the group's, and
+// so on up. A tile's index, in the base of the groups' size, says how many totals of each level
+// precede it, and no tile waits for a chain.
 #pragma once
 
 #include <mvreduce/detail/abi/cuda.hpp>
@@ -13,7 +13,8 @@
 
 namespace mvr::cuda {
 
-template <class Operator>
+// A group has 2^DigitBits members, and as many lanes collect their totals.
+template <class Operator, unsigned DigitBits>
 class LookBack {
  public:
   using Value = decltype(Operator::identity());
@@ -27,26 +28,43 @@ class LookBack {
     const unsigned warp = threadIdx.x / warp_threads;
     if (threadIdx.x == 0) publish(0, total);
     if (warp < scan_levels) {
-      const bool ends_group =
-          warp + 1 < scan_levels && (tile_ + 1) % (1U << digit_bits * (warp + 1)) == 0;
       Value earlier = Operator::identity();
 #pragma unroll 1
-      for (unsigned level = ends_group ? 0 : warp; level <= warp; ++level) {
+      for (unsigned level = ends_group(warp) ? 0 : warp; level <= warp; ++level) {
         earlier = earlier_in_group(level);
         total = Operator::combine(earlier, total);
       }
       if (threadIdx.x % warp_threads == 0) {
-        if (ends_group) publish(warp + 1, total);
+        if (ends_group(warp)) publish(warp + 1, total);
         of_level[warp] = Words<Value>::of(earlier);
       }
     }
-    __syncthreads();
-    if (threadIdx.x == block_threads - 1) ticket_ = atomicAdd(&launch_.scratch->tickets, 1);
+    synchronise_and_take_ticket();
     Value value = of_level[scan_levels - 1].value();
 #pragma unroll
     for (int level = scan_levels - 2; level >= 0; --level)
       value = Operator::combine(value, of_level[level].value());
     return value;
+  }
+
+  // The same for a block with several rows. `total` is in the last thread of each row.
+  __device__ __forceinline__ Value before_in_own_row(Value total, bool has_row) {
+    __shared__ Words<Value> of_row[block_threads / lanes];
+    const unsigned row_in_block = threadIdx.x >> launch_.threads_log2;
+    const unsigned from_last = ~threadIdx.x & ((1U << launch_.threads_log2) - 1);
+    if (has_row && from_last < lanes) {
+      Value value = Operator::identity();
+      if (from_last == 0) publish(0, total);
+#pragma unroll 1
+      for (unsigned level = 0; level < scan_levels; ++level) {
+        value = Operator::combine(earlier_in_group(level), value);
+        if (from_last == 0 && ends_group(level))
+          publish(level + 1, Operator::combine(value, total));
+      }
+      if (from_last == 0) of_row[row_in_block] = Words<Value>::of(value);
+    }
+    synchronise_and_take_ticket();
+    return has_row ? of_row[row_in_block].value() : Operator::identity();
   }
 
   // The last block to have looked back moves the tag on, which a graph's parameters could not.
@@ -62,27 +80,36 @@ class LookBack {
 
  private:
   using Word = ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>;
-  static constexpr unsigned digit_bits = 5, halves = 2 * Words<Value>::count;
+  static constexpr unsigned lanes = 1U << DigitBits, halves = 2 * Words<Value>::count;
+
+  [[nodiscard]] __device__ __forceinline__ bool ends_group(unsigned level) const {
+    return level + 1 < scan_levels && (tile_ + 1) % (1U << DigitBits * (level + 1)) == 0;
+  }
+
+  __device__ __forceinline__ void synchronise_and_take_ticket() {
+    __syncthreads();
+    if (threadIdx.x == block_threads - 1) ticket_ = atomicAdd(&launch_.scratch->tickets, 1);
+  }
 
   [[nodiscard]] __device__ __forceinline__ std::uint64_t *entry(unsigned level, unsigned i) const {
     const unsigned below =
-        (level > 0 ? launch_.tiles : 0) + (level > 1 ? launch_.tiles >> digit_bits : 0);
+        (level > 0 ? launch_.tiles : 0) + (level > 1 ? launch_.tiles >> DigitBits : 0);
     return launch_.scratch->entries + std::size_t{row_ * launch_.entries + below + i} * halves;
   }
 
   __device__ __forceinline__ void publish(unsigned level, Value total) const {
     std::uint32_t parts[halves];
     memcpy(parts, &total, sizeof parts);
-    std::uint64_t *words = entry(level, tile_ >> digit_bits * level);
+    std::uint64_t *words = entry(level, tile_ >> DigitBits * level);
 #pragma unroll
     for (unsigned i = 0; i < halves; ++i)
       Word(words[i]).store(std::uint64_t{tag_} << 32 | parts[i], ::cuda::memory_order_relaxed);
   }
 
-  // For a whole warp: the accumulator of this level that precede the tile within its group of 32.
+  // For `lanes` lanes together: the totals of this level that precede the tile in its group.
   [[nodiscard]] __device__ __forceinline__ Value earlier_in_group(unsigned level) const {
-    const unsigned index = tile_ >> digit_bits * level, digit = index % warp_threads;
-    const unsigned lane = threadIdx.x % warp_threads;
+    const unsigned index = tile_ >> DigitBits * level, digit = index % lanes;
+    const unsigned lane = threadIdx.x % lanes;
     Value value = Operator::identity();
     if (digit == 0) return value;
     std::uint64_t *words = entry(level, index - digit + lane);
@@ -98,11 +125,11 @@ class LookBack {
       }
       memcpy(&value, parts, sizeof parts);
     }
-    __syncwarp();
-    using Scan = cub::WarpScan<Value>;
-    __shared__ typename Scan::TempStorage storage[scan_levels];
+    __syncwarp(~0U >> (warp_threads - lanes) << (threadIdx.x % warp_threads - lane));
+    using Scan = cub::WarpScan<Value, lanes>;
+    __shared__ typename Scan::TempStorage storage[block_threads / lanes];
     Value running, all;
-    Scan(storage[threadIdx.x / warp_threads])
+    Scan(storage[threadIdx.x / lanes])
         .InclusiveScan(
             value, running, [](Value a, Value b) { return Operator::combine(a, b); }, all);
     return all;

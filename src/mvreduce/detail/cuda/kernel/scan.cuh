@@ -37,49 +37,86 @@ inline constexpr int scan_blocks = tuning::scan::resident_blocks;
 inline constexpr int scan_blocks = 1;  // all that its shared memory holds
 #endif
 
+// For the whole block: scans a tile that has been loaded, and gives the value after the thread's
+// run. before(own, of_block) gives the value of all that precedes the tile in the thread's row. It
+// gets the tile's totals up to the end of that run, and up to the end of the block.
+template <class Operator, class Tile, class Before>
+__device__ __forceinline__ auto scan_tile(const ScanLaunch &launch, const Tile &tile,
+                                          const Before &before) {
+  using Threads = Segment<Operator>;
+  using BlockScan = cub::BlockScan<Threads, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename BlockScan::TempStorage storage;
+
+  decltype(Operator::identity()) running = math::widened(tile[0]);
+#pragma unroll
+  for (int i = 1; i < Tile::items; ++i)
+    running = Operator::combine(running, math::widened(tile[i]));
+  const Threads own{running, (threadIdx.x & ((1U << launch.threads_log2) - 1)) == 0};
+  Threads earlier{}, all{};
+  BlockScan(storage).ExclusiveScan(
+      own, earlier, [](const Threads &a, const Threads &b) { return Threads::join(a, b); }, all);
+
+  running = before(Threads::join(earlier, own).value, all.value);
+  if (own.starts_row == 0) running = Operator::combine(running, earlier.value);
+#pragma unroll
+  for (int i = 0; i < Tile::items; ++i)
+    tile[i] = scan_step<Operator>(running, tile[i], launch.exclusive);
+  tile.store();
+  return running;
+}
+
 // A block takes several short rows, or one tile of a long one.
 template <class Operator>
 __global__ void __launch_bounds__(block_threads, scan_blocks)
     scan_by_tiles(const __grid_constant__ ScanLaunch launch) {
   using Value = decltype(Operator::identity());
   using Tile = ScanTile<typename Operator::Element>;
-  using Threads = Segment<Operator>;
-  using BlockScan = cub::BlockScan<Threads, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename Tile::Storage tile_storage;
-  __shared__ typename BlockScan::TempStorage scan_storage;
+  __shared__ typename Tile::Storage storage;
 
   const unsigned group = blockIdx.x / launch.tiles, index = blockIdx.x % launch.tiles;
-  const Tile tile(launch, tile_storage, group, index);
+  const Tile tile(launch, storage, group, index);
   wait_then_let_next_kernel_start();
   tile.start_loading();
-  LookBack<Operator> look_back(launch, group, index);
+  LookBack<Operator, 5> look_back(launch, group, index);
   tile.await_loads();
 
-  Value running = math::widened(tile[0]);
-#pragma unroll
-  for (int i = 1; i < Tile::items; ++i)
-    running = Operator::combine(running, math::widened(tile[i]));
-  const bool starts_row = (threadIdx.x & ((1U << launch.threads_log2) - 1)) == 0;
-  Threads earlier{}, all{};
-  BlockScan(scan_storage)
-      .ExclusiveScan(
-          {running, starts_row}, earlier,
-          [](const Threads &a, const Threads &b) { return Threads::join(a, b); }, all);
-
-  running = Operator::identity();
-  if (launch.tiles > 1) running = look_back.before(all.value);
-  if (launch.carry_in != nullptr)
-    running = Operator::combine(*reinterpret_cast<const Value *>(launch.carry_in), running);
-  if (!starts_row) running = Operator::combine(running, earlier.value);
-#pragma unroll
-  for (int i = 0; i < Tile::items; ++i)
-    tile[i] = scan_step<Operator>(running, tile[i], launch.exclusive);
-  tile.store();
-
+  const Value last = scan_tile<Operator>(launch, tile, [&](Value /*own*/, Value of_block) {
+    const Value before = launch.tiles > 1 ? look_back.before(of_block) : Operator::identity();
+    if (launch.carry_in == nullptr) return before;
+    return Operator::combine(*reinterpret_cast<const Value *>(launch.carry_in), before);
+  });
   if (launch.carry_out != nullptr && index == launch.tiles - 1 &&
       threadIdx.x == block_threads - 1) {
-    *reinterpret_cast<Value *>(launch.carry_out) = running;
+    *reinterpret_cast<Value *>(launch.carry_out) = last;
   }
+  look_back.retire();
+}
+
+// A block takes one tile of each of several interleaved rows. The blocks go across the rows first.
+// With as many resident blocks as the other scan has, the extremes of floats would spill.
+template <class Operator>
+__global__ void __launch_bounds__(block_threads, scan_blocks - 1)
+    scan_across_rows(const __grid_constant__ ScanLaunch launch) {
+  using Value = decltype(Operator::identity());
+  using Tile = InterleavedScanTile<typename Operator::Element>;
+  __shared__ typename Tile::Storage storage;
+
+  const unsigned groups = gridDim.x / launch.tiles, index = blockIdx.x / groups;
+  const Tile tile(launch, storage, blockIdx.x % groups, index);
+  wait_then_let_next_kernel_start();
+  tile.start_loading();
+  LookBack<Operator, 4> look_back(launch, static_cast<unsigned>(tile.row()), index);
+  tile.await_loads();
+
+  const Value last = scan_tile<Operator>(launch, tile, [&](Value own, Value /*of_block*/) {
+    const Value before =
+        launch.tiles > 1 ? look_back.before_in_own_row(own, tile.has_row()) : Operator::identity();
+    if (launch.carry_in == nullptr || !tile.has_row()) return before;
+    return Operator::combine(reinterpret_cast<const Value *>(launch.carry_in)[tile.row()], before);
+  });
+  const bool ends_row = ((threadIdx.x + 1) & ((1U << launch.threads_log2) - 1)) == 0;
+  if (launch.carry_out != nullptr && index == launch.tiles - 1 && ends_row && tile.has_row())
+    reinterpret_cast<Value *>(launch.carry_out)[tile.row()] = last;
   look_back.retire();
 }
 
