@@ -63,12 +63,32 @@ struct InLanes {
   }
 };
 
+// Sums the squares in lanes. The terms are needed again only if that sum is of an extreme size.
+template <class T>
+struct NormInLanes {
+  Stored<T> stored;
+  InLanes<reducers::PlainSum> squares;
+
+  template <class Lane>
+  MVR_INLINE void put(std::ptrdiff_t i, Lane lane, T term) {
+    stored.put(i, lane, term);
+    squares.put(i, lane, math::abs2(term));
+  }
+
+  MVR_INLINE void flush(reducers::PlainNorm &norm, int length) {
+    reducers::PlainSum sum;
+    squares.flush(sum, length);
+    if (!norm.add_squares(sum.value())) stored.flush(norm, length);
+  }
+};
+
 template <class Reducer, class T>
-using Sink =
-    std::conditional_t<std::is_same_v<Reducer, reducers::PlainSum> ||
-                           std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
-                           std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, false>> ||
-                           std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, true>>,
-                       InLanes<Reducer>, Stored<T>>;
+using Sink = std::conditional_t<
+    std::is_same_v<Reducer, reducers::PlainSum> ||
+        std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
+        std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, false>> ||
+        std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, true>>,
+    InLanes<Reducer>,
+    std::conditional_t<std::is_same_v<Reducer, reducers::PlainNorm>, NormInLanes<T>, Stored<T>>>;
 
 }  // namespace mvr::cpu

@@ -80,12 +80,19 @@ struct BinnedSquares {
       for (int i = 0; i < length; ++i) sum += math::absolute(terms[i]) * scale;
       return bins.add_not_finite(sum);
     }
-    Slices<Count> slices(unit(bins.top) + 2 * shift, Exact ? 2 * length : length);
+    // The square of a term of 26 bits, such as a float, has no rounding error.
+    std::uint32_t low_bits = 0;
     MVR_UNROLLED
-    for (int i = 0; i < length; ++i) {
-      const double term = terms[i] * scale, square = math::abs2(term);
-      slices.add(square);
-      if constexpr (Exact) slices.add(math::error_of_square(term, square));
+    for (int i = 0; Exact && i < length; ++i)
+      low_bits |= static_cast<std::uint32_t>(math::bits_of(terms[i])) & ((1U << 27) - 1);
+    const bool has_errors = low_bits != 0;
+    Slices<Count> slices(unit(bins.top) + 2 * shift, has_errors ? 2 * length : length);
+    MVR_UNROLLED
+    for (int i = 0; i < length; ++i) slices.add(math::abs2(terms[i] * scale));
+    if (has_errors) {
+      MVR_UNROLLED
+      for (int i = 0; i < length; ++i)
+        slices.add(math::error_of_square(terms[i] * scale, math::abs2(terms[i] * scale)));
     }
     bins.add(slices);
   }

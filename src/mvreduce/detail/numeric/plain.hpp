@@ -32,6 +32,13 @@ struct PlainNorm {
     add(term.re);
     add(term.im);
   }
+  // Takes a plain sum of squares if it is in the range where none of them has overflowed, and any
+  // that underflowed were too small to count. Otherwise the terms must be added one by one.
+  [[nodiscard]] MVR_INLINE bool add_squares(double squares) {
+    if (!(squares > 0x1p-600 && squares < 0x1p900)) return false;
+    merge({squares * down * down, squares, squares * up * up});
+    return true;
+  }
   MVR_INLINE void merge(const PlainNorm &later) {
     large += later.large;
     middle += later.middle;
