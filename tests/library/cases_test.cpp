@@ -196,6 +196,22 @@ TEST_P(Cases, EachVectorOfASplitBatchUsesItsOwnCoefficient) {
   }
 }
 
+// The caller reuses its array as soon as each call has returned.
+TEST_P(Cases, LargeCountsOfCoefficientsAndResultsOnTheHost) {
+  for (const int64_t count : {700, 4096, 131073, 700001}) {
+    const auto ones = array(Doubles(count, 1)), y = array(Doubles(count, 0));
+    Doubles a = counting(count);
+    for (int call = 0; call < 6; ++call) {
+      mvr::axpy(context(), a, ones.batch(count), y.batch(count));
+      for (double &value : a) value *= 2;
+    }
+    const Doubles wanted = counting(count);
+    std::transform(wanted.begin(), wanted.end(), a.begin(),
+                   [](double first) { return 63 * first; });
+    EXPECT_TRUE(mvr::sum(context(), y.batch(count)) == a) << count;
+  }
+}
+
 TEST_P(Cases, AnyValueCanBeAResultOnTheHost) {
   const auto x = array<double>({-inf, nan, 0, inf}), ones = array(Doubles(4, 1));
   const Doubles got = mvr::dotu(context(), x.batch(4), ones.batch(4));

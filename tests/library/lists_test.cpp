@@ -32,6 +32,22 @@ TEST_P(Lists, OfAnyLength) {
   }
 }
 
+TEST_P(Lists, ThatHavePassedAreCheckedAgainOnceChanged) {
+  constexpr int64_t count = 200;
+  const auto memory = array(Doubles(2 * count, 1));
+  std::vector<double *> list(count);
+  for (int64_t v = 0; v < count; ++v) list[v] = memory.data() + v * 7 % count * 2;
+  const auto scale = [&](int64_t n) {
+    mvr::scale(context(), 2, mvr::VectorList{list.data(), n, count});
+  };
+  scale(2);
+  scale(2);
+  EXPECT_NE(refusal([&] { scale(3); }), "not refused");
+  list[9] = list[100];
+  EXPECT_NE(refusal([&] { scale(2); }), "not refused");
+  EXPECT_EQ(memory.values(), Doubles(2 * count, 4));
+}
+
 TEST_P(Lists, MayRepeatAVectorAtOnePlaceOnly) {
   const auto u = array<double>({1, 1}), v = array<double>({2, 2}), w = array<double>({5, 5});
   double *const xs[] = {w.data(), w.data()}, *const ys[] = {u.data(), v.data()},

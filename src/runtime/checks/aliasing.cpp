@@ -1,4 +1,5 @@
 #include <runtime/checks/aliasing.hpp>
+#include <runtime/checks/passed_lists.hpp>
 #include <runtime/checks/sorted_list.hpp>
 #include <runtime/errors.hpp>
 
@@ -132,6 +133,26 @@ class BatchAliasing {
 
  private:
   [[gnu::noinline]] void check_written_vector(int i, std::uint64_t near) const {
+    const int64_t pointers = call_.fields() * (1 + __builtin_popcountll(near));
+    if (!call_.vectors[i].listed || !PassedLists::suits(pointers)) return search_overlaps(i, near);
+    thread_local PassedLists lists;
+    lists.start_question();
+    lists.add(call_.fields());
+    lists.add(i);
+    for (int j = 0; j < functor_.vectors.size; ++j) {
+      if (j != i && (near >> j & 1) == 0) continue;
+      const Footprint x = vector(j);
+      for (const int64_t number :
+           {int64_t{j}, x.n, x.layout.inc, x.element_bytes, int64_t{functor_.vectors[j].format}})
+        lists.add(number);
+      lists.add(x.layout.list(), x.count);
+    }
+    if (lists.has_passed()) return;
+    search_overlaps(i, near);
+    lists.note_passed();
+  }
+
+  void search_overlaps(int i, std::uint64_t near) const {
     const char *name = functor_.vectors[i].name;
     const Footprint footprint = vector(i);
     const Written written(name, footprint);

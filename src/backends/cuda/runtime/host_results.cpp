@@ -17,8 +17,7 @@ void HostResults::expect(std::int64_t words, bool may_tag) {
 
 ResultOperand HostResults::route(void *destination, std::int64_t words, std::int64_t columns,
                                  std::int64_t pitch) {
-  const std::int64_t first =
-      routes_.empty() ? 0 : routes_.back().first + routes_.back().words * routes_.back().columns;
+  const std::int64_t first = routed();
   const bool is_dense = columns == 1 || pitch == words;
   routes_.push_back(
       {destination, first, is_dense ? words * columns : words, is_dense ? 1 : columns, pitch});
@@ -39,31 +38,38 @@ void HostResults::keep_unwritten(const Queue &queue) {
 }
 
 void HostResults::collect(Queue &queue) {
-  for (const Route &route : routes_) {
-    for (std::int64_t column = 0; column < route.columns; ++column) {
-      char *to =
-          static_cast<char *>(route.destination) + column * route.pitch * sizeof(std::uint64_t);
-      const std::int64_t first = route.first + column * route.words;
-      if (!tagged_) copy_out(to, first, route.words, queue);
-      for (std::int64_t i = 0; tagged_ && i < 2 * route.words; ++i) {
+  if (tagged_) {
+    each_run([&](char *to, std::int64_t first, std::int64_t words) {
+      for (std::int64_t i = 0; i < 2 * words; ++i) {
         const std::uint64_t word = await_half(2 * first + i, queue);
         const auto half = static_cast<std::uint32_t>(word);
         if ((word & skipped_tag) == 0) std::memcpy(to + i * sizeof half, &half, sizeof half);
       }
-    }
+    });
+    return;
   }
-  if (!tagged_) queue.synchronize();
-}
-
-void HostResults::copy_out(void *to, std::int64_t first, std::int64_t words, Queue &queue) const {
-  const std::size_t bytes = words * sizeof(std::uint64_t);
-  std::vector<char> detour(is_one_allocation(to, bytes) ? 0 : bytes);
-  check(cudaMemcpyAsync(detour.empty() ? to : detour.data(), &staged_[first], bytes,
-                        cudaMemcpyDeviceToHost, queue.stream()),
+  constexpr std::int64_t word = sizeof(std::uint64_t);
+  const auto copy = [&](void *to, std::int64_t first, std::int64_t words) {
+    check(
+        cudaMemcpyAsync(to, &staged_[first], words * word, cudaMemcpyDeviceToHost, queue.stream()),
         "copying the results");
-  if (detour.empty()) return;
+  };
+  std::int64_t runs = 0;
+  for (const Route &route : routes_) runs += route.columns;
+  bool is_direct = runs == 1 || routed() * word >= runs * tuning::transfer::least_copied_run_bytes;
+  each_run([&](const char *to, std::int64_t /*first*/, std::int64_t words) {
+    is_direct = is_direct && is_one_allocation(to, words * word);
+  });
+  if (is_direct) {
+    each_run(copy);
+    return queue.synchronize();
+  }
+  detour_.resize(std::max<std::size_t>(detour_.size(), routed()));
+  copy(detour_.data(), 0, routed());
   queue.synchronize();
-  std::memcpy(to, detour.data(), bytes);
+  each_run([&](char *to, std::int64_t first, std::int64_t words) {
+    std::memcpy(to, &detour_[first], words * word);
+  });
 }
 
 std::uint64_t HostResults::await_half(std::int64_t half, const Queue &queue) const {

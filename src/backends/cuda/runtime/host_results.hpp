@@ -37,12 +37,24 @@ class HostResults {
     std::int64_t first, words, columns, pitch;
   };
 
-  void copy_out(void *to, std::int64_t first, std::int64_t words, Queue &queue) const;
+  [[nodiscard]] std::int64_t routed() const {
+    return routes_.empty() ? 0
+                           : routes_.back().first + routes_.back().words * routes_.back().columns;
+  }
+  // Calls body(destination, first word, words) for each column of each route.
+  template <class Body>
+  void each_run(const Body &body) const {
+    for (const auto &[destination, first, words, columns, pitch] : routes_) {
+      for (std::int64_t j = 0; j < columns; ++j)
+        body(static_cast<char *>(destination) + j * pitch * 8, first + j * words, words);
+    }
+  }
   [[nodiscard]] std::uint64_t await_half(std::int64_t half, const Queue &queue) const;
 
   DeviceArray<std::uint64_t> staged_ = allocate<std::uint64_t>(capacity);
   PinnedArray<std::uint64_t> mapped_ = allocate_pinned<std::uint64_t>(2 * most_tagged);
   std::vector<Route> routes_;
+  std::vector<std::uint64_t> detour_;
   bool tagged_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace mvr::cuda {
 namespace {
@@ -31,44 +32,95 @@ std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t 
   return count;
 }
 
+// `from` is in pinned host memory.
+__global__ void fetch(const ulonglong2 *from, int pairs, ulonglong2 *to) {
+  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (static_cast<int>(i) >= pairs) return;
+  const ulonglong2 pair = from[i];
+  wait_for_earlier_kernels();
+  to[i] = pair;
+}
+
 }  // namespace
+
+HostTable::HostTable(Workspace &workspace) : workspace_(workspace) {
+  pieces_.reserve(detail::max_operands);
+}
 
 KernelCode HostTable::any_kernel() { return code_of<unpack<small_upload_words>>(); }
 
-std::int64_t HostTable::append(const std::uint64_t *values, int words, std::int64_t stride,
+std::int64_t HostTable::append(const void *values, std::int64_t words, std::int64_t stride,
                                std::int64_t count) {
-  const auto start = static_cast<std::int64_t>(words_.size());
-  words_.resize(start + words * count);
-  for (std::int64_t i = 0; i < count; ++i) {
-    std::memcpy(&words_[start + i * words], values + i * stride, words * sizeof *values);
-  }
-  return start;
+  const auto *bytes = static_cast<const char *>(values);
+  pieces_.push_back(stride == words ? Piece{bytes, words * count, 0, 1, 0}
+                                    : Piece{bytes, words, stride, count, 0});
+  return std::exchange(size_, size_ + words * count);
+}
+
+std::int64_t HostTable::append_pointers(const void *list, std::int64_t count, std::int64_t offset) {
+  pieces_.push_back({static_cast<const char *>(list), count, 0, 1, offset});
+  return std::exchange(size_, size_ + count);
 }
 
 VectorOperand HostTable::operand(const detail::VectorArgument &x, std::int64_t n,
                                  std::int64_t count, std::int64_t element_bytes) {
   if (n == 0) return {reinterpret_cast<char *>(workspace_.scratch()), 0, 0};  // anything but null
-  if (!x.listed)
-    return {first_element(x, 0, n, element_bytes), x.inc * element_bytes, x.stride * element_bytes};
-  const auto start = static_cast<std::int64_t>(words_.size());
-  for (std::int64_t v = 0; v < count; ++v) {
-    words_.push_back(reinterpret_cast<std::uintptr_t>(first_element(x, v, n, element_bytes)));
+  char *const first = first_element(x, 0, n, element_bytes);
+  if (!x.listed) return {first, x.inc * element_bytes, x.stride * element_bytes};
+  const std::int64_t offset = first - static_cast<const char *>(x.pointer(0));
+  return {nullptr, x.inc * element_bytes, append_pointers(x.data, count, offset)};
+}
+
+void HostTable::gather(std::uint64_t *to) const {
+  constexpr std::int64_t word = sizeof *to;
+  for (const auto &[values, words, stride, count, added] : pieces_) {
+    if (words > 2) {
+      for (std::int64_t i = 0; i < count; ++i)
+        std::memcpy(to + i * words, values + i * stride * word, words * word);
+    } else {  // a call of memcpy for each number would take ten times as long
+      for (std::int64_t i = 0; i < count * words; ++i)
+        std::memcpy(to + i, values + ((i >> (words - 1)) * stride + (i & (words - 1))) * word,
+                    word);
+    }
+    for (std::int64_t i = 0; added != 0 && i < words; ++i) to[i] += added;
+    to += words * count;
   }
-  return {nullptr, x.inc * element_bytes, start};
+}
+
+bool HostTable::upload_through_pinned_memory(std::uint64_t *to) {
+  const PinnedSlot &slot = slots_[oldest_];
+  if (workspace_.queue.capture().state != Capture::none) return false;
+  const cudaError_t state = cudaEventQuery(slot.read.get());
+  if (state == cudaErrorNotReady) return false;
+  check(state, "uploading lists and coefficients");
+  const std::uint64_t *from = slot.words.get();
+  gather(slot.words.get());
+  int pairs = static_cast<int>(detail::ceil_div(size_, 2));
+  void *parameters[] = {static_cast<void *>(&from), &pairs, static_cast<void *>(&to)};
+  workspace_.launch(workspace_.device.load(code_of<fetch>()),
+                    detail::ceil_div(pairs, block_threads), block_threads, parameters);
+  check(cudaEventRecord(slot.read.get(), workspace_.queue.stream()),
+        "uploading lists and coefficients");
+  oldest_ = (oldest_ + 1) % slots_.size();
+  return true;
+}
+
+void HostTable::upload_in_launches(std::uint64_t *to) {
+  gather(gathered_.data());
+  for (std::int64_t sent = 0; sent < size_;) {
+    const auto next =
+        size_ - sent > small_upload_words ? upload<large_upload_words> : upload<small_upload_words>;
+    sent += next(&gathered_[sent], size_ - sent, to + sent, workspace_);
+  }
 }
 
 Table<most_table_words> &HostTable::send(int launch_words) {
-  const auto size = static_cast<std::int64_t>(words_.size());
-  std::uint64_t *const uploaded = size > launch_words ? workspace_.scratch()->uploaded : nullptr;
+  std::uint64_t *const uploaded = size_ > launch_words ? workspace_.scratch()->uploaded : nullptr;
   table_.uploaded = uploaded;
   if (uploaded == nullptr) {
-    std::copy(words_.begin(), words_.end(), table_.words);
-    return table_;
-  }
-  for (std::int64_t sent = 0; sent < size;) {
-    const auto next =
-        size - sent > small_upload_words ? upload<large_upload_words> : upload<small_upload_words>;
-    sent += next(&words_[sent], size - sent, uploaded + sent, workspace_);
+    gather(table_.words);
+  } else if (size_ <= small_upload_words || !upload_through_pinned_memory(uploaded)) {
+    upload_in_launches(uploaded);
   }
   return table_;
 }

@@ -1,11 +1,13 @@
-// Brings a kernel what it needs from host memory. All of it travels as launch parameters, which
-// CUDA copies at once: the caller may reuse its arrays, nothing waits, and graphs capture it.
+// Brings a kernel what it needs from host memory. The caller may reuse its arrays at once, nothing
+// waits, and graphs capture it. Little travels as launch parameters, and more through pinned
+// memory.
 #pragma once
 
 #include <backends/cuda/runtime/limits.hpp>
-#include <mvreduce/detail/abi/cuda.hpp>
+#include <backends/cuda/runtime/resources.hpp>
 #include <mvreduce/detail/abi/descriptor.hpp>
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -17,15 +19,21 @@ class HostTable {
  public:
   static constexpr std::int64_t capacity = upload_words;
 
-  explicit HostTable(Workspace &workspace) : workspace_(workspace) { words_.reserve(capacity); }
+  explicit HostTable(Workspace &workspace);
 
   static KernelCode any_kernel();
 
-  void clear() { words_.clear(); }
+  void clear() {
+    pieces_.clear();
+    size_ = 0;
+  }
 
-  // Appends `count` values of `words` words, `stride` words apart. Returns where they start.
-  std::int64_t append(const std::uint64_t *values, int words, std::int64_t stride,
+  // These return where the words start. They are read by send(), and not before.
+  // `count` values of `words` words, `stride` words apart.
+  std::int64_t append(const void *values, std::int64_t words, std::int64_t stride,
                       std::int64_t count);
+  // `count` pointers, each of which is moved on by `offset` bytes.
+  std::int64_t append_pointers(const void *list, std::int64_t count, std::int64_t offset);
 
   // Describes `count` vectors to a kernel, and appends them if they are listed.
   VectorOperand operand(const detail::VectorArgument &x, std::int64_t n, std::int64_t count,
@@ -36,8 +44,27 @@ class HostTable {
   Table<most_table_words> &send(int launch_words);
 
  private:
+  struct Piece {
+    const char *values;
+    std::int64_t words, stride, count, added;
+  };
+
+  struct PinnedSlot {
+    PinnedArray<std::uint64_t> words = allocate_pinned<std::uint64_t>(capacity);
+    Event read = new_event();
+  };
+
+  void gather(std::uint64_t *to) const;
+  // False if the stream is being captured, or all the slots are still to be read.
+  bool upload_through_pinned_memory(std::uint64_t *to);
+  void upload_in_launches(std::uint64_t *to);
+
   Workspace &workspace_;
-  std::vector<std::uint64_t> words_;
+  std::vector<Piece> pieces_;
+  std::int64_t size_ = 0;
+  std::vector<std::uint64_t> gathered_ = std::vector<std::uint64_t>(capacity);
+  std::array<PinnedSlot, tuning::transfer::pinned_uploads> slots_;
+  std::size_t oldest_ = 0;
   Table<most_table_words> table_{};
 };
 

@@ -13,6 +13,8 @@ inline constexpr std::int64_t counter_count = partials_bytes / slot_bytes(0);
 inline constexpr std::int64_t upload_words = 1 << 17;
 // The values that a functor's passes hand on, when they are launched apart.
 inline constexpr std::int64_t carried_capacity = 1 << 17;
+// The partial sums of large block products, and the rows that a wide update in place has in hand.
+inline constexpr std::int64_t spare_bytes = 36 << 20;
 
 inline constexpr std::int64_t grid_y_limit = 65535;
 

@@ -1,4 +1,4 @@
-// CUDA's memory, needs_staging and events, each freeing itself.
+// CUDA's memory, streams and events, each freeing itself.
 #pragma once
 
 #include <backends/cuda/runtime/driver.hpp>

@@ -26,12 +26,26 @@ Scratch::Scratch() {
 
 Scratch::~Scratch() {
   if (is_lost()) {  // its address may be someone else's by now
-    [[maybe_unused]] const ScratchLayout *gone = memory_.release();
+    [[maybe_unused]] const void *gone[] = {memory_.release(), spare_.release()};
     return;
   }
   const CurrentContext current(context_);
   const RelaxedCaptureMode relaxed;
   memory_.reset();
+  spare_.reset();
+}
+
+SpareMemory Scratch::spare(std::int64_t wanted) const {
+  const SpareMemory small{reinterpret_cast<char *>(on_device()->carried),
+                          sizeof(ScratchLayout::carried)};
+  if (wanted <= small.bytes) return small;
+  try {
+    if (!spare_) spare_ = allocate<char>(spare_bytes);
+    return {spare_.get(), spare_bytes};
+  } catch (const Error &error) {
+    if (error.status() != MVR_OUT_OF_MEMORY) throw;
+    return small;
+  }
 }
 
 std::shared_ptr<Scratch> Scratch::make() {

@@ -14,9 +14,14 @@ namespace mvr::cuda {
 struct ScratchLayout {
   std::uint64_t partials[partials_bytes / 8];
   unsigned counters[counter_count];
-  std::uint64_t uploaded[upload_words];
+  alignas(16) std::uint64_t uploaded[upload_words];
   std::uint64_t carried[carried_capacity];
   ScanScratch scan;
+};
+
+struct SpareMemory {
+  char *data;
+  std::int64_t bytes;
 };
 
 class Scratch {
@@ -33,12 +38,16 @@ class Scratch {
   // Whether its CUDA context has gone: by cudaDeviceReset, by cuCtxDestroy, or in a forked child.
   [[nodiscard]] bool is_lost() const { return allocation_of(memory_.get()) != allocation_; }
   [[nodiscard]] ScratchLayout *on_device() const { return memory_.get(); }
+  // Memory that a call may leave as it likes. More than `carried` holds is allocated at the first
+  // call that wants it. If the card has no room for that, the call gets less than it wants.
+  [[nodiscard]] SpareMemory spare(std::int64_t wanted) const;
 
  private:
   Scratch();
 
   DeviceArray<ScratchLayout> memory_ = allocate<ScratchLayout>(1);
   unsigned long long allocation_ = allocation_of(memory_.get());
+  mutable DeviceArray<char> spare_;
   CUcontext context_ = nullptr;
 };
 

@@ -62,10 +62,9 @@ void Workspace::check_can_wait_for(const char *result) const {
   queue.refuse_capture(" is in host memory, and the call cannot wait for it", result);
 }
 
-ScratchLayout *Workspace::scratch() {
+const Scratch &Workspace::current_scratch() {
   const Capture &capture = queue.capture();
-  return (capture.state == Capture::active ? graph_scratch_.of(capture) : *own_scratch_)
-      .on_device();
+  return capture.state == Capture::active ? graph_scratch_.of(capture) : *own_scratch_;
 }
 
 RetirementTree Workspace::tree(std::int64_t blocks, std::int64_t fan_in) {

@@ -38,8 +38,9 @@ class Workspace {
   // For a call that has this result in host memory.
   void check_can_wait_for(const char *result) const;
 
-  // That of the graph, if the stream is being captured.
-  [[nodiscard]] ScratchLayout *scratch();
+  // These are the graph's, if the stream is being captured.
+  [[nodiscard]] ScratchLayout *scratch() { return current_scratch().on_device(); }
+  [[nodiscard]] SpareMemory spare(std::int64_t wanted) { return current_scratch().spare(wanted); }
   [[nodiscard]] RetirementTree tree(std::int64_t blocks, std::int64_t fan_in);
   void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters,
               unsigned shared_bytes = 0) const;
@@ -50,6 +51,8 @@ class Workspace {
   HostResults results;
 
  private:
+  const Scratch &current_scratch();
+
   std::shared_ptr<Scratch> own_scratch_ = Scratch::make();
   GraphScratch graph_scratch_;
   bool is_in_scope_ = false;
