@@ -1,50 +1,66 @@
 src_include = include_directories('.')
 
 core_sources = files(
-  'runtime/block_axpy.cpp',
+  'runtime/blocks/entry_points.cpp',
+  'runtime/blocks/pairs.cpp',
+  'runtime/blocks/sums.cpp',
   'runtime/checks/aliasing.cpp',
   'runtime/checks/footprint.cpp',
+  'runtime/checks/products.cpp',
   'runtime/checks/sorted_list.cpp',
   'runtime/checks/validate.cpp',
   'runtime/context.cpp',
   'runtime/envelope.cpp',
   'runtime/errors.cpp',
   'runtime/host_accumulators.cpp',
-  'runtime/pairs.cpp',
   'runtime/ranks.cpp',
   'runtime/run.cpp',
   'runtime/sites/phases.cpp',
   'runtime/sites/runs.cpp',
+  'backends/cpu/accumulate.cpp',
   'backends/cpu/backend.cpp',
   'backends/cpu/batches.cpp',
-  'backends/cpu/blocks.cpp',
-  'backends/cpu/accumulate.cpp',
+  'backends/cpu/blas/blocks.cpp',
+  'backends/cpu/blas/fast_kernels.cpp',
+  'backends/cpu/blas/pairs.cpp',
+  'backends/cpu/blas/reproducible_kernels.cpp',
+  'backends/cpu/blas/stretches.cpp',
   'backends/cpu/scans.cpp',
   'backends/cpu/site_sums.cpp',
   'backends/cpu/sites.cpp',
   'backends/cpu/staging.cpp',
 )
 core_dependencies = [openmp]
-policy_source = files('backends/cuda/dispatch/policy.cpp')  # which is tested without CUDA too
+# These are tested without CUDA too.
+policy_sources = files('backends/cuda/blas/tiling.cpp', 'backends/cuda/dispatch/policy.cpp')
 if has_cuda
-  core_sources += policy_source + files(
+  core_sources += policy_sources + files(
     'backends/cuda/backend.cpp',
+    'backends/cuda/blas/kernels/binned_products.cu',
+    'backends/cuda/blas/kernels/direct_products.cu',
+    'backends/cuda/blas/kernels/direct_updates.cu',
+    'backends/cuda/blas/kernels/gram_schmidt.cu',
+    'backends/cuda/blas/kernels/merge_partials.cu',
+    'backends/cuda/blas/kernels/ordered_updates.cu',
+    'backends/cuda/blas/kernels/staged_products.cu',
+    'backends/cuda/blas/kernels/staged_updates.cu',
+    'backends/cuda/blas/packing.cpp',
+    'backends/cuda/blas/pairs.cpp',
+    'backends/cuda/blas/products.cpp',
+    'backends/cuda/blas/updates.cpp',
     'backends/cuda/dispatch/batches.cpp',
-    'backends/cuda/blas/block_axpy.cu',
-    'backends/cuda/blas/blocks.cpp',
-    'backends/cuda/runtime/device.cpp',
-    'backends/cuda/runtime/driver.cpp',
-    'backends/cuda/runtime/host_results.cpp',
-    'backends/cuda/runtime/host_table.cu',
     'backends/cuda/dispatch/host_vectors.cpp',
-    'backends/cuda/blas/inner_products.cu',
-    'backends/cuda/runtime/queue.cpp',
-    'backends/cuda/runtime/ranges.cpp',
-    'backends/cuda/runtime/scratch.cpp',
     'backends/cuda/dispatch/operands.cpp',
     'backends/cuda/dispatch/passes.cpp',
     'backends/cuda/dispatch/scans.cpp',
     'backends/cuda/dispatch/sites.cpp',
+    'backends/cuda/runtime/device.cpp',
+    'backends/cuda/runtime/driver.cpp',
+    'backends/cuda/runtime/host_results.cpp',
+    'backends/cuda/runtime/host_table.cu',
+    'backends/cuda/runtime/queue.cpp',
+    'backends/cuda/runtime/ranges.cpp',
+    'backends/cuda/runtime/scratch.cpp',
     'backends/cuda/runtime/workspace.cpp',
   )
   core_dependencies += [cuda_runtime, dependency('dl')]
@@ -55,8 +71,8 @@ mpi_sources = files('backends/mpi/communicator.cpp', 'backends/mpi/message_type.
 exports = meson.current_source_dir() / 'exports.map'
 
 public_headers = [
-  'arguments.hpp', 'block_axpy.h', 'block_axpy.hpp', 'context.h', 'context.hpp', 'elements.h', 'field.hpp',
-  'fixed_point.hpp', 'half.hpp', 'order.hpp', 'portability.hpp', 'vectors.hpp',
+  'arguments.hpp', 'block_axpy.h', 'block_axpy.hpp', 'blocks.h', 'blocks.hpp', 'context.h', 'context.hpp',
+  'elements.h', 'field.hpp', 'fixed_point.hpp', 'half.hpp', 'order.hpp', 'portability.hpp', 'vectors.hpp',
 ]
 foreach name : public_headers + (mpi.found() ? ['mpi.h', 'mpi.hpp'] : [])
   install_headers('mvreduce' / name, subdir: 'mvreduce')

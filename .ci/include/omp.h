@@ -2,4 +2,5 @@
 #pragma once
 
 extern "C" int omp_get_max_threads();
+extern "C" int omp_get_thread_num();
 extern "C" void omp_set_num_threads(int threads);

@@ -10,7 +10,7 @@
 namespace mvr::cuda {
 
 static constexpr KernelTraits dotc_s_traits{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_s_kernel(
@@ -60,7 +60,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_s_ker
 }
 
 static constexpr KernelTraits dotc_d_traits{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_d_kernel(
@@ -110,7 +110,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_d_ker
 }
 
 static constexpr KernelTraits dotc_c_traits{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_c_kernel(
@@ -160,7 +160,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_c_ker
 }
 
 static constexpr KernelTraits dotc_z_traits{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/32, /*bytes_moved=*/32, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_z_kernel(
@@ -210,7 +210,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_z_ker
 }
 
 static constexpr KernelTraits dotc_h_traits{
-    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_h_kernel(
@@ -260,7 +260,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_h_ker
 }
 
 static constexpr KernelTraits dotc_bf_traits{
-    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_bf_kernel(
@@ -310,7 +310,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_bf_ke
 }
 
 static constexpr KernelTraits dotc_ch_traits{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_ch_kernel(
@@ -360,7 +360,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_ch_ke
 }
 
 static constexpr KernelTraits dotc_qh_traits{
-    /*site=*/12, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/12, /*packed_bytes=*/4, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/5, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_qh_kernel(

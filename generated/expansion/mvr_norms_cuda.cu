@@ -10,7 +10,7 @@
 namespace mvr::cuda {
 
 static constexpr KernelTraits norm2_s_traits{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_s_kernel(
@@ -58,7 +58,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_s_ke
 }
 
 static constexpr KernelTraits norm2_d_traits{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_d_kernel(
@@ -106,7 +106,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_d_ke
 }
 
 static constexpr KernelTraits norm2_c_traits{
-    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/8, /*bytes_read=*/8, /*bytes_moved=*/8, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_c_kernel(
@@ -154,7 +154,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_c_ke
 }
 
 static constexpr KernelTraits norm2_z_traits{
-    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/16, /*bytes_read=*/16, /*bytes_moved=*/16, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/false, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_z_kernel(
@@ -202,7 +202,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_z_ke
 }
 
 static constexpr KernelTraits norm2_h_traits{
-    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/2, /*bytes_moved=*/2, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/2, /*bytes_moved=*/2, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_h_kernel(
@@ -250,7 +250,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_h_ke
 }
 
 static constexpr KernelTraits norm2_bf_traits{
-    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/2, /*bytes_moved=*/2, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/2, /*bytes_read=*/2, /*bytes_moved=*/2, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/1, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_bf_kernel(
@@ -298,7 +298,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_bf_k
 }
 
 static constexpr KernelTraits norm2_ch_traits{
-    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/1, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_ch_kernel(
@@ -346,7 +346,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_ch_k
 }
 
 static constexpr KernelTraits norm2_qh_traits{
-    /*site=*/12, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0};
+    /*site=*/12, /*packed_bytes=*/4, /*bytes_read=*/4, /*bytes_moved=*/4, /*operations=*/3, /*only_reduces=*/true, /*binned_terms=*/2, /*in_float=*/true, /*rounded_sites=*/0, /*shares=*/1};
 
 template <class Summation, class Shape>
 static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_qh_kernel(

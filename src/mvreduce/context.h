@@ -33,7 +33,7 @@ MVR_API int mvr_version(void);
 /* A back end and its scratch memory. One thread at a time may use a context. */
 typedef struct mvr_context mvr_context;
 
-/* Calls run on the calling thread's OpenMP node, and have ended when they return. */
+/* Calls run on the calling thread's OpenMP team, and have ended when they return. */
 MVR_API mvr_status mvr_create_cpu(mvr_context **context);
 
 /* Calls run on `stream`, a cudaStream_t of the current device. Null is the default stream. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mvreduce/detail/abi/descriptor.hpp>
+#include <runtime/blocks/product.hpp>
 
 #include <cstdint>
 #include <cstring>
@@ -36,8 +37,12 @@ class Backend {
   virtual void all_pairs(const Functor &functor, const BlockCall &call) = 0;
   // The block form of a projection, with plain sums. False if the back end has no kernel for it.
   virtual bool site_pairs(const Functor & /*functor*/, const BlockCall & /*call*/) { return false; }
-  // If `in_order`, it adds unfused products to y one by one, as every back end can.
-  virtual void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) = 0;
+  virtual void inner_products(const Product &call, Summing summing) = 0;
+  // If `in_order`, it adds unfused products to y one by one, as every back end can. X has at most
+  // panel_side vectors, and may have none.
+  virtual void update(const Update &call, bool in_order) = 0;
+  // The update of one y, and then X^H y and y^H y in a column of `sums`.
+  virtual void gram_schmidt(const Update &step, const Matrix &sums, Summing summing) = 0;
   // Always forward, since the caller has turned the vectors of a backward scan round.
   virtual void scan(const Scan &scan, const ScanCall &call) = 0;
 

@@ -76,8 +76,13 @@ void HostAccumulators::finish(Backend &backend) const {
     info_.finalise(call, first, live, &words_[1 + words_of(info_, first, 1)]);
     for (int i = 0; i < functor_.results.size; ++i) {
       const int64_t bytes = int64_t{8} * functor_.results[i].words, run = live / columns_ * bytes;
-      backend.copy({static_cast<char *>(results_[i]) + first * bytes, ld_ * bytes,
-                    static_cast<char *>(arrays[i]) + first * bytes, run, run, columns_});
+      const int64_t columns = columns_ / sets_;
+      for (int64_t set = 0; set < sets_; ++set) {
+        backend.copy({static_cast<char *>(results_[i]) + (first + set * set_stride_) * bytes,
+                      ld_ * bytes,
+                      static_cast<char *>(arrays[i]) + first * bytes + set * columns * run, run,
+                      run, columns});
+      }
     }
   });
 }

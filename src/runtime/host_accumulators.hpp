@@ -28,6 +28,13 @@ class HostAccumulators {
   // Replaces `later` by both together. All three arrays are laid out as words() is.
   void merge(const std::uint64_t *earlier, std::uint64_t *later, std::uint64_t *spare) const;
 
+  // For a batch of `sets` matrices of results, which divide the columns among them.
+  void arrange(std::int64_t ld, std::int64_t sets, std::int64_t set_stride) {
+    ld_ = ld;
+    sets_ = sets;
+    set_stride_ = set_stride;
+  }
+
   // Keeps the call's length, and what else finish() needs, since the call's arrays may be gone by
   // then.
   void remember(Backend &backend, const Call &call);
@@ -38,7 +45,7 @@ class HostAccumulators {
  private:
   const Functor &functor_;
   const AccumulatorInfo &info_;
-  std::int64_t rows_, columns_, ld_;
+  std::int64_t rows_, columns_, ld_, sets_ = 1, set_stride_ = 0;
   std::vector<std::uint64_t> words_, coefficient_words_;
   std::vector<CoefficientArgument> coefficients_;
   std::vector<void *> results_;

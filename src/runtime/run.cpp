@@ -1,5 +1,5 @@
 // What generated entry points call: checks a call, and takes it to the back end and across ranks.
-#include <runtime/blocks.hpp>
+#include <runtime/blocks/pairs.hpp>
 #include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
 #include <runtime/passes.hpp>

@@ -62,6 +62,30 @@ TEST_P(Cuda, AGramSchmidtStepNeverVisitsTheHost) {
   EXPECT_EQ(y.values(), (std::vector<Z>{0, 0, 5}));
 }
 
+// The context has not yet allocated its spare memory, and cannot during a capture.
+TEST_P(Cuda, WideBlocksReplayAsAFirstCall) {
+  const auto stream = new_stream();
+  const mvr::Context gpu = mvr::Context::cuda(stream.get());
+  constexpr int64_t n = 3000, m = 140;
+  const auto basis = array(Doubles(n * m, 1)), y = array(Doubles(n, 0));
+  const Array<double> gram(GetParam(), m * m), sums(GetParam(), m + 1);
+  const Graph graph(stream.get(), [&] {
+    mvr::block_update(gpu, 2, basis.batch(m), {Doubles(m * m, 1).data(), m}, -2 * m + 2,
+                      basis.batch(m));
+    mvr::block_products(gpu, basis.batch(m), basis.batch(m), {gram.data(), m});
+    mvr::gram_schmidt(gpu, basis.batch(m), {Doubles(m, 1).data(), m}, y.batch(),
+                      {sums.data(), m + 1});
+  });
+  double wanted = 0;
+  for (const double element : {2, 4, 8}) {
+    graph.launch();
+    wanted -= m * element;
+    EXPECT_EQ(gram.values(), Doubles(m * m, n * element * element));
+    EXPECT_EQ(sums.at(m - 1), n * element * wanted);
+    EXPECT_EQ(sums.at(m), n * wanted * wanted);
+  }
+}
+
 // Each kernel starts before the last has ended, and must still see all that it wrote.
 TEST_P(Cuda, OverlappingLaunchesKeepTheirOrder) {
   constexpr int64_t n = 1 << 17, rounds = 200;

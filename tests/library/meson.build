@@ -17,6 +17,7 @@ support = static_library('support', 'support.cpp', extra_functors, kwargs: test_
 sources = files(
   'aliasing_test.cpp',
   'arguments_test.cpp',
+  'block_algebra_test.cpp',
   'blocks_test.cpp',
   'c_interface.c',
   'cases_test.cpp',
@@ -31,8 +32,9 @@ sources = files(
   'sites_test.cpp',
   'soak_test.cpp',
   'statistics_test.cpp',
+  'tiling_test.cpp',
 )
-sources += policy_source
+sources += policy_sources
 if has_cuda
   sources += files('complex_types_test.cu', 'cuda_test.cpp', 'field_test.cu', 'fused_passes_test.cu', 'guest_test.cu', 'host_vectors_test.cpp', 'retirement_test.cpp', 'streams_test.cpp')
 endif

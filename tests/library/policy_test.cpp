@@ -76,7 +76,8 @@ TEST(Policy, EveryPlanCoversItsVectorsAndFitsTheScratchMemory) {
   for (int trial = 0; trial < 3000; ++trial) {
     const Functor functor = functor_of(trial % 2 == 0 ? read_only : updated, trial % 5 == 0);
     const Kernel &kernel = table[trial % 3 == 0 ? 0 : 2];
-    const Work work{functor, up_to(19), up_to(18), trial % 7 == 0};
+    const Work work{functor, up_to(19), up_to(18),
+                    static_cast<Arrangement>(trial % 7 < 4 ? trial % 7 : 0)};
     const Plan laid_out = plan(work, kernel, {up_to(9), up_to(4)});
     const Launch &launch = laid_out.launch;
     SCOPED_TRACE(testing::Message() << "trial " << trial << ": " << work.n << " x " << work.count);
@@ -92,21 +93,22 @@ TEST(Policy, EveryPlanCoversItsVectorsAndFitsTheScratchMemory) {
 TEST(Policy, LongVectorsFillTheirWaves) {
   const Functor dot = functor_of(read_only);
   for (const int64_t count : {1, 3, 12, 48, 256}) {
-    const int64_t blocks = count * plan({dot, 1 << 24, count, false}, table[2], card).split.blocks;
+    const int64_t blocks =
+        count * plan({dot, 1 << 24, count, Arrangement::rows}, table[2], card).split.blocks;
     EXPECT_GE(10 * blocks, 9 * round_up(blocks, card.blocks())) << count;
   }
 }
 
 TEST(Policy, ShortVectorsShareABlockAndNeverRetire) {
   const Functor dot = functor_of(read_only);
-  const Plan laid_out = plan({dot, 24, 100000, false}, table[2], card);
+  const Plan laid_out = plan({dot, 24, 100000, Arrangement::rows}, table[2], card);
   EXPECT_EQ(laid_out.split.blocks, 1);
   EXPECT_EQ(laid_out.launch.vectors_per_block, 64);  // 12 packs are three tiles, so four threads
 }
 
 TEST(Policy, ASharedVectorGoesAcrossTheBatchFirst) {
   const Functor update = functor_of(updated);
-  const Plan laid_out = plan({update, 1 << 30, 12, false, true}, table[2], card);
+  const Plan laid_out = plan({update, 1 << 30, 12, Arrangement::rows, true}, table[2], card);
   EXPECT_TRUE(laid_out.launch.groups_first);
   EXPECT_LE(laid_out.split.blocks, grid_y_limit);
 }

@@ -103,6 +103,30 @@ std::vector<std::uint64_t> everything(const mvr::Context &context, const mvr::Ve
               triples.mean, mvr::block_dotc(context, x, x), mvr::block_distance(context, x, x));
 }
 
+TEST_P(Ranks, BatchesOfBlocksHaveTheBitsOfOneProcess) {
+  constexpr int64_t m = 3, batch = 2;
+  std::vector<Z> values = random_values<Z>((m + 1) * batch * n);
+  const std::vector<Z> a = random_values<Z>(m);
+  const auto own = array(values);
+  const auto sums = [&](const mvr::Context &on, const mvr::Vectors<Z> &x) {
+    const mvr::Vectors y{x.n > 0 ? x.data + m * n : nullptr, x.n};
+    std::vector<Z> results(20, 7);
+    mvr::block_products(on, {x, (m + 1) * n}, {y, (m + 1) * n}, {results.data(), m, 5}, batch);
+    mvr::gram_schmidt(on, {x, (m + 1) * n}, {a.data(), m}, {y, (m + 1) * n},
+                      {&results[10], m + 1, 5}, batch);
+    return results;
+  };
+  for (const bool reproducible : {true, false}) {
+    context().set_reproducible(reproducible);
+    const int before = collectives;
+    const std::vector<Z> ours = sums(context(), share(own.data(), m)),
+                         wanted = sums(alone, {values.data(), n, m});
+    EXPECT_TRUE(reproducible || collectives == before + 2);
+    for (std::size_t i = 0; i < ours.size(); ++i)
+      EXPECT_LE(std::abs(ours[i] - wanted[i]), reproducible ? 0 : 1e-9);
+  }
+}
+
 TEST_P(Ranks, FunctorsOfSitesHaveTheBitsOfOneProcess) {
   constexpr int64_t count = 2, weights = 3;
   context().set_reproducible(true);

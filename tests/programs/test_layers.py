@@ -15,7 +15,7 @@ LAYERS = [
     "runtime",
     "backends/cpu",
     "backends/mpi",
-    *(f"backends/cuda/{name}" for name in ("runtime", "dispatch", "blas")),
+    *(f"backends/cuda/{name}" for name in ("runtime", "dispatch", "blas/kernels", "blas")),
     "backends/cuda",
 ]
 
@@ -32,8 +32,8 @@ def sources(project):
 
 
 def layer_of(path):
-    """The folders within the runtime are part of it."""
-    return re.sub("^runtime/.*", "runtime", str(path).rpartition("/")[0])
+    """The folders within the runtime and the CPU back end are part of them."""
+    return re.sub("^(runtime|backends/cpu)/.*", r"\1", str(path).rpartition("/")[0])
 
 
 def test_a_layer_includes_only_those_above_it(project, sources):

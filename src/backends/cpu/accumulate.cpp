@@ -110,12 +110,7 @@ double extreme_of(bool wants_largest, const double *terms, int length) {
 }
 
 void accumulate(reducers::PlainNorm &norm, double *terms, int length) {
-  // In this range no square has overflowed, and any that underflowed were too small to count.
-  if (const double squares = sum_squares(terms, length); squares > 0x1p-600 && squares < 0x1p900) {
-    norm.merge({squares * norm.down * norm.down, squares, squares * norm.up * norm.up});
-  } else {
-    accumulate_in_order(norm, terms, length);
-  }
+  if (!norm.add_squares(sum_squares(terms, length))) accumulate_in_order(norm, terms, length);
 }
 
 void accumulate(reducers::PlainVariance &variance, double *terms, int length) {

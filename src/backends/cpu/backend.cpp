@@ -1,6 +1,7 @@
 // The CPU back end: checks where a call's arguments lie, and hands it to the code for its kind.
 #include <backends/cpu/batches.hpp>
-#include <backends/cpu/blocks.hpp>
+#include <backends/cpu/blas/blocks.hpp>
+#include <backends/cpu/blas/pairs.hpp>
 #include <backends/cpu/scans.hpp>
 #include <runtime/context.hpp>
 
@@ -16,16 +17,21 @@ namespace {
 using namespace detail;
 using std::int64_t;
 
+void require_halves([[maybe_unused]] bool are_converted) {
 #ifdef __x86_64__
-bool has_f16c() {
-  static const bool has = [] {
+  static const bool has_f16c = [] {
     unsigned a = 0, b = 0, features = 0, d = 0;
     __get_cpuid(1, &a, &b, &features, &d);
     return (features & bit_F16C) != 0 && __builtin_cpu_supports("avx");
   }();
-  return has;
-}
+  if (are_converted && !has_f16c)
+    throw Error(MVR_UNAVAILABLE, "half storage needs a processor with F16C");
 #endif
+}
+
+void require_halves(const Side &x) {
+  require_halves(x.storage == MVR_STORAGE_H || x.storage == MVR_STORAGE_CH);
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -38,18 +44,25 @@ class CpuBackend final : public Backend {
     cpu::all_pairs(functor, call, scratch_.accumulators);
   }
 
-  void block_axpy(const VectorInfo &info, const BlockCall &call, bool /*in_order*/) override {
-    check_numbers("a", call.matrix);
-    cpu::block_axpy(info, call);
+  void inner_products(const Product &call, Summing summing) override {
+    require_halves(call.x);
+    blocks_.inner_products(call, summing);
+  }
+
+  void update(const Update &call, bool in_order) override {
+    require_halves(call.x);
+    blocks_.update(call, in_order);
+  }
+
+  void gram_schmidt(const Update &step, const Matrix &sums, Summing summing) override {
+    require_halves(step.x);
+    blocks_.gram_schmidt(step, sums, summing);
   }
 
   void scan(const Scan &scan, const ScanCall &call) override { cpu::scan(scan, call); }
 
   void check_call(const Functor &functor, const Call &call) const override {
-#ifdef __x86_64__
-    if (functor.converts_halves && !has_f16c())
-      throw Error(MVR_UNAVAILABLE, "half storage needs a processor with F16C");
-#endif
+    require_halves(functor.converts_halves);
     for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
       check_vectors(functor.vectors[i].name, call.vectors[i], call.fields());
     }
@@ -89,6 +102,7 @@ class CpuBackend final : public Backend {
 
  private:
   Scratch scratch_;
+  Blocks blocks_;
 };
 
 }  // namespace

@@ -5,6 +5,9 @@
 #include <runtime/floating_point.hpp>
 
 #include <pthread.h>
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 #include <cstdint>
 
@@ -15,32 +18,48 @@ namespace mvr::cpu {
 inline bool is_forked_child = false;
 inline const int fork_handler = pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
 
+#ifdef _OPENMP
+inline int most_workers() { return omp_get_max_threads(); }
+inline int this_worker() { return omp_get_thread_num(); }
+#else
+inline int most_workers() { return 1; }
+inline int this_worker() { return 0; }
+#endif
+
 template <class Body>
-void share_among_threads(std::int64_t tasks, const Body &body) {
-#pragma omp parallel
+void share_among_threads(std::int64_t tasks, [[maybe_unused]] int workers, const Body &body) {
+#pragma omp parallel num_threads(workers)
   {
     const detail::DefaultFloatingPoint environment;
+    const int worker = this_worker();
 #pragma omp for schedule(static) nowait
-    for (std::int64_t i = 0; i < tasks; ++i) body(i);
+    for (std::int64_t i = 0; i < tasks; ++i) body(i, worker);
   }
 }
 
-// Calls body(i) for each task: on OpenMP threads, if they have enough `bytes` to repay waking them.
+// Calls body(i, worker) for each task: on OpenMP threads, if they have enough `bytes` to repay
+// waking them. `worker` is below most_workers(), and no two threads have the same.
 template <class Body>
-void for_each_task(std::int64_t tasks, double bytes, const Body &body) {
+void for_each_task_of_worker(std::int64_t tasks, double bytes, const Body &body) {
   namespace tuned = detail::tuning::cpu;
   if (bytes < (is_forked_child ? tuned::least_forked_bytes : tuned::least_threaded_bytes) ||
       tasks == 1) {  // even a team of one costs an allocation
     const detail::DefaultFloatingPoint environment;
-    for (std::int64_t i = 0; i < tasks; ++i) body(i);
-  } else if (is_forked_child) {  // NOLINT(bugprone-branch-clone): the pragma is the difference
-    // GCC's OpenMP would wait for ever for its pool, whose threads fork did not copy. A nested
-    // region does not use the pool, but starts threads of its own.
-#pragma omp parallel num_threads(1)
-    share_among_threads(tasks, body);
-  } else {
-    share_among_threads(tasks, body);
+    for (std::int64_t i = 0; i < tasks; ++i) body(i, 0);
+    return;
   }
+  const int workers = most_workers();
+  if (!is_forked_child) return share_among_threads(tasks, workers, body);
+  // GCC's OpenMP would wait for ever for its pool, whose threads fork did not copy. A nested region
+  // does not use the pool, but starts threads of its own.
+#pragma omp parallel num_threads(1)
+  share_among_threads(tasks, workers, body);
+}
+
+// The same for a body(i) that has no buffer of its own.
+template <class Body>
+void for_each_task(std::int64_t tasks, double bytes, const Body &body) {
+  for_each_task_of_worker(tasks, bytes, [&](std::int64_t i, int /*worker*/) { body(i); });
 }
 
 }  // namespace mvr::cpu

@@ -69,7 +69,7 @@ class CudaBackend final : public Backend {
   }
 
   void all_pairs(const Functor &functor, const BlockCall &call) override {
-    if (!functor.is_inner_product) require_kernels(functor.cuda_kernels);
+    require_kernels(functor.cuda_kernels);
     const Workspace::Scope scope(*workspace_);
     cuda::all_pairs(*workspace_, functor, call);
   }
@@ -83,9 +83,19 @@ class CudaBackend final : public Backend {
     return run_site_pairs(*workspace_, functor, call);
   }
 
-  void block_axpy(const VectorInfo &info, const BlockCall &call, bool in_order) override {
+  void inner_products(const Product &call, Summing summing) override {
     const Workspace::Scope scope(*workspace_);
-    cuda::block_axpy(*workspace_, info, call, in_order);
+    cuda::inner_products(*workspace_, call, summing);
+  }
+
+  void update(const Update &call, bool in_order) override {
+    const Workspace::Scope scope(*workspace_);
+    cuda::update(*workspace_, call, in_order);
+  }
+
+  void gram_schmidt(const Update &step, const Matrix &sums, Summing summing) override {
+    const Workspace::Scope scope(*workspace_);
+    cuda::gram_schmidt(*workspace_, step, sums, summing);
   }
 
   void scan(const Scan &scan, const ScanCall &call) override {

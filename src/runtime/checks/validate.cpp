@@ -32,17 +32,6 @@ bool is_usable(const void *pointer, int alignment) {
   refuse(string(name) + suffix + why + std::to_string(value));
 }
 
-void check_pointer(const char *name, const void *pointer, int alignment) {
-  if (!is_usable(pointer, alignment)) refuse_pointer(name, pointer, alignment);
-}
-
-// `bytes` is the size of an element times the number of steps.
-void check_step(const char *name, const char *suffix, int64_t step, double bytes) {
-  if (std::fabs(static_cast<double>(step)) * bytes > most_bytes) {
-    refuse_value(name, suffix, " reaches outside the address space: ", step);
-  }
-}
-
 AddressRange check_list(const VectorInfo &info, const VectorArgument &x, int64_t n, int64_t count) {
   check_pointer(info.name, x.data, word_bytes);
   if (is_device_memory(x.data)) {
@@ -109,9 +98,24 @@ void check_weights(const Weights &weights, int64_t sites, double words) {
 
 }  // namespace
 
-void check_size(const char *name, int64_t size) {
-  if (size < 0) refuse_value(name, "", " is negative: ", size);
-  if (size > static_cast<int64_t>(most_bytes) / 16) refuse_value(name, "", " is too large: ", size);
+void check_size(const char *name, const char *suffix, int64_t size) {
+  if (size < 0) refuse_value(name, suffix, " is negative: ", size);
+  if (size > static_cast<int64_t>(most_bytes) / 16)
+    refuse_value(name, suffix, " is too large: ", size);
+}
+
+void check_pointer(const char *name, const void *pointer, int alignment) {
+  if (!is_usable(pointer, alignment)) refuse_pointer(name, pointer, alignment);
+}
+
+void check_step(const char *name, const char *suffix, int64_t step, double bytes) {
+  if (std::fabs(static_cast<double>(step)) * bytes > most_bytes) {
+    refuse_value(name, suffix, " reaches outside the address space: ", step);
+  }
+}
+
+void validate(const VectorInfo &info, const VectorArgument &x, int64_t n, int64_t count) {
+  check_vector(info, x, n, count);
 }
 
 void validate(const Functor &functor, const Call &call) {

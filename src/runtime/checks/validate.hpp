@@ -4,7 +4,14 @@
 
 namespace mvr::detail {
 
-void check_size(const char *name, std::int64_t size);
+// A message names the argument as `name` followed by `suffix`.
+void check_size(const char *name, const char *suffix, std::int64_t size);
+inline void check_size(const char *name, std::int64_t size) { check_size(name, "", size); }
+// `bytes` is the size of an element times the number of steps.
+void check_step(const char *name, const char *suffix, std::int64_t step, double bytes);
+void check_pointer(const char *name, const void *pointer, int alignment);
+
+void validate(const VectorInfo &info, const VectorArgument &x, std::int64_t n, std::int64_t count);
 
 // Refuses a call that is wrong on any back end. Where its memory lies is the back end's to check.
 void validate(const Functor &functor, const Call &call);

@@ -31,7 +31,7 @@ void run_batch(Workspace &workspace, const Functor &functor, const Call &call) {
   if (functor.takes_sites) return run_sites(workspace, functor, call);
   CallOperands operands(workspace, functor, call);
   const auto [kernel, peels] = choose_kernel(functor, call);
-  const Work work{functor, call.n, call.count, mostly_interleaved(functor, call),
+  const Work work{functor, call.n, call.count, arrangement_of(functor, call),
                   goes_across_first(functor, call)};
   PlannedKernel planned(workspace, work, kernel);
   planned.plan.launch.first_index = call.first_index;

@@ -77,14 +77,28 @@ BlockLayout block_across(int64_t thread_tiles, int64_t count, int64_t element_by
   return {std::min({most, even, count}), threads_log2, true};
 }
 
+// A warp takes a few elements of a few vectors, so that it uses whole sectors in either layout.
+BlockLayout block_of_squares(int64_t thread_tiles, int64_t count, int64_t element_bytes) {
+  const int64_t across =
+      std::min(count, std::max(tuned::mixed_vectors, sector_bytes / element_bytes));
+  const int threads_log2 = std::min(ceil_log2(thread_tiles), floor_log2(block_threads / across));
+  return {std::min<int64_t>(block_threads >> threads_log2, count), threads_log2, true};
+}
+
 BlockLayout block_for(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
   if (kernel.key.form == Form::thread_per_vector)
     return {std::min<int64_t>(block_threads, work.count), 0, false};
   const int64_t thread_tiles = ceil_div(work.n / kernel.width, kernel.rows);
-  return work.interleaved
-             ? block_across(thread_tiles, work.count, work.functor.vectors[0].element_bytes)
-             : block_along(thread_tiles, work.count, occupancy.blocks(),
-                           kernel.accumulator_bytes > tuned::small_accumulator_bytes);
+  const int64_t element_bytes =
+      work.functor.vectors.size > 0 ? work.functor.vectors[0].element_bytes : 0;
+  if (work.arrangement == Arrangement::interleaved)
+    return block_across(thread_tiles, work.count, element_bytes);
+  if (work.arrangement == Arrangement::mixed)
+    return block_of_squares(thread_tiles, work.count, element_bytes);
+  if (work.arrangement == Arrangement::pairs && work.count >= block_warps)
+    return {block_warps, warp_log2, false};
+  return block_along(thread_tiles, work.count, occupancy.blocks(),
+                     kernel.accumulator_bytes > tuned::small_accumulator_bytes);
 }
 
 // A call as groups of vectors. A group is the vectors that one block works on, and is `tiles` of a
@@ -167,7 +181,7 @@ struct Grid {
                                                      : tuned::retiring_run_rows;
   int64_t least_waves = tuned::least_waves_of_runs * (kernel.rows == 1 ? run_tiles : 1);
   // With only_if the blocks are always short, so that the live vectors' blocks fill the card.
-  bool in_runs = !block.interleaved &&
+  bool in_runs = (!block.interleaved || work.arrangement == Arrangement::mixed) &&
                  (work.functor.is_conditional
                       ? waves > 1
                       : work.functor.writes() && waves >= static_cast<double>(least_waves));
@@ -206,12 +220,14 @@ Split split_into(int64_t blocks, int64_t fan_in, int64_t bytes) {
   return {1, 2};
 }
 
-bool mostly_interleaved(const Functor &functor, const Call &call) {
-  int votes = 0;
+Arrangement arrangement_of(const Functor &functor, const Call &call) {
+  bool has_rows = false, has_interleaved = false;
   for (int i = 0; call.n > 1 && call.count > 1 && i < functor.vectors.size; ++i) {
-    if (call.vectors[i].stride != 0) votes += is_interleaved(call.vectors[i]) ? 1 : -1;
+    const VectorArgument &x = call.vectors[i];
+    if (x.stride != 0) (is_interleaved(x) ? has_interleaved : has_rows) = true;
   }
-  return votes > 0;
+  if (!has_interleaved) return Arrangement::rows;
+  return has_rows ? Arrangement::mixed : Arrangement::interleaved;
 }
 
 bool has_whole_packs(const VectorArgument &x, int64_t count, int64_t width, int64_t element_bytes) {
@@ -233,7 +249,7 @@ Choice choose_kernel(const Functor &functor, const Call &call) {
   return if_vectorisable(of_form(Form::vectorised), functor, call).value_or(strided);
 }
 
-int64_t blocks_for_sites(int64_t groups, int64_t chunks, int64_t wave) {
+int64_t blocks_in_waves(int64_t groups, int64_t chunks, int64_t wave) {
   for (int64_t waves = 1;; ++waves) {
     const int64_t blocks = waves * wave / groups;
     if (blocks >= chunks || waves == tuning::sites::most_waves ||
@@ -246,7 +262,7 @@ int64_t blocks_for_sites(int64_t groups, int64_t chunks, int64_t wave) {
 std::optional<Choice> choose_fused_kernel(const Functor &functor, const Call &call) {
   const int64_t bytes = call.n * functor.vectors[0].element_bytes;
   if (functor.takes_sites || bytes < tuning::fused::least_bytes ||
-      bytes > tuning::fused::most_bytes || mostly_interleaved(functor, call)) {
+      bytes > tuning::fused::most_bytes || arrangement_of(functor, call) != Arrangement::rows) {
     return std::nullopt;
   }
   return if_vectorisable(find(*functor.cuda_kernels, {call.mode, Form::fused}), functor, call);
@@ -286,7 +302,10 @@ Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
   const Grid grid(work, kernel, occupancy);
   const BlockLayout &block = grid.block;
   const int64_t packs = grid.packs, threads_per_vector = block.threads_per_vector();
-  const int64_t wanted = work.across_first ? std::min(grid.blocks(), grid_y_limit) : grid.blocks();
+  // Groups that share cache lines run at the same time.
+  const bool across_first = work.across_first || work.arrangement == Arrangement::mixed ||
+                            work.arrangement == Arrangement::pairs;
+  const int64_t wanted = across_first ? std::min(grid.blocks(), grid_y_limit) : grid.blocks();
   const Split split =
       split_into(wanted, grid.fan_in(wanted), work.count * slot_bytes(kernel.accumulator_bytes));
   const int64_t blocks = split.blocks;
@@ -297,7 +316,7 @@ Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
   launch.vectors_per_block = block.vectors;
   launch.threads_log2 = block.threads_log2;
   launch.interleaved = block.interleaved;
-  launch.groups_first = work.across_first && blocks > 1;
+  launch.groups_first = across_first && blocks > 1;
   launch.early_ticket =
       blocks > 1 && !block.interleaved && grid.tiles <= tuned::most_early_ticket_tiles * blocks;
   if ((work.functor.site == 1 || work.functor.has_grouped_vectors()) &&

@@ -31,15 +31,23 @@ struct Occupancy {
   [[nodiscard]] std::int64_t blocks() const { return multiprocessors * blocks_on_each; }
 };
 
+// How the vectors of a call lie in memory.
+enum class Arrangement {
+  rows,         // each vector's elements are closer together than its neighbours
+  interleaved,  // the other way round
+  mixed,        // some arguments have rows, and some are interleaved
+  pairs,        // the "vectors" are tiles of an all-pairs kernel, and neighbours read the same data
+};
+
 // The part of a call that decides its plan.
 struct Work {
   const detail::Functor &functor;
   std::int64_t n, count;
-  bool interleaved;
+  Arrangement arrangement;
   bool across_first = false;  // see goes_across_first()
 };
 
-bool mostly_interleaved(const detail::Functor &functor, const detail::Call &call);
+Arrangement arrangement_of(const detail::Functor &functor, const detail::Call &call);
 // Whether `count` vectors can be read in vectorised packs of `width` elements.
 bool has_whole_packs(const detail::VectorArgument &x, std::int64_t count, std::int64_t width,
                      std::int64_t element_bytes);
@@ -53,8 +61,9 @@ Choice choose_kernel(const detail::Functor &functor, const detail::Call &call);
 
 Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy);
 
-// The blocks for each of `groups` groups of sites, of which each block should have one of `chunks`.
-std::int64_t blocks_for_sites(std::int64_t groups, std::int64_t chunks, std::int64_t wave);
+// The blocks for each of `groups` groups that fill the fewest waves well. A group has at most
+// `chunks`.
+std::int64_t blocks_in_waves(std::int64_t groups, std::int64_t chunks, std::int64_t wave);
 
 // Nothing if the passes are to be launched apart.
 std::optional<Choice> choose_fused_kernel(const detail::Functor &functor, const detail::Call &call);

@@ -46,7 +46,7 @@ void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
   const Split split =
       functor.results.size == 0
           ? Split{std::min({chunks, grid_x_limit / groups, grid_x_limit / site_threads}), 2}
-          : split_into(blocks_for_sites(groups, chunks, wave), tuning::sites::fan_in,
+          : split_into(blocks_in_waves(groups, chunks, wave), tuning::sites::fan_in,
                        groups * std::max(kernel.accumulator_bytes, slot_bytes(0)));
 
   SiteLaunch launch{};
@@ -98,8 +98,8 @@ bool run_site_pairs(Workspace &workspace, const Functor &functor, const BlockCal
     const int64_t parts =
         2 * groups > counter_count
             ? 1
-            : blocks_for_sites(groups, ceil_div(selection.sites, tuning::sites::least_pair_sites),
-                               workspace.device.multiprocessors);
+            : blocks_in_waves(groups, ceil_div(selection.sites, tuning::sites::least_pair_sites),
+                              workspace.device.multiprocessors);
     workspace.table.clear();
     SitePairsLaunch launch{workspace.table.operand(call.x, call.n, call.m, size),
                            workspace.table.operand(call.y.from(first * selection.joined, size),

@@ -5,24 +5,42 @@
 
 namespace mvr::cuda {
 
-// Writes zeros if the source is not `wanted`. Before sm_80 the copy has ended when this returns.
 template <int Bytes>
-__device__ __forceinline__ void start_copy(void *to, const void *from, bool wanted) {
+struct alignas(Bytes) CopiedWord {
+  std::uint16_t halves[Bytes / 2];
+};
+
+// Copies the first `bytes` of a word, and fills the rest with zeros. Before sm_80, and for a word
+// of two bytes, the copy has ended when this returns.
+template <int Word>
+__device__ __forceinline__ void start_padded_copy(void *to, const void *from, int bytes) {
 #if __CUDA_ARCH__ >= 800
-  const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
-  if constexpr (Bytes == 16) {
+  constexpr bool is_asynchronous = Word > 2;
+#else
+  constexpr bool is_asynchronous = false;
+#endif
+  [[maybe_unused]] const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  if constexpr (is_asynchronous && Word == 16) {
     asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared), "l"(from),
-                 "r"(wanted ? 16 : 0)
+                 "r"(bytes)
+                 : "memory");
+  } else if constexpr (is_asynchronous) {
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(shared), "l"(from),
+                 "n"(Word), "r"(bytes)
                  : "memory");
   } else {
-    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(shared), "l"(from),
-                 "n"(Bytes), "r"(wanted ? Bytes : 0)
-                 : "memory");
+    const auto *source = static_cast<const CopiedWord<Word> *>(from);
+    auto *word = static_cast<CopiedWord<Word> *>(to);
+    *word = bytes == Word ? *source : CopiedWord<Word>{};
+#pragma unroll 1
+    for (int i = 0; i < bytes % Word / 2; ++i) word->halves[i] = source->halves[i];
   }
-#else
-  using Word = std::conditional_t<Bytes == 16, uint4, uint2>;
-  *static_cast<Word *>(to) = wanted ? *static_cast<const Word *>(from) : Word{};
-#endif
+}
+
+// Writes zeros if the source is not `wanted`.
+template <int Word>
+__device__ __forceinline__ void start_copy(void *to, const void *from, bool wanted) {
+  start_padded_copy<Word>(to, from, wanted ? Word : 0);
 }
 
 // Makes one batch of the copies that the thread has started since the last.

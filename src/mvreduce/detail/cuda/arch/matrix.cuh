@@ -48,9 +48,17 @@ __device__ __forceinline__ void multiply_add(math::Z &c0, math::Z &c1, math::Z a
 #endif
 }
 
+// With a complex B too, it is one real product of 16 x 8 by 8 x 8.
 __device__ __forceinline__ void multiply_add(math::Z &c0, math::Z &c1, math::Z a, math::Z b) {
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %4}, "
+      "{%7, %8}, {%0, %1, %2, %3};"
+      : "+d"(c0.re), "+d"(c1.re), "+d"(c0.im), "+d"(c1.im)
+      : "d"(a.re), "d"(a.im), "d"(-a.im), "d"(b.re), "d"(b.im));
+#else
   multiply_add(c0, c1, a, b.re);
   multiply_add(c0, c1, math::times_i(a), b.im);
+#endif
 }
 
 }  // namespace mvr::cuda

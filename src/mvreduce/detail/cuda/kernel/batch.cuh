@@ -4,6 +4,7 @@
 #include <mvreduce/detail/cuda/arch/extremes.cuh>
 #include <mvreduce/detail/cuda/grid/retirement.cuh>
 #include <mvreduce/detail/cuda/kernel/operands.cuh>
+#include <mvreduce/detail/cuda/kernel/shares.cuh>
 #include <mvreduce/detail/cuda/kernel/tiles.cuh>
 #include <mvreduce/detail/cuda/kernel/traits.cuh>
 

@@ -23,17 +23,21 @@ struct PairAccumulators {
   }
 };
 
+// The tiles are counted along strips that are two wide, so that neighbours share most vectors.
 struct PairTile {
   int first_i, first_j;
 
-  __device__ __forceinline__ PairTile(const BlockLaunch &block, const ThreadMap &thread) {
+  __device__ __forceinline__ PairTile(const PairsLaunch &block, const ThreadMap &thread) {
     const int down = (block.m + pair_tile_side - 1) / pair_tile_side;
-    first_i = static_cast<int>(thread.vector) % down * pair_tile_side;
-    first_j = static_cast<int>(thread.vector) / down * pair_tile_side;
+    const int strip = static_cast<int>(thread.vector) / (2 * down);
+    const int in_strip = static_cast<int>(thread.vector) % (2 * down);
+    const int width = (2 * strip + 1) * pair_tile_side < block.k ? 2 : 1;
+    first_i = in_strip / width * pair_tile_side;
+    first_j = (2 * strip + in_strip % width) * pair_tile_side;
   }
 
   template <class T>
-  __device__ __forceinline__ void write(const BlockLaunch &block, int i, int j, T value) const {
+  __device__ __forceinline__ void write(const PairsLaunch &block, int i, int j, T value) const {
     if (first_i + i >= block.m || first_j + j >= block.k) return;
     write_result(block.matrix, first_i + i + (first_j + j) * block.column_step, value);
   }

@@ -1,8 +1,6 @@
 // X^H Y on the matrix units. Each warp holds a whole tile of the result and takes its own elements,
 // straight from global memory into the instruction's operands.
-#include <backends/cuda/blas/blocks.hpp>
-#include <backends/cuda/blas/packing.cuh>
-#include <runtime/blocks.hpp>
+#include <backends/cuda/blas/kernels/operands.cuh>
 
 namespace mvr::cuda {
 namespace {
@@ -116,43 +114,30 @@ struct BlockSums {
   }
 };
 
-template <class Number>
-__device__ __forceinline__ void write_entry(const BlockLaunch &launch, int i, int j, Number value) {
-  if (launch.upper && i > j) return;
-  if (launch.upper && i == j) value = math::to<Number>(math::real(value));
-  if (launch.swapped) value = math::conjugate(value);
-  write_result(launch.matrix, i * launch.row_step + j * launch.column_step, value);
-  if (launch.mirror.data != nullptr && (!launch.upper || i != j)) {
-    write_result(launch.mirror, j * launch.row_step + i * launch.column_step,
-                 math::conjugate(value));
-  }
-}
-
 template <class T, bool Vectorised, class Shape>
 __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
-    inner_products(const __grid_constant__ BlockLaunch launch,
-                   const __grid_constant__ Table<block_table_words> table) {
+    direct_products(const __grid_constant__ DirectProductsLaunch launch,
+                    const __grid_constant__ BlockTable table) {
   using P = Packing<T, Vectorised>;
+  using Number = NumberOf<T>;
   constexpr int down = Shape::down, sides = Shape::down + Shape::across;
-  if (launch.upper && blockIdx.y > blockIdx.z) return;
-  const int first_i = 8 * down * static_cast<int>(blockIdx.y),
-            first_j = 8 * Shape::across * static_cast<int>(blockIdx.z);
+  const int first_i = 8 * down * static_cast<int>(blockIdx.y);
   const std::int64_t packs = launch.n / P::width,
                      step = std::int64_t{gridDim.x} * block_warps * Shape::warp_packs;
   const std::int64_t start =
       (std::int64_t{blockIdx.x} * block_warps + threadIdx.x / warp_threads) * Shape::warp_packs;
   const int offset = lane_in_quad() + quad() / Shape::side * 4 * Shape::depth;
   const auto inc = [&](int v) {
-    return P::width > 1 ? std::int64_t{sizeof(T)} : v < down ? launch.x.inc : launch.y.inc;
+    return P::width > 1 ? std::int64_t{sizeof(T)} : (v < down ? launch.x : launch.y).vectors.inc;
   };
   const char *vectors[sides];
   bool exists[sides];
 #pragma unroll
   for (int v = 0; v < sides; ++v) {
-    const int index =
-        (v < down ? first_i + 8 * v : first_j + 8 * (v - down)) + quad() % Shape::side;
-    exists[v] = index < (v < down ? launch.m : launch.k);
-    vectors[v] = first_of(v < down ? launch.x : launch.y, table, exists[v] ? index : 0) +
+    const int index = (v < down ? first_i + 8 * v : 8 * (v - down)) + quad() % Shape::side;
+    exists[v] = index < (v < down ? launch.x : launch.y).count;
+    vectors[v] = first_of(of_problem(v < down ? launch.x : launch.y, blockIdx.z), table,
+                          exists[v] ? index : 0) +
                  offset * P::width * inc(v);
 #pragma unroll
     for (int d = 0; d < Shape::depth; ++d) {
@@ -167,7 +152,7 @@ __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
   TreeNode node(launch.tree, block_index());
   if (early_ticket) node.take_ticket(launch.tree);
 
-  typename P::Number sums[Shape::squares][2] = {};
+  Number sums[Shape::squares][2] = {};
 #pragma unroll 1
   for (std::int64_t first = start; first < packs; first += step) {
     const int left = static_cast<int>(min(packs - first, std::int64_t{Shape::warp_packs})) - offset;
@@ -195,25 +180,22 @@ __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
   }
 
   if (!early_ticket) node.take_ticket(launch.tree);
-  __shared__ BlockSums<typename P::Number, Shape> block;
-  const int rows = min(launch.m - first_i, 8 * down),
-            columns = min(launch.k - first_j, 8 * Shape::across);
+  __shared__ BlockSums<Number, Shape> block;
+  const int rows = min(launch.x.count - first_i, 8 * down), columns = launch.y.count;
   block.merge_warps(sums, rows, columns);
   if (!block.merge_blocks(launch.tree, node, rows * columns)) return;
-  for (int at = static_cast<int>(threadIdx.x); at < rows * columns; at += block_threads) {
-    write_entry(launch, first_i + at % rows, first_j + at / rows, block.entry(at));
-  }
+  for (int at = static_cast<int>(threadIdx.x); at < rows * columns; at += block_threads)
+    write_entry(launch.sums, blockIdx.z, first_i + at % rows, at / rows, block.entry(at));
 }
 
 template <class T, bool Vectorised, class Shape>
-MatrixKernel shaped() {
-  return {code_of<inner_products<T, Vectorised, Shape>>(), 8 * Shape::down, 8 * Shape::across,
-          block_warps * Shape::warp_packs * Packing<T, Vectorised>::width};
+DirectKernel shaped() {
+  return {code_of<direct_products<T, Vectorised, Shape>>(), 8 * Shape::down, 8 * Shape::across,
+          block_warps * Shape::warp_packs * Packing<T, Vectorised>::width, block_threads};
 }
 
-// k is at most m.
 template <class T, bool Vectorised>
-MatrixKernel choose(std::int64_t m, std::int64_t k) {
+DirectKernel choose(std::int64_t m, std::int64_t k) {
   using namespace tuning::blocks;
   if (m <= 4) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8, true>>();
   if (m <= 8) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8>>();
@@ -224,9 +206,9 @@ MatrixKernel choose(std::int64_t m, std::int64_t k) {
 
 }  // namespace
 
-MatrixKernel inner_products_kernel(const detail::VectorInfo &info, bool vectorised, std::int64_t m,
-                                   std::int64_t k) {
-  return detail::with_element_type(info, [&](auto zero) {
+DirectKernel direct_products_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
+                                    std::int64_t k) {
+  return with_element(storage, [&](auto zero) {
     return vectorised ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
   });
 }

@@ -1,5 +1,4 @@
-// The block form of a functor: each of m vectors against each of k.
-#include <runtime/blocks.hpp>
+#include <runtime/blocks/pairs.hpp>
 #include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
 
@@ -41,8 +40,9 @@ class Pairs {
   }
 
  private:
-  // The all-pairs kernels have only plain sums, need their vectors in reach, and always finalise.
-  // Where that will not do, each column of the matrix is a batched call with one y.
+  // Generated all-pairs kernels have only plain sums, and always finalise. Like those of the inner
+  // products, they need their vectors in reach. Where that will not do, each column of the matrix
+  // is a batched call with one y.
   void run_here(int64_t first_index, HostAccumulators *accumulators) const {
     validate(functor_, call_);
     if (is_empty()) return;
@@ -50,19 +50,34 @@ class Pairs {
     if (functor_.takes_sites) return run_on_sites(first_index, accumulators);
     const bool stages_x = call_.n > 0 && backend_.needs_staging(x().name, call_.x, call_.m);
     const bool stages_y = call_.n > 0 && backend_.needs_staging(y().name, call_.y, call_.k);
-    if (context_.reproducible || stages_x || stages_y || !functor_.has_block_kernels ||
-        (accumulators && !functor_.is_inner_product)) {
-      for (int64_t j = 0; j < call_.k; ++j) run_column(j, first_index, accumulators);
-    } else if (accumulators) {  // a plain sum is its own accumulator
-      backend_.all_pairs(
-          functor_, {call_.n, call_.m, call_.k, call_.x, call_.y, accumulators->at(0), call_.m});
-    } else {
-      backend_.all_pairs(functor_, call_);
-    }
+    const bool has_kernel = functor_.has_block_kernels && !stages_x && !stages_y;
+    // With binned sums, a single column is quicker as a batched call.
+    if (has_kernel && functor_.is_inner_product && !(context_.reproducible && call_.k == 1))
+      return run_inner_products(accumulators);
+    if (has_kernel && !context_.reproducible && accumulators == nullptr)
+      return backend_.all_pairs(functor_, call_);
+    for (int64_t j = 0; j < call_.k; ++j) run_column(j, first_index, accumulators);
+  }
+
+  void run_inner_products(HostAccumulators *accumulators) const {
+    const auto side = [&](const VectorInfo &info, const VectorArgument &vectors, int64_t count) {
+      const bool is_single = info.alignment == sizeof(float);
+      const mvr_storage real = is_single ? MVR_STORAGE_S : MVR_STORAGE_D;
+      const mvr_storage complex = is_single ? MVR_STORAGE_C : MVR_STORAGE_Z;
+      return Side(info.parts == 2 ? complex : real,
+                  call_.n > 0 ? vectors : VectorArgument{nullptr, 1, 0, false}, call_.n, count);
+    };
+    const Matrix matrix =
+        accumulators != nullptr
+            ? Matrix{accumulators->at(0), functor_.accumulator(mode()).bytes / 8, call_.m, 0}
+            : Matrix{call_.matrix, x().parts, call_.ld, 0};
+    backend_.inner_products(
+        {call_.n, 1, side(x(), call_.x, call_.m), side(y(), call_.y, call_.k), matrix},
+        {mode(), accumulators != nullptr});
   }
 
   void run_column(int64_t j, int64_t first_index, HostAccumulators *accumulators) const {
-    const BlockCall column = panel(call_, x(), functor_.results[0].words, 0, j, call_.m, 1);
+    const BlockCall column = panel(call_, functor_, 0, j, call_.m, 1);
     const VectorArgument vectors[] = {
         column.x, {call_.n > 0 ? column.y.pointer(0) : nullptr, column.y.inc, 0, false}};
     backend_.run(functor_, {call_.n, call_.m, vectors, nullptr, &column.matrix, mode(), first_index,

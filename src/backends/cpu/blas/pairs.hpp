@@ -1,4 +1,4 @@
-// The block forms on the CPU. Both work through rows in stretches that stay in cache.
+// The block form of any functor on the CPU: its kernel on each pair, a chunk at a time.
 #pragma once
 
 #include <mvreduce/detail/abi/descriptor.hpp>
@@ -9,6 +9,5 @@ namespace mvr::cpu {
 
 void all_pairs(const detail::Functor &functor, const detail::BlockCall &call,
                std::vector<char> &scratch);
-void block_axpy(const detail::VectorInfo &info, const detail::BlockCall &call);
 
 }  // namespace mvr::cpu

@@ -1,0 +1,58 @@
+#include <mvreduce/detail/numeric/contraction.hpp>
+// What follows is compiled under it.
+#include <backends/cpu/blas/kernels.hpp>
+#include <mvreduce/detail/cpu/sinks.hpp>
+#include <mvreduce/detail/cpu/vectorised.hpp>
+
+#include <algorithm>
+
+namespace mvr::cpu {
+namespace {
+
+using std::int64_t;
+
+template <class Number>
+constexpr int parts_of = sizeof(Number) / sizeof(double);
+
+template <class Number>
+MVR_VECTORISED void add_products(Stretches x, Stretches y, int length, void *sums, int64_t ld) {
+  using Sum = std::conditional_t<parts_of<Number> == 2, reducers::ComplexSum<reducers::BinnedSum>,
+                                 reducers::BinnedSum>;
+  const int elements = length / parts_of<Number>;
+  Stored<Number> terms;
+  for (int j = 0; j < y.count; ++j) {
+    for (int i = 0; i < x.count; ++i) {
+      for (int first = 0; first < elements; first += chunk_elements) {
+        const Number *xs = static_cast<const Number *>(x.at[i]) + first;
+        const Number *ys = static_cast<const Number *>(y.at[j]) + first;
+        const int count = std::min<int>(chunk_elements, elements - first);
+        for (int e = 0; e < count; ++e)
+          terms.put(e, 0, math::multiply(math::conjugate(xs[e]), ys[e]));
+        terms.flush(static_cast<Sum *>(sums)[i + j * ld], count);
+      }
+    }
+  }
+}
+
+template <class Number>
+MVR_VECTORISED void add_multiples(Stretches x, Stretches y, int length, const double *a,
+                                  int64_t ld) {
+  for (int j = 0; j < y.count; ++j) {
+    auto *sums = static_cast<Number *>(const_cast<void *>(y.at[j]));
+    for (int i = 0; i < x.count; ++i) {
+      const auto *xs = static_cast<const Number *>(x.at[i]);
+      const Number factor = reinterpret_cast<const Number *>(a)[i + j * ld];
+      for (int e = 0; e < length / parts_of<Number>; ++e) sums[e] += math::multiply(factor, xs[e]);
+    }
+  }
+}
+
+}  // namespace
+
+const BlockKernels &reproducible_kernels(int parts) {
+  static const BlockKernels real{add_products<double>, add_multiples<double>, false};
+  static const BlockKernels complex{add_products<math::Z>, add_multiples<math::Z>, false};
+  return parts == 2 ? complex : real;
+}
+
+}  // namespace mvr::cpu

@@ -1,0 +1,182 @@
+#include <mvreduce/detail/numeric/contraction.hpp>
+// What follows is compiled under it.
+#include <backends/cpu/blas/stretches.hpp>
+#include <mvreduce/detail/cpu/vectorised.hpp>
+#include <mvreduce/detail/numeric/halves.hpp>
+
+namespace mvr::cpu {
+namespace {
+
+using namespace detail;
+using std::int64_t;
+namespace tuned = tuning::cpu;
+
+// Copies in the buffer are this much further apart than their length, so they use different sets of
+// the cache.
+constexpr int64_t gap = 8;
+
+template <class Part, class Convert>
+MVR_INLINE void each_part(const Side &side, int64_t v, int64_t n, const Convert &convert) {
+  Part *parts = reinterpret_cast<Part *>(side.first(0, v));
+  const int64_t each = info_of(side.storage).parts, step = side.vectors.inc * each;
+  if (step == each) {
+    for (int64_t i = 0; i < n * each; ++i) convert(parts[i], i);
+  } else {
+    for (int64_t i = 0; i < n * each; ++i)
+      convert(parts[(i >> (each - 1)) * step + (i & (each - 1))], i);
+  }
+}
+
+MVR_CONVERTS_HALVES void widen_halves(const Side &side, int64_t v, int64_t n, double *to) {
+  each_part<mvr_h>(side, v, n, [to](mvr_h x, int64_t i) { to[i] = math::decoded(x); });
+}
+
+bool has_floats(const Side &side) {
+  return side.storage == MVR_STORAGE_S || side.storage == MVR_STORAGE_C;
+}
+
+MVR_VECTORISED void widen(const Side &side, int64_t v, int64_t n, double *to) {
+  const auto copy = [to](auto x, int64_t i) { to[i] = x; };
+  if (side.storage == in_double(side.storage)) return each_part<double>(side, v, n, copy);
+  if (has_floats(side)) return each_part<float>(side, v, n, copy);
+  if (side.storage != MVR_STORAGE_BF) return widen_halves(side, v, n, to);
+  each_part<mvr_bf>(side, v, n, [to](mvr_bf x, int64_t i) { to[i] = math::decoded(x); });
+}
+
+MVR_VECTORISED void narrow(const Side &side, int64_t v, int64_t n, const double *from) {
+  if (has_floats(side))
+    return each_part<float>(side, v, n,
+                            [from](float &y, int64_t i) { y = static_cast<float>(from[i]); });
+  each_part<double>(side, v, n, [from](double &y, int64_t i) { y = from[i]; });
+}
+
+MVR_VECTORISED void scale(double *y, int64_t n, int parts, math::Z beta) {
+  auto *complex = reinterpret_cast<math::Z *>(y);
+  for (int64_t e = 0; parts == 1 && e < n; ++e) y[e] = math::multiply(beta.re, y[e]);
+  for (int64_t e = 0; parts == 2 && e < n; ++e) complex[e] = math::multiply(beta, complex[e]);
+}
+
+// Up to tuned::panel_vectors vectors of one side, as the kernels take them.
+class Panel {
+ public:
+  // The vectors are used where they lie if that is `allowed`, and they suit.
+  Panel(const Side &side, int64_t n, bool allowed, bool floats_allowed, double *buffer)
+      : side_(side),
+        n_(n),
+        reals_(n * info_of(side.storage).parts),
+        length(static_cast<int>(round_up(reals_, length_granule))),
+        is_direct(
+            allowed && side.vectors.inc == 1 && length == reals_ &&
+            (side.storage == in_double(side.storage) || (floats_allowed && has_floats(side)))),
+        buffer_(buffer) {}
+
+  // Where vector v is worked on, if it has this slot of the buffer.
+  [[nodiscard]] double *place(int64_t v, int64_t slot) const {
+    return is_direct ? reinterpret_cast<double *>(side_.first(0, v))
+                     : buffer_ + slot * (length + gap);
+  }
+
+  void fill(int64_t v, int64_t slot) const {
+    if (is_direct) return;
+    widen(side_, v, n_, place(v, slot));
+    std::fill(place(v, slot) + reals_, place(v, slot) + length, 0);
+  }
+
+  // These vectors have the slots from `slot` on, which have been filled.
+  Stretches point_to(int64_t first, int64_t most, int64_t slot = 0) {
+    const auto count = static_cast<int>(std::min(most, side_.count - first));
+    for (int v = 0; v < count; ++v) at_[v] = place(first + v, slot + v);
+    return {at_, count, is_direct && has_floats(side_)};
+  }
+
+  Stretches load(int64_t first, int64_t most) {
+    const Stretches stretches = point_to(first, most);
+    for (int v = 0; v < stretches.count; ++v) fill(first + v, v);
+    return stretches;
+  }
+
+ private:
+  const Side &side_;
+  int64_t n_, reals_;
+
+ public:
+  const int length;
+  const bool is_direct;
+
+ private:
+  double *buffer_;
+  const void *at_[tuned::panel_vectors] = {};
+};
+
+// An x that meets few y is read where it lies, a few vectors at a time, which the processor can
+// prefetch. One that meets many is worth a copy.
+bool is_streamed(int64_t k) { return k <= tuned::most_streamed_columns; }
+int64_t x_vectors(int64_t k) { return is_streamed(k) ? tuned::streams : tuned::panel_vectors; }
+int64_t y_vectors(int64_t k, bool in_place) {
+  return in_place ? k : std::min(k, tuned::panel_vectors);
+}
+
+Panel panel_of_x(const BlockKernels &kernels, const Product &call, double *buffer) {
+  return {call.x, call.n, is_streamed(call.k()),
+          kernels.takes_floats && call.k() <= tuned::few_columns, buffer};
+}
+
+}  // namespace
+
+int64_t stretch_length(int64_t k, int parts, bool in_place) {
+  const int64_t fitting = tuned::most_held_reals / y_vectors(k, in_place) / length_granule;
+  const int64_t wanted = k <= tuned::few_columns ? tuned::long_stretch : tuned::stretch;
+  return std::clamp<int64_t>(fitting * length_granule, length_granule, wanted) / parts;
+}
+
+int64_t buffer_doubles(int64_t length, int64_t k, int parts, bool in_place) {
+  return (tuned::panel_vectors + y_vectors(k, in_place)) *
+         (round_up(length * parts, length_granule) + gap);
+}
+
+void add_products(const BlockKernels &kernels, const Product &call, bool upper, double *buffer) {
+  Panel xs = panel_of_x(kernels, call, buffer);
+  Panel ys(call.y, call.n, true, false, buffer + tuned::panel_vectors * (xs.length + gap));
+  const Stretches y = ys.load(0, tuned::panel_vectors);
+  const int columns = upper ? tuned::streams : y.count;
+  for (int64_t i = 0; i < call.m(); i += x_vectors(call.k())) {
+    const Stretches x = xs.load(i, x_vectors(call.k()));
+    for (int j = 0; j < y.count; j += columns) {
+      const auto rows = upper ? std::clamp<int64_t>(j + columns - i, 0, x.count) : x.count;
+      kernels.add_products({x.at, static_cast<int>(rows), x.are_floats},
+                           {y.at + j, std::min(columns, y.count - j), false}, xs.length,
+                           call.matrix.from(i, j).data, call.matrix.ld);
+    }
+  }
+}
+
+void update_stretch(const BlockKernels &kernels, const Update &call, double *buffer) {
+  Panel xs = panel_of_x(kernels, call, buffer);
+  Panel ys(call.y, call.n, !call.in_place, false,
+           buffer + tuned::panel_vectors * (xs.length + gap));
+  const bool overwrites = call.beta == math::Z{0, 0}, scales = call.beta != math::Z{1, 0};
+  const int64_t most = y_vectors(call.k(), call.in_place);
+  for (int64_t first = 0; first < call.k(); first += most) {
+    const int64_t held = std::min(most, call.k() - first);
+    for (int64_t j = 0; j < held; ++j) {
+      if (overwrites) {
+        std::fill_n(ys.place(first + j, j), ys.length, 0);
+        continue;
+      }
+      ys.fill(first + j, j);
+      if (scales) scale(ys.place(first + j, j), call.n, call.parts(), call.beta);
+    }
+    for (int64_t i = 0; i < call.m(); i += x_vectors(call.k())) {
+      const Stretches x = xs.load(i, x_vectors(call.k()));
+      for (int64_t j = 0; j < held; j += tuned::panel_vectors) {
+        kernels.add_multiples(x, ys.point_to(first + j, tuned::panel_vectors, j), xs.length,
+                              static_cast<double *>(call.matrix.from(i, first + j).data),
+                              call.matrix.ld);
+      }
+    }
+    for (int64_t j = 0; !ys.is_direct && j < held; ++j)
+      narrow(call.y, first + j, call.n, ys.place(first + j, j));
+  }
+}
+
+}  // namespace mvr::cpu

@@ -1,0 +1,24 @@
+// One thread's work on a stretch of a block product's vectors. It hands the kernels contiguous
+// doubles: the vectors themselves where they lie like that, and otherwise copies in its buffer.
+#pragma once
+
+#include <backends/cpu/blas/kernels.hpp>
+#include <runtime/blocks/product.hpp>
+
+namespace mvr::cpu {
+
+// The elements in a stretch, for a call with k vectors y.
+std::int64_t stretch_length(std::int64_t k, int parts, bool in_place);
+// The doubles of buffer that a thread needs for stretches of that length.
+std::int64_t buffer_doubles(std::int64_t length, std::int64_t k, int parts, bool in_place);
+
+// Each call is one stretch of one problem.
+
+// Adds X^H Y to the accumulators in the call's matrix. If `upper`, entries below the diagonal may
+// be left out.
+void add_products(const BlockKernels &kernels, const detail::Product &call, bool upper,
+                  double *buffer);
+// The call's alpha is 1.
+void update_stretch(const BlockKernels &kernels, const detail::Update &call, double *buffer);
+
+}  // namespace mvr::cpu

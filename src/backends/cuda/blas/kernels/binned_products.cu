@@ -1,0 +1,50 @@
+// X^H Y in reproducible mode. A thread has one entry of the tile, and one run of each stage.
+#include <backends/cuda/blas/kernels/partial_sums.cuh>
+
+namespace mvr::cuda {
+namespace {
+
+constexpr int run = tuning::blocks::binned_run;
+
+template <class X, class Y, class Sum>
+__global__ void __launch_bounds__(block_threads, 2)
+    binned_products(const __grid_constant__ StagedProductsLaunch launch,
+                    const __grid_constant__ BlockTable table) {
+  wait_then_let_next_kernel_start();
+  const ProductStages<X, Y> stages(launch, table);
+  const StageLayout &layout = launch.stage;
+  const int t = static_cast<int>(threadIdx.x), entries = launch.grid.rows * launch.grid.columns;
+  const int slices = (1 << launch.elements_log2) / run, element = t / entries * run;
+  const int x_at = t % launch.grid.rows * layout.x_pitch + element * int{sizeof(X)};
+  const int y_at = layout.x_bytes() + t % entries / launch.grid.rows * layout.other_pitch +
+                   element * int{sizeof(Y)};
+
+  Sum sum;
+  stages.each([&](const char *stage, int /*i*/, const auto &refill) {
+    refill();
+    if (t >= slices * entries) return;
+    const auto x = staged<Operands<X, run>>(stage + x_at);
+    const auto y = staged<Operands<Y, run>>(stage + y_at);
+    std::conditional_t<std::is_class_v<Y>, reducers::ComplexSum<reducers::Run<run>>,
+                       reducers::Run<run>>
+        terms;
+#pragma unroll
+    for (int e = 0; e < run; ++e)
+      reducers::put(terms, e, math::multiply(math::conjugate(number(x.at[e])), number(y.at[e])));
+    sum.merge(terms);
+  });
+  merge_slices(sum, slices, entries, dynamic_shared_memory());
+  if (t < entries) stages.template partials<Sum>()[t] = sum;
+}
+
+}  // namespace
+
+KernelCode binned_products_kernel(mvr_storage x, mvr_storage y) {
+  return with_elements(x, y, [](auto of_x, auto of_y) {
+    using Sum = std::conditional_t<std::is_class_v<decltype(of_y)>,
+                                   reducers::ComplexSum<reducers::BinnedSum>, reducers::BinnedSum>;
+    return code_of<binned_products<decltype(of_x), decltype(of_y), Sum>>();
+  });
+}
+
+}  // namespace mvr::cuda

@@ -1,0 +1,162 @@
+// The kernels of the block products, and what their launches carry.
+//
+// A direct kernel loads its vectors straight into registers, which is quickest for small blocks. A
+// staged one brings them into shared memory, where its warps share them.
+#pragma once
+
+#include <mvreduce/blocks.h>
+#include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/numeric/complex.hpp>
+
+namespace mvr::cuda {
+
+using BlockTable = Table<block_table_words>;
+
+struct SideOperand {
+  VectorOperand vectors;
+  std::int64_t batch_step;  // in bytes, or in the Table's words if the vectors are listed
+  int count;
+  int word_log2;  // of the most bytes that one copy can take, given the layout and its alignment
+};
+
+// Where sums go. Entry (i, j) of problem p is at i * row_step + j * column_step + p * batch_step.
+struct SumsOperand {
+  ResultOperand matrix;
+  ResultOperand mirror;  // if not null, the conjugate transpose goes here
+  std::int64_t row_step, column_step, batch_step;
+  bool upper;    // x and y are one set, and only the upper triangle is computed
+  bool swapped;  // x and y have changed places, so entries are to be conjugated
+  bool keeps_accumulators;
+};
+
+// The matrix A, in the device's memory or else in the Table. The steps count entries.
+struct FactorsOperand {
+  CoefficientOperand entries;
+  std::int64_t column_step, batch_step;
+};
+
+// The side of a square of sums on the matrix units, and the most squares along a warp's tile.
+inline constexpr int square_side = 8, most_squares = 4;
+// The most vectors y in a tile of an update.
+inline constexpr int ordered_columns = 16;
+inline constexpr int most_staged_columns =
+    square_side * most_squares * tuning::blocks::update_threads / warp_threads;
+// The stages that a staged kernel has in shared memory.
+inline constexpr int stage_count = 3;
+// The most vectors in a stage of inner products, and the most vectors x in one of an update.
+inline constexpr int most_staged_rows = 513, most_staged_depth = 32;
+
+// How the warps of a block lie over its tile. Each has `down` x `across` squares.
+struct WarpLayout {
+  int down, across;
+  int warps_down, warps_across;
+
+  [[nodiscard]] MVR_INLINE int rows() const { return square_side * down * warps_down; }
+  [[nodiscard]] MVR_INLINE int columns() const { return square_side * across * warps_across; }
+};
+
+// The rows of one stage in shared memory: those of x, and then those of y or A.
+struct StageLayout {
+  int x_rows, x_pitch, other_rows, other_pitch;
+
+  [[nodiscard]] MVR_INLINE int x_bytes() const { return x_rows * x_pitch; }
+  [[nodiscard]] MVR_INLINE int bytes() const { return x_bytes() + other_rows * other_pitch; }
+};
+
+// The tiles of the matrices of sums, which are counted down the columns of one problem after
+// another. A launch takes some of them, and splits the elements of each among several blocks.
+struct TileGrid {
+  struct Tile {
+    int problem, first_i, first_j;
+  };
+
+  int rows, columns;  // of a tile
+  int down, tiles;    // of a problem
+  bool upper;         // tiles that lie wholly below the diagonal are left out
+  int first, splits;
+
+  [[nodiscard]] MVR_INLINE int tiles_in_column(int first_j) const {
+    return upper ? detail::least(down, (first_j + columns - 1) / rows + 1) : down;
+  }
+
+  [[nodiscard]] MVR_INLINE Tile at(int index) const {
+    const int problem = (first + index) / tiles;
+    int rest = (first + index) % tiles, first_j = 0;
+    if (!upper) return {problem, rest % down * rows, rest / down * columns};
+    for (; rest >= tiles_in_column(first_j); first_j += columns) rest -= tiles_in_column(first_j);
+    return {problem, rest * rows, first_j};
+  }
+};
+
+// One tile spans all the vectors y. blockIdx.y counts the tiles down, and blockIdx.z the problems.
+struct DirectProductsLaunch {
+  SideOperand x, y;
+  std::int64_t n;
+  SumsOperand sums;
+  RetirementTree tree;
+};
+
+// blockIdx.x selects the tile and blockIdx.y its part of the elements. Each block leaves a
+// column-major tile of partial sums in `partials`, for a merging kernel.
+struct StagedProductsLaunch {
+  SideOperand x, y;
+  std::int64_t n;
+  TileGrid grid;
+  WarpLayout warps;  // for plain sums
+  StageLayout stage;
+  int elements_log2;  // of each vector in a stage
+  void *partials;
+};
+
+struct MergeLaunch {
+  SumsOperand sums;
+  TileGrid grid;
+  const void *partials;
+  int m, k, parts;
+  int slices_log2;  // of the threads that share a sum
+};
+
+// blockIdx.z selects the problem.
+struct UpdateLaunch {
+  SideOperand x, y;
+  std::int64_t n;
+  FactorsOperand a;
+  math::Z alpha, beta;
+  bool scales_a, reads_y, scales_y;  // alpha is not 1, beta is not 0, and beta is not 1
+  // For a staged kernel.
+  WarpLayout warps;
+  StageLayout stage;
+  int depth_log2;  // of the vectors x in a stage
+  int a_word_log2;
+};
+
+struct GramSchmidtLaunch {
+  StagedProductsLaunch products;
+  FactorsOperand a;
+};
+
+// A block of a direct kernel has a tile of this many x and y, and `elements` at a time.
+struct DirectKernel {
+  KernelCode code;
+  int xs, ys, elements, threads;
+  bool stays =
+      false;  // a block of an update has staged its part of A, and goes on to other elements
+};
+
+// k is at most m, and at most 8 unless m is at most 32.
+DirectKernel direct_products_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
+                                    std::int64_t k);
+
+DirectKernel direct_update_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
+                                  std::int64_t k);
+DirectKernel ordered_update_kernel(mvr_storage x, mvr_storage y, std::int64_t k);
+// Copies each x to the y of the same number.
+DirectKernel copy_kernel(mvr_storage storage);
+
+KernelCode staged_products_kernel(mvr_storage x, mvr_storage y);
+KernelCode binned_products_kernel(mvr_storage x, mvr_storage y);
+KernelCode staged_update_kernel(mvr_storage x, mvr_storage y);
+KernelCode gram_schmidt_kernel(mvr_storage x, mvr_storage y);
+KernelCode merge_kernel(Mode mode);
+
+}  // namespace mvr::cuda

@@ -1,0 +1,115 @@
+// Y = alpha X A + beta Y with the roundings of the CPU, for reproducible mode. A thread has one
+// element of each of Columns vectors of Y, and writes them only after it has read all of X.
+#include <backends/cuda/blas/kernels/stages.cuh>
+
+namespace mvr::cuda {
+namespace {
+
+constexpr int threads = tuning::blocks::update_threads;
+
+template <class X, class Y, int Columns>
+__global__ void __launch_bounds__(threads, Columns > 4 ? 3 : 4)
+    ordered_update(const __grid_constant__ UpdateLaunch launch,
+                   const __grid_constant__ BlockTable table) {
+  using Number = NumberOf<Y>;
+  constexpr int rows = 32, steps = 8, group = Columns < 4 ? Columns : 4;
+  __shared__ Aligned<Number> factors[rows][Columns];
+  __shared__ const char *xs[rows];
+  wait_for_earlier_kernels();
+  const int m = launch.x.count, k = launch.y.count, t = static_cast<int>(threadIdx.x);
+  const int across = (k + Columns - 1) / Columns, most = (k + across - 1) / across;
+  const int first_j = static_cast<int>(blockIdx.x % across) * most,
+            columns = min(most, k - first_j);
+  const std::int64_t e = std::int64_t{blockIdx.x / across} * threads + t;
+  const VectorOperand x = of_problem(launch.x, blockIdx.z), y = of_problem(launch.y, blockIdx.z);
+  const auto y_at = [&](int j) { return first_of(y, table, min(first_j + j, k - 1)) + e * y.inc; };
+
+  Number sums[Columns];
+#pragma unroll
+  for (int j = 0; j < Columns; ++j) {
+    const bool wanted = launch.reads_y && j < columns && e < launch.n;
+    sums[j] = number(Packing<Y, false>::load(y_at(j), 0, 0, wanted).elements[0]);
+  }
+#pragma unroll
+  for (Number &sum : sums) sum = scaled_y(launch, sum);
+
+#pragma unroll 1
+  for (int first_i = 0; first_i < m; first_i += rows) {
+    const Number *a = factors_of<Number>(launch.a, table, blockIdx.z);
+    const int i = min(first_i + t % rows, m - 1);
+    __syncthreads();
+    for (int j = t / rows; j < Columns; j += threads / rows)
+      factors[t % rows][j].value =
+          scaled_a(launch, a[i + min(first_j + j, k - 1) * launch.a.column_step]);
+    if (t < rows) xs[t] = first_of(x, table, i);
+    __syncthreads();
+    const int depth = min(rows, m - first_i);
+#pragma unroll 1
+    for (int first = 0; first < depth; first += steps) {
+      typename Packing<X, false>::Elements loaded[steps];
+#pragma unroll
+      for (int step = 0; step < steps; ++step)
+        loaded[step] = Packing<X, false>::load(xs[first + step], x.inc, e,
+                                               first + step < depth && e < launch.n);
+      keep_loads_above();
+#pragma unroll
+      for (int step = 0; step < steps; ++step) {
+        if (first + step >= depth) break;
+        const Number element = number(loaded[step].elements[0]);
+#pragma unroll
+        for (int j = 0; j < Columns; ++j) {
+          if (j % group == 0 && j > 0 && j >= columns) break;
+          sums[j] += math::multiply(factors[first + step][j].value, element);
+        }
+      }
+    }
+  }
+#pragma unroll
+  for (int j = 0; j < Columns; ++j) {
+    if (j < columns && e < launch.n) *reinterpret_cast<Y *>(y_at(j)) = math::to<Y>(sums[j]);
+  }
+}
+
+template <class T>
+__global__ void __launch_bounds__(threads) copy_vectors(const __grid_constant__ UpdateLaunch launch,
+                                                        const __grid_constant__ BlockTable table) {
+  constexpr int each = tuning::blocks::copied_elements;
+  wait_for_earlier_kernels();
+  const unsigned j = blockIdx.x % launch.y.count;
+  const std::int64_t first =
+      std::int64_t{blockIdx.x / launch.y.count} * each * threads + threadIdx.x;
+  const VectorOperand x = of_problem(launch.x, blockIdx.z), y = of_problem(launch.y, blockIdx.z);
+  const char *from = first_of(x, table, j);
+  char *to = first_of(y, table, j);
+  typename Packing<T, false>::Elements elements[each];
+#pragma unroll
+  for (int i = 0; i < each; ++i) {
+    const std::int64_t e = first + std::int64_t{i} * threads;
+    elements[i] = Packing<T, false>::load(from, x.inc, e, e < launch.n);
+  }
+#pragma unroll
+  for (int i = 0; i < each; ++i) {
+    const std::int64_t e = first + std::int64_t{i} * threads;
+    if (e < launch.n) elements[i].store(to + e * y.inc, 0);
+  }
+}
+
+}  // namespace
+
+DirectKernel ordered_update_kernel(mvr_storage x, mvr_storage y, std::int64_t k) {
+  return with_elements(x, y, [&](auto of_x, auto of_y) -> DirectKernel {
+    using X = decltype(of_x);
+    using Y = decltype(of_y);
+    if (k == 1) return {code_of<ordered_update<X, Y, 1>>(), 0, 1, threads, threads};
+    return {code_of<ordered_update<X, Y, ordered_columns>>(), 0, ordered_columns, threads, threads};
+  });
+}
+
+DirectKernel copy_kernel(mvr_storage storage) {
+  return with_element(storage, [](auto zero) {
+    return DirectKernel{code_of<copy_vectors<decltype(zero)>>(), 1, 1,
+                        tuning::blocks::copied_elements * threads, threads};
+  });
+}
+
+}  // namespace mvr::cuda

@@ -1,0 +1,233 @@
+#include <backends/cuda/blas/tiling.hpp>
+#include <mvreduce/detail/numeric/binned.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace mvr::cuda {
+namespace {
+
+using namespace detail;
+using std::int64_t;
+namespace tuned = tuning::blocks;
+
+namespace model = tuning::tiles;
+
+constexpr int number_bytes(const ProductShape &shape) { return 8 * shape.parts; }
+
+// The pitch at which the lanes that load a fragment together, 4 from each row, meet no bank twice.
+int pitch_for_fragments(int elements, int size) {
+  const int step = std::max(16, 4 * size),
+            bytes = static_cast<int>(round_up(int64_t{elements} * size, step));
+  return bytes / step % 2 == 0 ? bytes + step : bytes;
+}
+
+// The time of a step of 4 products to each sum, on the matrix units and in loading their operands.
+double cycles_of_step(const WarpLayout &warps, int parts) {
+  const int down = parts == 2 ? warps.down : static_cast<int>(round_up(warps.down, 2));
+  return warps.warps_down * warps.warps_across * parts *
+         (model::square_cycles * parts * down * warps.across +
+          model::fragment_cycles * (down + warps.across));
+}
+
+// Arithmetic and copies overlap, but not perfectly.
+double overlapped(double a, double b) {
+  return std::max(a, b) + model::exposed_share * std::min(a, b);
+}
+
+TileGrid grid_of(const ProductShape &shape, int rows, int columns) {
+  TileGrid grid{rows, columns, static_cast<int>(ceil_div(shape.m, rows)), 0, shape.upper, 0, 1};
+  grid.tiles = shape.upper ? 0 : grid.down * static_cast<int>(ceil_div(shape.k, columns));
+  for (int j = 0; shape.upper && j < shape.k; j += columns) grid.tiles += grid.tiles_in_column(j);
+  return grid;
+}
+
+// Splits the elements of each tile among blocks, of which `wave` run at once. Gives the time that
+// takes, in stages.
+double split(ProductTiling &tiling, const ProductShape &shape, const Room &room, int64_t wave) {
+  const int64_t tiles = tiling.grid.tiles * shape.batch,
+                most_blocks = room.partial_bytes / tiling.tile_bytes;
+  const int64_t stages =
+      std::max<int64_t>(ceil_div(shape.n, int64_t{1} << tiling.elements_log2), 1);
+  double least = HUGE_VAL;
+  for (int64_t waves = 1; waves <= model::most_waves; ++waves) {
+    const int64_t splits =
+        std::clamp<int64_t>(std::min(waves * wave, most_blocks) / tiles, 1, stages);
+    const double time = static_cast<double>(ceil_div(tiles * splits, wave)) *
+                        static_cast<double>(ceil_div(stages, splits) + model::stages_of_overhead);
+    if (time >= least) continue;
+    least = time;
+    tiling.grid.splits = static_cast<int>(splits);
+  }
+  tiling.most_tiles = most_blocks / tiling.grid.splits;
+  return least;
+}
+
+// With the longest stages that fit, and that a short call has enough of.
+std::optional<ProductTiling> with_warps(const WarpLayout &warps, const ProductShape &shape,
+                                        const Room &room) {
+  constexpr int64_t merging_bytes = int64_t{2} * most_squares * block_threads * 16;
+  const TileGrid grid = grid_of(shape, warps.rows(), warps.columns());
+  const int least_log2 = floor_log2(4 * block_warps / (warps.warps_down * warps.warps_across));
+  const int64_t each_block =
+      ceil_div(shape.n, ceil_div(room.multiprocessors, grid.tiles * shape.batch));
+  const int most_log2 = std::clamp(floor_log2(each_block / stage_count + 1), least_log2, 9);
+  for (int log2 = most_log2; log2 >= least_log2; --log2) {
+    const StageLayout stage{warps.rows(), pitch_for_fragments(1 << log2, shape.x_bytes),
+                            warps.columns(), pitch_for_fragments(1 << log2, shape.y_bytes)};
+    const int64_t bytes = std::max<int64_t>(int64_t{stage_count} * stage.bytes(), merging_bytes);
+    if (bytes > room.shared_bytes) continue;
+    return ProductTiling{grid,
+                         warps,
+                         stage,
+                         log2,
+                         block_threads,
+                         bytes,
+                         int64_t{warps.rows()} * warps.columns() * number_bytes(shape),
+                         0};
+  }
+  return std::nullopt;
+}
+
+double cycles_of_stage(const ProductTiling &tiling, const ProductShape &shape) {
+  const double elements = 1 << tiling.elements_log2, tiles = tiling.grid.tiles;
+  const auto bytes_of = [&](int64_t rows, int64_t all, int size) {
+    return static_cast<double>(all) / static_cast<double>(ceil_div(all, rows)) *
+           (elements * size + model::row_overhead_bytes);
+  };
+  const double from_l2 = bytes_of(tiling.grid.rows, shape.m, shape.x_bytes) +
+                         bytes_of(tiling.grid.columns, shape.k, shape.y_bytes);
+  const double from_dram = (bytes_of(shape.m, shape.m, shape.x_bytes) +
+                            (shape.upper ? 0 : bytes_of(shape.k, shape.k, shape.y_bytes))) /
+                           tiles;
+  return model::barrier_cycles +
+         overlapped(elements / 4 * cycles_of_step(tiling.warps, shape.parts),
+                    std::max(from_l2 / model::l2_bytes_per_cycle,
+                             from_dram / model::dram_bytes_per_cycle));
+}
+
+// It has no threads if no stage fits.
+ProductTiling gram_schmidt_stages(const ProductShape &shape, int64_t shared_bytes) {
+  constexpr int least_log2 = 2;
+  constexpr int64_t merging_bytes =
+      int64_t{tuned::gram_schmidt_vectors + 1} * (block_threads >> least_log2) * 16;
+  const int64_t sums_bytes = (shape.m + 1) * number_bytes(shape);
+  const int m = static_cast<int>(shape.m),
+            groups_log2 = ceil_log2(ceil_div(m, tuned::gram_schmidt_vectors));
+  for (int log2 = floor_log2(block_threads) - groups_log2;
+       log2 >= least_log2 && shape.x_bytes << log2 >= model::least_row_bytes; --log2) {
+    const StageLayout stage{m, shape.x_bytes << log2, 1, shape.y_bytes << log2};
+    const int64_t bytes =
+        std::max(int64_t{stage_count} * stage.bytes() + sums_bytes, merging_bytes);
+    if (bytes <= shared_bytes)
+      return {{m + 1, 1, 1, 1, false, 0, 1}, {}, stage, log2, block_threads, bytes, sums_bytes, 0};
+  }
+  return {};
+}
+
+// Calls body(warps_down, warps_across) for each way to lay out this many warps.
+template <class Body>
+void each_arrangement(int warps, const Body &body) {
+  for (int down = 1; down <= warps; down *= 2) body(down, warps / down);
+}
+
+}  // namespace
+
+ProductTiling tile_plain_products(const ProductShape &shape, const Room &room) {
+  ProductTiling best{};
+  double least = HUGE_VAL;
+  const auto consider = [&](const WarpLayout &warps) {
+    // Warps that would have nothing but padding are of more use on other elements.
+    if ((warps.warps_down > 1 && warps.rows() >= 2 * shape.m) ||
+        (warps.warps_across > 1 && warps.columns() >= 2 * shape.k))
+      return;
+    std::optional<ProductTiling> tiling = with_warps(warps, shape, room);
+    if (!tiling) return;
+    const double cycles =
+        split(*tiling, shape, room, room.multiprocessors) * cycles_of_stage(*tiling, shape);
+    if (cycles >= least) return;
+    least = cycles;
+    best = *tiling;
+  };
+  for (int warps = 1; warps <= block_warps; warps *= 2) {
+    each_arrangement(warps, [&](int warps_down, int warps_across) {
+      for (int down = 2; down <= most_squares; ++down) {
+        for (int across = 1; across <= most_squares; ++across)
+          consider({down, across, warps_down, warps_across});
+      }
+    });
+  }
+  return best;
+}
+
+ProductTiling tile_binned_products(const ProductShape &shape, const Room &room) {
+  constexpr int64_t most_columns = 16, most_rows = 64, padding = 16;
+  const auto evenly = [](int64_t all, int64_t most) {
+    return static_cast<int>(ceil_div(all, ceil_div(all, most)));
+  };
+  const int columns =
+      evenly(shape.k, std::max(most_columns, std::min(most_rows, block_threads / shape.m)));
+  const int rows = evenly(shape.m, std::min<int64_t>(most_rows, block_threads / columns));
+  const int64_t entries = int64_t{rows} * columns,
+                sum_bytes = shape.parts * int64_t{sizeof(reducers::BinnedSum)};
+  ProductTiling tiling{};
+  tiling.grid = grid_of(shape, rows, columns);
+  tiling.tile_bytes = entries * sum_bytes;
+  for (int slices_log2 = floor_log2(block_threads / entries);; --slices_log2) {
+    tiling.elements_log2 = floor_log2(tuned::binned_run) + slices_log2;
+    const auto pitch = [&](int size) {
+      return static_cast<int>((size << tiling.elements_log2) + padding);
+    };
+    tiling.stage = {rows, pitch(shape.x_bytes), columns, pitch(shape.y_bytes)};
+    tiling.threads = static_cast<int>(round_up(entries << slices_log2, warp_threads));
+    tiling.shared_bytes = std::max(int64_t{stage_count} * tiling.stage.bytes(),
+                                   tiling.threads * round_up(sum_bytes, 16));
+    if (tiling.shared_bytes <= room.shared_bytes || slices_log2 == 0) break;
+  }
+  const int64_t resident = std::min<int64_t>(2 * block_threads / tiling.threads,
+                                             2 * room.shared_bytes / tiling.shared_bytes);
+  split(tiling, shape, room, resident * room.multiprocessors);
+  return tiling;
+}
+
+bool can_fuse_gram_schmidt(const ProductShape &shape, int64_t shared_bytes) {
+  return gram_schmidt_stages(shape, shared_bytes).threads > 0;
+}
+
+ProductTiling tile_gram_schmidt(const ProductShape &shape, const Room &room) {
+  ProductTiling tiling = gram_schmidt_stages(shape, room.shared_bytes);
+  split(tiling, shape, room, 2 * room.multiprocessors);
+  return tiling;
+}
+
+UpdateTiling tile_update(const ProductShape &shape, int64_t shared_bytes, bool whole_rows) {
+  constexpr int warps_in_block = tuned::update_threads / warp_threads;
+  whole_rows &= shape.k <= most_staged_columns;
+  UpdateTiling best{};
+  double least = HUGE_VAL;
+  each_arrangement(warps_in_block, [&](int warps_down, int warps_across) {
+    for (int across = 1; across <= most_squares; ++across) {
+      const WarpLayout warps{most_squares, across, warps_down, warps_across};
+      const double bytes = warps.rows() * shape.x_bytes + warps.columns() * number_bytes(shape);
+      const double cycles =
+          static_cast<double>(ceil_div(shape.k, warps.columns())) / warps.rows() *
+          overlapped(cycles_of_step(warps, shape.parts), 4 * bytes / model::l2_bytes_per_cycle);
+      if (cycles >= least || (whole_rows && warps.columns() < shape.k)) continue;
+      least = cycles;
+      best.warps = warps;
+    }
+  });
+  // The lanes that load a fragment of X together have neighbouring elements of four vectors.
+  const int x_pitch = best.warps.rows() * shape.x_bytes + 32;
+  for (best.depth_log2 = std::clamp(ceil_log2(shape.m), 2, floor_log2(most_staged_depth));;
+       --best.depth_log2) {
+    const int depth = 1 << best.depth_log2;
+    best.stage = {depth, x_pitch, best.warps.columns(),
+                  pitch_for_fragments(depth, number_bytes(shape))};
+    if (int64_t{stage_count} * best.stage.bytes() <= shared_bytes || best.depth_log2 == 2)
+      return best;
+  }
+}
+
+}  // namespace mvr::cuda

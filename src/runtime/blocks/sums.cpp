@@ -1,0 +1,46 @@
+#include <mvreduce/detail/numeric/reducers.hpp>
+#include <runtime/blocks/sums.hpp>
+
+namespace mvr::detail {
+namespace {
+
+using std::int64_t;
+
+template <class Sum, int Parts>
+void merge(void *earlier, const void *later, int64_t count, int64_t /*shift*/) {
+  for (int64_t i = 0; i < count * Parts; ++i)
+    static_cast<Sum *>(earlier)[i].merge(static_cast<const Sum *>(later)[i]);
+}
+
+template <class Sum, int Parts>
+void finalise(const Call &call, int64_t first, int64_t count, const void *sums) {
+  double *values = static_cast<double *>(call.results[0]) + first * Parts;
+  for (int64_t i = 0; i < count * Parts; ++i)
+    values[i] = math::canonical(static_cast<const Sum *>(sums)[i].value());
+}
+
+template <class Sum, int Parts>
+constexpr AccumulatorInfo described(Mode mode) {
+  return {mode, Parts * sizeof(Sum), merge<Sum, Parts>, finalise<Sum, Parts>};
+}
+
+template <int Parts>
+const Functor &sum_of() {
+  static constexpr NumberInfo results[] = {{"result", Parts}};
+  static constexpr AccumulatorInfo accumulators[] = {
+      described<reducers::PlainSum, Parts>(Mode::plain),
+      described<reducers::BinnedSum, Parts>(Mode::reproducible)};
+  static constexpr Functor functor = [] {
+    Functor sum{};
+    sum.results = results;
+    sum.accumulators = accumulators;
+    return sum;
+  }();
+  return functor;
+}
+
+}  // namespace
+
+const Functor &sum_of(int parts) { return parts == 2 ? sum_of<2>() : sum_of<1>(); }
+
+}  // namespace mvr::detail

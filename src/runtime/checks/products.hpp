@@ -1,0 +1,15 @@
+// Checks the arguments of <mvreduce/blocks.h>, and gives them in the form that back ends take.
+#pragma once
+
+#include <runtime/blocks/product.hpp>
+
+namespace mvr::detail {
+
+Product checked_products(std::int64_t n, const mvr_block *x, const mvr_block *y,
+                         const mvr_matrix *result, std::int64_t batch);
+Update checked_update(std::int64_t n, math::Z alpha, const mvr_block *x, const mvr_matrix *a,
+                      math::Z beta, const mvr_block *y, std::int64_t batch);
+// What a Gram-Schmidt step asks beyond its update.
+Matrix checked_gram_schmidt(const Update &step, const mvr_matrix *result);
+
+}  // namespace mvr::detail
