@@ -1,118 +1,22 @@
 // Meson correlators on one gauge field, from a Wilson-Dirac solve for 12 sources at once,
-// or the solutions of the shifted normal equations.
+// or the solutions of the shifted normal equations, or their lowest eigenvalues.
 #include <cmath>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
 #include <optional>
 #include <set>
-#include <sstream>
 #include <stdexcept>
 #include <string>
 
 #include "measurements.hpp"
+#include "options.hpp"
 #include "solvers.hpp"
 
 namespace wilson {
 namespace {
 
-constexpr const char *usage = R"(usage: ./run demo [OPTION]...
-  --gauge FILE                 a MILC, ILDG, SciDAC or NERSC file; default: a seeded 8^4 field
-  --kappa K                    the hopping parameter; default: 0.12
-  --backend cpu|cuda           default: cuda if there is a GPU
-  --solver NAME                cg (default), bicgstab, gcr, mixed or multishift
-  --sloppy single|half|fixed16 the storage in which mixed iterates; default: single
-  --shifts A,B,...             for multishift, which solves (M^H M + shift) x = source for each
-  --mesons P                   also the 16 meson channels, at each momentum with p^2 <= P
-  --max-iterations N           default: 2000
-  --reproducible               the same bits on any processor and any number of ranks
-Under mpirun, the ranks split the lattice in time.
-)";
-
 // What is asked of |b - M x| / |b|. The normal equations lose a factor of M's condition number.
 constexpr double true_tolerance = 1e-9;
-
-using Options = std::map<std::string, std::string>;
-
-Options parse(int argc, char **argv) {
-  Options options{{"--kappa", "0.12"}, {"--max-iterations", "2000"}};
-  const std::set<std::string> without_default{"--gauge",  "--backend", "--solver",
-                                              "--sloppy", "--shifts",  "--mesons"};
-  for (int i = 1; i < argc; ++i) {
-    const std::string name = argv[i];
-    if (name == "--reproducible") {
-      options[name] = "";
-      continue;
-    }
-    if (options.count(name) == 0 && without_default.count(name) == 0) {
-      throw std::runtime_error("unknown option " + name + "\n" + usage);
-    }
-    if (i + 1 == argc) throw std::runtime_error(name + " needs a value");
-    options[name] = argv[++i];
-  }
-  const bool is_sloppy = !options.try_emplace("--sloppy", "single").second;
-  options.try_emplace("--solver", is_sloppy ? "mixed" : "cg");
-  if (is_sloppy && options["--solver"] != "mixed")
-    throw std::runtime_error("--sloppy is only for --solver mixed");
-  return options;
-}
-
-std::optional<double> to_number(const std::string &text) {
-  char *end = nullptr;
-  const double value = std::strtod(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || !std::isfinite(value)) return std::nullopt;
-  return value;
-}
-
-double number(const Options &options, const std::string &name) {
-  const std::string &text = options.at(name);
-  if (const std::optional<double> value = to_number(text)) return *value;
-  throw std::runtime_error(name + " needs a number, not '" + text + "'");
-}
-
-struct Shift {
-  std::string as_typed;
-  double value;
-};
-
-// In the order given. There are none unless the solver is multishift.
-std::vector<Shift> parse_shifts(const Options &options) {
-  const bool is_needed = options.at("--solver") == "multishift";
-  if (options.count("--shifts") == 0) {
-    if (is_needed) throw std::runtime_error("--solver multishift needs --shifts A,B,...");
-    return {};
-  }
-  if (!is_needed) throw std::runtime_error("--shifts is only for --solver multishift");
-  const std::string &list = options.at("--shifts");
-  std::istringstream words(list + ",");
-  std::vector<Shift> shifts;
-  for (std::string word; std::getline(words, word, ',');) {
-    const std::optional<double> value = to_number(word);
-    if (!value || *value < 0) {
-      throw std::runtime_error(std::string("--shifts needs numbers of at least 0, and '")
-                                   .append(word)
-                                   .append("' in '")
-                                   .append(list)
-                                   .append("' is not one"));
-    }
-    shifts.push_back({word, *value});
-  }
-  return shifts;
-}
-
-// The greatest squared momentum, if mesons are wanted.
-std::optional<int> parse_mesons(const Options &options) {
-  constexpr int most = 100;
-  if (options.count("--mesons") == 0) return std::nullopt;
-  if (options.at("--solver") == "multishift")
-    throw std::runtime_error("--mesons needs a propagator, which multishift does not give");
-  const double square = number(options, "--mesons");
-  if (square < 0 || square > most || square != std::floor(square)) {
-    throw std::runtime_error("--mesons needs a whole number from 0 to 100, not '" +
-                             options.at("--mesons") + "'");
-  }
-  return static_cast<int>(square);
-}
 
 std::unique_ptr<Machine> choose_machine(const Options &options,
                                         [[maybe_unused]] const Ranks &ranks) {
@@ -180,7 +84,8 @@ void run(const Options &options, const Ranks &ranks) {
                most_iterations = number(options, "--max-iterations");
   const std::string &solver = options.at("--solver");
   const std::vector<Shift> shifts = parse_shifts(options);
-  const std::optional<int> most_momentum = parse_mesons(options);
+  const std::optional<int> most_momentum = parse_mesons(options),
+                           eigenvalues = parse_eigenvalues(options);
   const Gauge gauge =
       options.count("--gauge") != 0 ? read_gauge(options.at("--gauge")) : seeded_gauge(8);
   const std::unique_ptr<Machine> machine = choose_machine(options, ranks);
@@ -193,15 +98,23 @@ void run(const Options &options, const Ranks &ranks) {
               extent[3], kappa, ranks.count);
 
   int iterations = 0;
+  const double goal = eigenvalues ? eigenvector_tolerance : tolerance;
   const Monitor monitor = [&](int more, double residual) {
     iterations += more;
     std::printf("iteration %4d: residual %.3e\n", iterations, residual);
     std::fflush(stdout);
-    if (!std::isfinite(residual) || (iterations >= most_iterations && residual > tolerance)) {
+    if (!std::isfinite(residual) || (iterations >= most_iterations && residual > goal)) {
       throw no_convergence(iterations, residual);
     }
   };
   const Operator<double> m(*machine, gauge, kappa, ranks);
+  if (eigenvalues) {
+    const std::vector<double> values = lowest_eigenvalues(m, gauge.lattice, *eigenvalues, monitor);
+    print_gauge(gauge);
+    for (int i = 0; i < *eigenvalues; ++i) std::printf("eigenvalue %d: %.16e\n", i, values[i]);
+    return;
+  }
+
   const Field<double> b = m.point_sources();
   if (solver == "multishift") {
     std::set<double> values;

@@ -19,7 +19,7 @@ wilson = static_library(
   ['formats/milc_legacy.cpp', 'formats/nersc.cpp', 'formats/read_gauge.cpp', 'formats/scidac.cpp'],
   ['measurements/mesons.cpp', 'measurements/pion.cpp'],
   ['solvers/bicgstab.cpp', 'solvers/cg.cpp', 'solvers/convergence.cpp'],
-  ['solvers/gcr.cpp', 'solvers/mixed.cpp', 'solvers/multishift.cpp'],
+  ['solvers/gcr.cpp', 'solvers/jacobi.cpp', 'solvers/lanczos.cpp', 'solvers/mixed.cpp', 'solvers/multishift.cpp'],
   has_cuda ? ['cuda_machine.cu'] : [],
   mpi.found() ? 'mpi_ranks.cpp' : 'one_rank.cpp',
   dependencies: wilson_dependencies,
@@ -37,6 +37,7 @@ wilson_dep = declare_dependency(
 demo = executable(
   'demo',
   'main.cpp',
+  'options.cpp',
   dependencies: wilson_dep,
   cpp_args: has_cuda ? ['-DWILSON_HAS_CUDA'] : [],
   link_language: 'cpp',

@@ -123,4 +123,23 @@ class Operator {
   Dirac<P> dirac_{};
 };
 
+// Fields one after another, so that any run of their vectors is a block.
+class Basis {
+ public:
+  Basis(const Operator<double> &m, std::int64_t fields)
+      : memory_(m.machine.array<Complex<double>>(fields * sources * m.n())), n_(m.n()) {}
+
+  Field<double> operator[](std::int64_t field) const {
+    return {{memory_, memory_.get() + field * sources * n_}, n_};
+  }
+  [[nodiscard]] mvr::Vectors<Complex<double>> vectors(std::int64_t first,
+                                                      std::int64_t count) const {
+    return {memory_.get() + first * n_, n_, count};
+  }
+
+ private:
+  std::shared_ptr<Complex<double>> memory_;
+  std::int64_t n_;
+};
+
 }  // namespace wilson

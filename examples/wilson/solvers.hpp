@@ -1,5 +1,5 @@
-// Krylov solvers of M x = b. All their vector algebra is the library's, and their coefficients stay
-// in the machine's memory, so the host only looks in between batches of iterations.
+// Krylov solvers, whose vector algebra is all the library's. Those of M x = b keep their
+// coefficients in the machine's memory, so the host only looks in between batches of iterations.
 #pragma once
 
 #include <functional>
@@ -36,5 +36,11 @@ Field<double> solve_gcr(const Operator<double> &m, const Field<double> &b, const
 std::map<double, Field<double>> solve_multishift(const Operator<double> &m, const Field<double> &b,
                                                  const std::set<double> &shifts,
                                                  const Monitor &monitor);
+
+// The lowest eigenvalues of M^H M, in ascending order. The monitor is told the largest
+// |M^H M v - value v| among them.
+constexpr double eigenvector_tolerance = 1e-8;
+std::vector<double> lowest_eigenvalues(const Operator<double> &m, const Lattice &lattice, int count,
+                                       const Monitor &monitor);
 
 }  // namespace wilson

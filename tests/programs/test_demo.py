@@ -105,7 +105,9 @@ def gauge(tmp_path):
 
 def figures(done):
     assert (done.returncode, done.stderr) == (0, "")
-    pattern = r"^(?:\w+ plaquette|link trace|pion \d+|shift \S+): (-?\d\.\d{16}e[-+]\d+)$"
+    pattern = (
+        r"^(?:\w+ plaquette|link trace|pion \d+|shift \S+|eigenvalue \d+): (-?\d\.\d{16}e[-+]\d+)$"
+    )
     return [float(text) for text in re.findall(pattern, done.stdout, re.MULTILINE)]
 
 
@@ -208,6 +210,38 @@ def test_shifts_that_cannot_be_solved_are_an_error(demo, gauge, options, cause):
     assert done.returncode == 1
     assert cause in done.stderr
     assert "shift " not in done.stdout
+
+
+def with_eigenvalues(kappa, count):
+    singular_values = np.linalg.svd(dense_operator(kappa), compute_uv=False)
+    return [*dense_figures(kappa)[:3], *singular_values[::-1][:count] ** 2]
+
+
+@pytest.mark.parametrize(("kappa", "count"), [(0.11, 1), (0.2, 17), (0, 3)])
+def test_eigenvalues_agree_with_numpy(demo, gauge, backend, kappa, count):
+    done = demo("--gauge", gauge, "--kappa", kappa, "--backend", backend, "--eigenvalues", count)
+    np.testing.assert_allclose(figures(done), with_eigenvalues(kappa, count), rtol=1e-11)
+
+
+def test_eigenvalues_are_reproducible_on_any_ranks(project, gauge, backend):
+    options = ["--gauge", gauge, "--kappa", 0.11, "--eigenvalues", 2]
+    assert_the_same_everywhere(project, backend, [3], with_eigenvalues(0.11, 2), *options)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([0], "from 1 to 48, not '0'"),
+        ([2, "--mesons", 1], "takes no --mesons"),
+        ([2, "--max-iterations", 3], "did not converge"),
+        ([2, "--kappa", 1e300], "did not converge"),
+    ],
+)
+def test_eigenvalues_that_cannot_be_found_are_an_error(demo, gauge, options, cause):
+    done = demo("--gauge", gauge, "--eigenvalues", *options)
+    assert done.returncode == 1
+    assert cause in done.stderr
+    assert "eigenvalue " not in done.stdout
 
 
 def mesons(printed):
