@@ -5,7 +5,9 @@
 
 #include "harness/options.hpp"
 #include "harness/report.hpp"
+#include "jobs/basis.hpp"
 #include "jobs/blocks.hpp"
+#include "jobs/cliffs.hpp"
 #include "jobs/functor.hpp"
 #include "jobs/host_arrays.hpp"
 #include "jobs/measurements.hpp"
@@ -60,11 +62,11 @@ void time_solver_steps([[maybe_unused]] Pool &pool, const Options &options,
 
 void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
                  [[maybe_unused]] Table &table) {
-  if (options.solves.empty() && options.blocks.empty() && options.lattices.empty() &&
+  if (options.solves.empty() && !options.cliffs && options.lattices.empty() &&
       options.host_bytes == 0)
     return;
   if (!pool.machine.is_gpu())
-    throw std::runtime_error("--solve, --measure, --blocks and --host-arrays need a GPU");
+    throw std::runtime_error("--solve, --measure, --cliffs and --host-arrays need a GPU");
 #ifdef BENCH_HAS_CUDA
   for (const std::int64_t side : options.solves) {
     for (const Line &line : time_solves(static_cast<int>(side), pool.limits)) table.add(line);
@@ -75,16 +77,36 @@ void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
   if (options.host_bytes > 0) {
     for (const Line &line : time_host_arrays(pool, options.host_bytes)) table.add(line);
   }
+  if (options.cliffs) time_cliffs(pool, table);
+#endif
+}
+
+void time_blocks([[maybe_unused]] Pool &pool, const Options &options,
+                 [[maybe_unused]] Table &table) {
+  if (options.blocks.empty() && options.bases.empty()) return;
+#ifdef BENCH_HAS_ALL_FUNCTORS
   for (const std::string &variant : options.variants) {
-    if (variant.find_first_not_of("sdcz") != std::string::npos) continue;  // it has no block_axpy
-    for (const bool updates : {false, true}) {
-      for (const Shape &shape : options.shapes) {
-        for (const Shape &block : options.blocks) {
-          table.add(time_block(pool, {variant[0], updates, shape.n, block.n, block.count}));
+    if (variant != "s" && variant != "d" && variant != "c" && variant != "z")
+      throw std::runtime_error("--blocks and --basis take s, d, c and z, not " + variant);
+    for (const Shape &shape : options.shapes) {
+      for (const std::string &layout : options.layouts) {
+        if (layout != "contiguous" && layout != "cached" && layout != "host" &&
+            layout != "reproducible")
+          throw std::runtime_error("--blocks and --basis do not take the layout " + layout);
+        for (const bool updates : {false, true}) {
+          for (const Shape &block : options.blocks)
+            table.add(
+                time_block(pool, {variant[0], updates, shape.n, block.n, block.count, layout}));
         }
+      }
+      for (const Shape &basis : options.bases) {
+        for (const Line &line : time_basis(pool, variant[0], shape.n, basis.n, basis.count))
+          table.add(line);
       }
     }
   }
+#else
+  throw std::runtime_error("--blocks and --basis need a library with all its functors");
 #endif
 }
 
@@ -117,6 +139,7 @@ void run(const Options &options) {
     table.start_pass(pass == options.passes);
     if (pass == options.passes) print_heading(machine->name(), pool.limits);
     time_on_gpu(pool, options, table);
+    time_blocks(pool, options, table);
     time_solver_steps(pool, options, table);
     for (const std::string &functor : options.functors) {
       for (const std::string &variant : options.variants) {

@@ -13,7 +13,7 @@ dependencies = [mvreduce_dep, openmp]
 defines = []
 
 if is_whole
-  sources += files('jobs/solver_steps.cpp')
+  sources += files('jobs/basis.cpp', 'jobs/blocks.cpp', 'jobs/solver_steps.cpp')
   defines += '-DBENCH_HAS_ALL_FUNCTORS'
 endif
 
@@ -29,14 +29,22 @@ if has_cuda and is_whole
   if cublas.found()
     sources += files(
       'harness/cuda_machine.cu',
-      'jobs/blocks.cpp',
+      'jobs/cliffs.cpp',
       'jobs/host_arrays.cpp',
       'jobs/measurements.cpp',
       'jobs/solve.cu',
       'peers/cub_peers.cu',
       'peers/cub_scan_peers.cu',
       'peers/cub_statistics_peers.cu',
+      'peers/cublas_block_peers.cpp',
       'peers/cublas_peers.cpp',
+    )
+    generate_awkward = [mvreduce_gen, files('jobs/awkward.py'), '--bench']
+    sources += custom_target(
+      'awkward functors',
+      output: run_command(generate_awkward, '--list-outputs', check: true).stdout().splitlines(),
+      depfile: 'awkward.d',
+      command: [generate_awkward, '-o', '@OUTDIR@', '--depfile', '@DEPFILE@'],
     )
     dependencies += [cublas, wilson_dep]
     defines += '-DBENCH_HAS_CUDA'
@@ -44,7 +52,7 @@ if has_cuda and is_whole
 endif
 
 benchmark_options = {'dependencies': dependencies, 'build_by_default': false}
-benchmark = static_library('harness', sources, shipped_bench_rows, cpp_args: defines, kwargs: benchmark_options)
+benchmark = static_library('harness', sources, shipped_bench_rows, cpp_args: defines + functor_cpp_args, kwargs: benchmark_options)
 benchmark_options += {'link_whole': benchmark, 'link_language': 'cpp'}
 executable('bench', kwargs: benchmark_options)
 

@@ -113,6 +113,15 @@ class CpuMachine final : public Machine {
 #endif
   }
 
+  std::vector<BlockContender> block_peers([[maybe_unused]] char variant,
+                                          [[maybe_unused]] const BlockOperands &sample) override {
+#ifdef BENCH_HAS_OPENBLAS
+    return openblas_block_peers(variant, sample);
+#else
+    return {};
+#endif
+  }
+
   int64_t count_wrong(const std::vector<Reference> &references) override {
     const int64_t count = references[0].count;
     int64_t wrong = 0;

@@ -192,6 +192,10 @@ class CudaMachine final : public Machine {
     return all;
   }
 
+  std::vector<BlockContender> block_peers(char variant, const BlockOperands &sample) override {
+    return cublas_block_peers(cublas_.handle(), variant, sample);
+  }
+
   int64_t count_wrong(const std::vector<Reference> &references) override {
     const auto calls = static_cast<int64_t>(references.size());
     const int64_t count = references[0].count;

@@ -3,6 +3,7 @@
 
 #include <mvreduce/context.hpp>
 
+#include <complex>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -24,6 +25,26 @@ struct Contender {
   std::function<void(const Operands &)> call;
   bool single_results = false;  // it accumulates, and writes its results, in float
 };
+
+// Y += X matrix, or else matrix = X^H Y. All are column-major, with no gaps.
+struct BlockOperands {
+  bool updates;
+  int n, m, k;
+  void *x, *y, *matrix;
+};
+
+struct BlockContender {
+  std::string library, method;
+  std::function<void(const BlockOperands &)> call;
+};
+
+// Gives body(T{}), for the element type of s, d, c or z.
+template <class Body>
+auto for_variant(char variant, const Body &body) {
+  if (variant == 's') return body(float{});
+  if (variant == 'd') return body(double{});
+  return variant == 'c' ? body(std::complex<float>{}) : body(std::complex<double>{});
+}
 
 struct Limits {
   double launch_us, read_bytes_per_us, copy_bytes_per_us;
@@ -70,6 +91,7 @@ class Machine {
   // The cuBLAS handle on the machine's stream, if it has one.
   virtual cublasContext *cublas() { return nullptr; }
   virtual std::vector<Contender> peers(const Row &row, const Operands &sample, bool to_host) = 0;
+  virtual std::vector<BlockContender> block_peers(char variant, const BlockOperands &sample) = 0;
   // How many of the results differ from the plain reference's.
   virtual std::int64_t count_wrong(const std::vector<Reference> &references) = 0;
 };

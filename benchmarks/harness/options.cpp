@@ -15,12 +15,17 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --functor-file FILE  ./run also builds the rows of this file, for --functors to name
   --variants A,B       default: s,d,c,z; also h, bf, ch, qz, qc, qh, i32, u32, i64 and your own
   --layouts A,B        contiguous (default), interleaved, misaligned, listed, host (results there),
+                       host-coefficients, cached (the same vectors in every call),
                        quda (lists, with coefficients and results on the host),
                        reproducible (beside plain sums); for scans also exclusive, backward and
                        exclusive-backward
   --sweep              in place of the eleven, shapes from 1 to 2^27 long and 1 to 2^20 in count
   --host-arrays GIB    in place of functors, a sum of pinned and of pageable memory on the GPU
-  --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape
+  --blocks MxK,MxK     in place of functors, block_dotc and block_axpy on the n of each shape;
+                       their layouts are contiguous, cached, host and reproducible
+  --basis MxK          in place of functors, M vectors rotated into K in place, and two passes of
+                       Gram-Schmidt against K, on the n of each shape
+  --cliffs             in place of functors, calls of unusual kinds and layouts on the GPU
   --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites, in
                        double and with each kind of sloppy storage
   --measure LxT        in place of functors, the spin channels and a meson field on L^3 x T sites
@@ -123,9 +128,10 @@ void set(Options &options, const std::string &option, const std::string &value) 
   } else if (option == "--variants") {
     options.variants = choices(option, value, variants);
   } else if (option == "--layouts") {
-    options.layouts = choices(option, value,
-                              {"contiguous", "interleaved", "misaligned", "listed", "host", "quda",
-                               "reproducible", "exclusive", "backward", "exclusive-backward"});
+    options.layouts =
+        choices(option, value,
+                {"contiguous", "interleaved", "misaligned", "listed", "host", "host-coefficients",
+                 "cached", "quda", "reproducible", "exclusive", "backward", "exclusive-backward"});
   } else if (option == "--solve") {
     for (const std::string &side : split(value))
       options.solves.push_back(positive(option, side, 2));
@@ -137,6 +143,9 @@ void set(Options &options, const std::string &option, const std::string &value) 
     options.functors.clear();
   } else if (option == "--blocks") {
     for (const std::string &block : split(value)) options.blocks.push_back(parse_shape(block));
+    options.functors.clear();
+  } else if (option == "--basis") {
+    options.bases.push_back(parse_shape(value));
     options.functors.clear();
   } else if (option == "--measure") {
     options.lattices.push_back(parse_shape(value));
@@ -174,8 +183,9 @@ void complete(Options &options, const Words &arguments) {
   } else if (has("--live")) {
     by_default({"c", "z"}, {{3981312, 12}});
   } else if (options.shapes.empty()) {
-    options.shapes =
-        options.blocks.empty() ? standard_shapes() : std::vector<Shape>{{49152, 1}, {786432, 1}};
+    options.shapes = options.blocks.empty() && options.bases.empty()
+                         ? standard_shapes()
+                         : std::vector<Shape>{{49152, 1}, {786432, 1}};
   }
 }
 
@@ -192,6 +202,9 @@ Options parse_options(const Words &arguments) {
       options.peers = false;
     } else if (*argument == "--prefer-l1") {
       options.prefers_l1 = true;
+    } else if (*argument == "--cliffs") {
+      options.cliffs = true;
+      options.functors.clear();
     } else if (*argument == "--cg-iteration") {
       options.cg_iteration = true;
       options.functors.clear();

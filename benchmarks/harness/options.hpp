@@ -13,13 +13,13 @@ struct Options {
   std::vector<std::string> functors{"dotc", "nrm2"};
   std::vector<std::string> variants{"s", "d", "c", "z"};
   std::vector<std::string> layouts{"contiguous"};
-  std::vector<Shape> shapes, blocks, lattices;
+  std::vector<Shape> shapes, blocks, bases, lattices;
   std::vector<std::int64_t> solves, live_counts;
   std::int64_t pool_bytes = std::int64_t{8} << 30;
   std::int64_t host_bytes = 0, passes = 1;
   std::string json = "build/bench.json";
   bool peers = true;
-  bool cg_iteration = false, prefers_l1 = false;
+  bool cg_iteration = false, cliffs = false, prefers_l1 = false;
   bool help = false;
 };
 

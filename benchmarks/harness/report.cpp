@@ -61,7 +61,9 @@ void print_summary(const std::vector<Line> &lines) {
   };
   std::map<std::string, Summary> summaries;
   for (const Line &line : lines) {
-    Summary &summary = summaries[title(line) + " " + line.layout];
+    const bool is_block =
+        line.functor.rfind("block_", 0) == 0;  // whose layout starts with its size
+    Summary &summary = summaries[title(line) + (is_block ? "" : " " + line.layout)];
     summary.over_floor = std::max(summary.over_floor, line.us / line.floor_us);
     if (line.peers.empty()) continue;
     summary.least_speed_up = std::min(summary.least_speed_up, speed_up(line));

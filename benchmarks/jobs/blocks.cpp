@@ -5,9 +5,8 @@
 #include <mvreduce/mvr_dot.hpp>
 
 #include <algorithm>
-
-#include "harness/cuda_support.hpp"
-#include "peers/cublas_routines.hpp"
+#include <complex>
+#include <stdexcept>
 
 namespace bench {
 namespace {
@@ -17,46 +16,54 @@ using std::int64_t;
 template <class T>
 class Block {
  public:
-  using Real = typename Blas<T>::Real;
-  using Number = std::conditional_t<std::is_class_v<T>, cuDoubleComplex, double>;
+  using Real = decltype(std::real(T{}));
+  using Number = std::conditional_t<std::is_class_v<T>, std::complex<double>, double>;
 
   Block(Pool &pool, const BlockJob &job)
       : pool_(pool),
         job_(job),
         set_elements_(((job.m + job.k) * job.n + 63) / 64 * 64),
         sets_(pool.bytes / static_cast<int64_t>(sizeof(T)) / set_elements_) {
-    if (sets_ < 2 || 32 * job.m * job.k > pool.result_bytes || job.n > INT32_MAX) {
+    if (sets_ < 2 || 32 * job.m * job.k > pool.result_bytes || job.n > INT32_MAX)
       throw std::runtime_error("a block needs a larger --pool");
-    }
     if (pool.holds_parts_of != sizeof(Real))
-      pool.machine.randomise(pool.vectors.get(), pool.bytes, sizeof(Real));
+      machine_.randomise(pool.vectors.get(), pool.bytes, sizeof(Real));
     pool.holds_parts_of = job.updates ? 0 : sizeof(Real);
-    // The same coefficients, in double for the library and in the data's precision for cuBLAS.
-    pool.machine.randomise(wide(), job.m * job.k * sizeof(Number), sizeof(double));
-    pool.machine.randomise(native(), job.m * job.k * sizeof(T), sizeof(Real));
-    check(cublasSetPointerMode(pool.machine.cublas(), CUBLAS_POINTER_MODE_HOST));
+    // The same coefficients, in double for the library and in the data's precision for the peers.
+    machine_.randomise(wide(), job.m * job.k * sizeof(Number), sizeof(double));
+    machine_.randomise(native(), job.m * job.k * sizeof(T), sizeof(Real));
+    if (job.layout == "host") on_host_.resize((job.m + 1) * job.k, coefficient_value);
   }
 
   Line run() {
-    check_agreement();
-    int64_t set = 2;
-    const auto timed = [&](auto method) {
-      return median_us(pool_.machine, [&] { (this->*method)(set++); });
-    };
+    const std::vector<BlockContender> peers = machine_.block_peers(job_.variant, operands(0));
+    if (peers.empty())
+      throw std::runtime_error("--blocks needs cuBLAS or OpenBLAS to check against");
+    machine_.context().set_reproducible(job_.layout == "reproducible");
+    check_agreement(peers.front());
     const auto vectors = static_cast<double>(job_.m + (job_.updates ? 2 : 1) * job_.k);
     const double bytes = vectors * static_cast<double>(job_.n * sizeof(T)) +
                          static_cast<double>(job_.m * job_.k * sizeof(Number));
-    Timing peer{timed(&Block::gemm), "gemm"};
-    if (const double us = job_.k == 1 ? timed(&Block::gemv) : peer.us; us < peer.us)
-      peer = {us, "gemv"};
-    return {job_.updates ? "block_axpy" : "block_dotc",
-            {job_.variant},
-            {job_.n, 1},
-            std::to_string(job_.m) + " by " + std::to_string(job_.k),
-            bytes,
-            pool_.limits.floor_us(bytes, job_.updates),
-            timed(&Block::ours),
-            {{"cuBLAS", peer}}};
+    Line line{job_.updates ? "block_axpy" : "block_dotc",
+              {job_.variant},
+              {job_.n, 1},
+              std::to_string(job_.m) + " by " + std::to_string(job_.k),
+              bytes,
+              pool_.limits.floor_us(bytes, job_.updates),
+              timed([&](int64_t set) {
+                on_host_.empty() ? ours(set, wide(), job_.m)
+                                 : ours(set, on_host_.data(), job_.m + 1);
+              }),
+              {}};
+    machine_.context().set_reproducible(false);
+    if (job_.layout != "contiguous") line.layout += ", " + job_.layout;
+    if (job_.layout == "reproducible" || job_.layout == "host") return line;
+    for (const BlockContender &peer : peers) {
+      const Timing timing{timed([&](int64_t set) { peer.call(operands(set)); }), peer.method};
+      Timing &best = line.peers.try_emplace(peer.library, timing).first->second;
+      if (timing.us < best.us) best = timing;
+    }
+    return line;
   }
 
  private:
@@ -68,74 +75,62 @@ class Block {
   [[nodiscard]] T *native() const {
     return reinterpret_cast<T *>(pool_.results.get() + pool_.result_bytes / 2);
   }
+  [[nodiscard]] BlockOperands operands(int64_t set) const {
+    return {job_.updates,
+            static_cast<int>(job_.n),
+            static_cast<int>(job_.m),
+            static_cast<int>(job_.k),
+            x(set),
+            y(set),
+            native()};
+  }
 
-  void ours(int64_t set) const {
+  double timed(const std::function<void(int64_t)> &call) {
+    const int64_t step = job_.layout == "cached" ? 0 : 1;
+    machine_.settle();
+    return median_us(machine_, [&] { call(next_set_ += step); });
+  }
+
+  void ours(int64_t set, Number *matrix, int64_t ld) const {
     const mvr::Vectors xs{x(set), job_.n, job_.m}, ys{y(set), job_.n, job_.k};
-    job_.updates ? mvr::block_axpy(pool_.machine.context(), wide(), job_.m, xs, ys)
-                 : mvr::block_dotc(pool_.machine.context(), xs, ys, wide(), job_.m);
+    job_.updates ? mvr::block_axpy(machine_.context(), matrix, ld, xs, ys)
+                 : mvr::block_dotc(machine_.context(), xs, ys, matrix, ld);
   }
 
-  void gemm(int64_t set) const {
-    const int n = job_.n, m = job_.m, k = job_.k;
-    const T one = Blas<T>::one, zero{};
-    cublasHandle_t handle = pool_.machine.cublas();
-    check(job_.updates ? Blas<T>::gemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, k, m, &one, x(set), n,
-                                       native(), m, &one, y(set), n)
-                       : Blas<T>::gemm(handle, CUBLAS_OP_C, CUBLAS_OP_N, m, k, n, &one, x(set), n,
-                                       y(set), n, &zero, native(), m));
-  }
-
-  void gemv(int64_t set) const {
-    const int n = job_.n, m = job_.m;
-    const T one = Blas<T>::one, zero{};
-    cublasHandle_t handle = pool_.machine.cublas();
-    check(job_.updates ? Blas<T>::gemv(handle, CUBLAS_OP_N, n, m, &one, x(set), n, native(), 1,
-                                       &one, y(set), 1)
-                       : Blas<T>::gemv(handle, CUBLAS_OP_C, n, m, &one, x(set), n, y(set), 1, &zero,
-                                       native(), 1));
-  }
-
-  void check_agreement() const {
-    Machine &machine = pool_.machine;
-    machine.copy(x(1), x(0), set_elements_ * sizeof(T));
-    ours(0);
-    gemm(1);
+  void check_agreement(const BlockContender &peer) const {
+    if (job_.updates) machine_.copy(x(1), x(0), set_elements_ * sizeof(T));
+    ours(0, wide(), job_.m);
+    peer.call(operands(job_.updates ? 1 : 0));
     const double allowed =
         (sizeof(Real) == sizeof(float) ? 1e-3 : 1e-12) * std::sqrt(job_.updates ? job_.m : job_.n);
     bool right = true;
     if (job_.updates) {
       const int64_t n = job_.n * job_.k;
-      right = mvr::max_deviation(machine.context(), mvr::Vectors{y(0), n}, mvr::Vectors{y(1), n})
+      right = mvr::max_deviation(machine_.context(), mvr::Vectors{y(0), n}, mvr::Vectors{y(1), n})
                   .absolute[0] <= allowed;
     } else {
       std::vector<double> got((std::is_class_v<T> ? 2 : 1) * job_.m * job_.k);
       std::vector<Real> wanted(got.size());
-      machine.copy(got.data(), wide(), got.size() * sizeof(double));
-      machine.copy(wanted.data(), native(), wanted.size() * sizeof(Real));
+      machine_.copy(got.data(), wide(), got.size() * sizeof(double));
+      machine_.copy(wanted.data(), native(), wanted.size() * sizeof(Real));
       right = std::equal(got.begin(), got.end(), wanted.begin(),
                          [&](double a, double b) { return std::fabs(a - b) <= allowed; });
     }
-    if (!right) throw std::runtime_error("a block form and cuBLAS disagree");
+    if (!right) throw std::runtime_error("a block form and " + peer.library + " disagree");
   }
 
   Pool &pool_;
+  Machine &machine_ = pool_.machine;
   BlockJob job_;
-  int64_t set_elements_, sets_;
+  int64_t set_elements_, sets_, next_set_ = 1;
+  std::vector<Number> on_host_;
 };
 
 }  // namespace
 
 Line time_block(Pool &pool, const BlockJob &job) {
-  switch (job.variant) {
-    case 's':
-      return Block<float>(pool, job).run();
-    case 'd':
-      return Block<double>(pool, job).run();
-    case 'c':
-      return Block<cuComplex>(pool, job).run();
-    default:
-      return Block<cuDoubleComplex>(pool, job).run();
-  }
+  return for_variant(job.variant,
+                     [&](auto zero) { return Block<decltype(zero)>(pool, job).run(); });
 }
 
 }  // namespace bench

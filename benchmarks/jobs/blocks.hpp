@@ -1,3 +1,4 @@
+// The block forms.
 #pragma once
 
 #include "harness/line.hpp"
@@ -9,9 +10,10 @@ struct BlockJob {
   char variant;
   bool updates;  // block_axpy, or else block_dotc
   std::int64_t n, m, k;
+  std::string layout;  // contiguous, cached, host or reproducible
 };
 
-// Beside cuBLAS's gemv and gemm, against whose values it is checked.
+// Beside the gemv and gemm of the machine's BLAS, against whose values it is checked.
 Line time_block(Pool &pool, const BlockJob &job);
 
 }  // namespace bench

@@ -37,6 +37,7 @@ FunctorJob::FunctorJob(Pool &pool, const Row &row, Shape shape, std::string layo
   result_bytes_ = padded(8 * words * shape.count);
   sets_ = std::min({region_bytes_ / vector_bytes_, most_sets,
                     pool.result_bytes / std::max<int64_t>(results * result_bytes_, 1)});
+  if (layout_ == "cached") sets_ = std::min<int64_t>(sets_, 1);
   if (has_host_results()) host_results_.resize(sets_ * results * result_bytes_);
 }
 
@@ -55,7 +56,8 @@ Operands FunctorJob::operands(int64_t set) const {
                 coefficients_.get(),
                 {}};
   call.listed = layout_ == "listed" || is_quda_style();
-  if (is_quda_style()) call.coefficients = host_coefficients_.data();
+  if (is_quda_style() || layout_ == "host-coefficients")
+    call.coefficients = host_coefficients_.data();
   if (layout_.find("exclusive") != std::string::npos) call.scan_flags |= MVR_SCAN_EXCLUSIVE;
   if (layout_.find("backward") != std::string::npos) call.scan_flags |= MVR_SCAN_BACKWARD;
   for (std::size_t i = 0; i < row_.vectors.size(); ++i) {
@@ -111,13 +113,34 @@ Line FunctorJob::run(bool with_peers) {
     line.peers["mvreduce"] = {time_and_check(ours, never), "plain sums"};
     return line;
   }
-  if (!with_peers || is_quda_style() || !row_.has_peers()) return line;
+  if (machine.is_gpu() && (layout_ == "host" || layout_ == "host-coefficients"))
+    line.peers["cudaMemcpy"] = {time_with_copies(), "and the call"};
+  if (!with_peers || layout_ == "host-coefficients" || is_quda_style() || !row_.has_peers())
+    return line;
   for (const Contender &peer : machine.peers(row_, operands(0), has_host_results())) {
     Timing &best = line.peers.try_emplace(peer.library, Timing{never, ""}).first->second;
     const double us = time_and_check(peer, 2 * best.us + 100);
     if (us < best.us) best = {us, peer.method};
   }
   return line;
+}
+
+// What a caller would do who gave the library only the device's memory.
+double FunctorJob::time_with_copies() {
+  Machine &machine = pool_.machine;
+  return median_us(machine, [&] {
+    const Operands given = operands(next_set_++);
+    Operands call = given;
+    call.coefficients = coefficients_.get();
+    for (std::size_t i = 0; !has_host_results() && i < row_.coefficients.size(); ++i)
+      machine.copy(coefficients_.get(), given.coefficients,
+                   8 * row_.coefficients[i].words * shape_.count);
+    for (std::size_t i = 0; i < row_.results.size(); ++i)
+      call.results[i] = pool_.results.get() + i * result_bytes_;
+    mvr::detail::check(row_.call(machine.context().get(), call));
+    for (std::size_t i = 0; has_host_results() && i < row_.results.size(); ++i)
+      machine.copy(given.results[i], call.results[i], 8 * row_.results[i].words * shape_.count);
+  });
 }
 
 double FunctorJob::time_and_check(const Contender &contender, double give_up_us) {

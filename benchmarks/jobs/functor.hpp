@@ -27,6 +27,7 @@ class FunctorJob {
   [[nodiscard]] Operands operands(std::int64_t set) const;
   [[nodiscard]] std::int64_t batch_bytes(const VectorUse &use) const;
   void prepare();
+  double time_with_copies();
   double time_and_check(const Contender &contender, double give_up_us);
   bool agrees_with_reference(const Contender &contender, std::int64_t first, std::int64_t calls);
   bool agrees_with_cpu(const Contender &contender);

@@ -57,7 +57,49 @@ std::vector<Contender> peers_of(bool single) {
           {"OpenBLAS", "threads in each call", threads_in_calls, single}};
 }
 
+// CBLAS takes real scalars by value, and complex ones by address.
+template <class T>
+auto scalar(const T &value) {
+  if constexpr (std::is_class_v<T>) {
+    return &value;
+  } else {
+    return value;
+  }
+}
+
+template <class T, auto Gemm, auto Gemv>
+std::vector<BlockContender> block_peers_of(const BlockOperands &sample) {
+  static constexpr T one = 1, zero = 0;
+  constexpr CBLAS_TRANSPOSE adjoint = std::is_class_v<T> ? CblasConjTrans : CblasTrans;
+  const auto gemm = [](const BlockOperands &call) {
+    const auto [updates, n, m, k, xs, ys, matrix] = call;
+    T *x = static_cast<T *>(xs), *y = static_cast<T *>(ys), *a = static_cast<T *>(matrix);
+    updates ? Gemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, k, m, scalar(one), x, n, a, m,
+                   scalar(one), y, n)
+            : Gemm(CblasColMajor, adjoint, CblasNoTrans, m, k, n, scalar(one), x, n, y, n,
+                   scalar(zero), a, m);
+  };
+  const auto gemv = [](const BlockOperands &call) {
+    const auto [updates, n, m, k, xs, ys, matrix] = call;
+    T *x = static_cast<T *>(xs), *y = static_cast<T *>(ys), *a = static_cast<T *>(matrix);
+    updates ? Gemv(CblasColMajor, CblasNoTrans, n, m, scalar(one), x, n, a, 1, scalar(one), y, 1)
+            : Gemv(CblasColMajor, adjoint, n, m, scalar(one), x, n, y, 1, scalar(zero), a, 1);
+  };
+  std::vector<BlockContender> peers{{"OpenBLAS", "gemm", gemm}};
+  if (sample.k == 1) peers.push_back({"OpenBLAS", "gemv", gemv});
+  return peers;
+}
+
 }  // namespace
+
+std::vector<BlockContender> openblas_block_peers(char variant, const BlockOperands &sample) {
+  use_threads(omp_get_max_threads());
+  const auto peers = variant == 's'   ? block_peers_of<float, cblas_sgemm, cblas_sgemv>
+                     : variant == 'd' ? block_peers_of<double, cblas_dgemm, cblas_dgemv>
+                     : variant == 'c' ? block_peers_of<C, cblas_cgemm, cblas_cgemv>
+                                      : block_peers_of<Z, cblas_zgemm, cblas_zgemv>;
+  return peers(sample);
+}
 
 std::vector<Contender> openblas_peers(const Row &row, const Operands &sample) {
   if ((row.functor != "dotc" && row.functor != "nrm2") || sample.n * sample.inc > INT32_MAX)

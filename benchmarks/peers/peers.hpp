@@ -20,4 +20,8 @@ std::vector<Contender> cub_statistics_peers(CUstream_st *stream, const Row &row,
                                             const Operands &sample);
 std::vector<Contender> cub_scan_peers(CUstream_st *stream, const Row &row, const Operands &sample);
 
+std::vector<BlockContender> openblas_block_peers(char variant, const BlockOperands &sample);
+std::vector<BlockContender> cublas_block_peers(cublasContext *handle, char variant,
+                                               const BlockOperands &sample);
+
 }  // namespace bench

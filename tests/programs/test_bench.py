@@ -115,13 +115,29 @@ def test_times_host_arrays(bench, project):
     assert [line["layout"] for line in report["lines"]] == ["pinned", "pageable"]
 
 
-def test_times_the_block_forms(bench, project):
-    project.need("cuda")
-    done, report = bench("--blocks", "5x1,9x12", "--variants", "s,z", "1001x1")
+def test_times_the_block_forms(bench, backend):
+    options = ["--blocks", "5x1,9x12", "--variants", "s,z", "--layouts", "cached,host,reproducible"]
+    done, report = bench("--backend", backend, *options, "1001x1")
+    if "needs cuBLAS or OpenBLAS" in done.stderr:
+        pytest.skip("the benchmark was built without OpenBLAS")
     assert done.returncode == 0, done.stderr
-    assert [line["functor"] for line in report["lines"]] == 2 * (
+    assert [line["functor"] for line in report["lines"]] == 6 * (
         2 * ["block_dotc"] + 2 * ["block_axpy"]
     )
+
+
+def test_times_a_rotation_and_gram_schmidt(bench, backend):
+    done, report = bench("--backend", backend, "--basis", "7x3", "--variants", "s,z", "1001x1")
+    assert done.returncode == 0, done.stderr
+    assert [line["bytes"] // 1001 for line in report["lines"]] == [40, 56, 160, 224]
+
+
+def test_times_the_cliffs(bench, project):
+    project.need("cuda")
+    done, report = bench("--cliffs", "--pool", 8)
+    assert done.returncode == 0, done.stderr
+    assert all(line["us"] > 0 for line in report["lines"])
+    assert {"block_dotc", "fifteen_sums", "copy"} < {line["functor"] for line in report["lines"]}
 
 
 def test_times_a_whole_solve(bench, project):
@@ -144,6 +160,7 @@ def test_times_a_whole_solve(bench, project):
         (["--functors", "nope"], "nope"),
         (["--pool"], "needs a value"),
         (["--backend", "cpu", "--prefer-l1"], "needs a GPU"),
+        (["--blocks", "2x2", "--variants", "h"], "not h"),
         (["--live", "13", "5x12"], "more vectors"),
     ],
 )
