@@ -230,6 +230,17 @@ class Instance:
         return code_size.piece_of(self.site, each, sum(vector.bytes for vector in self.vectors))
 
     @property
+    def repeatable_norms(self) -> list[Reduction]:
+        """The norms whose terms a CPU can make a second time, should their squares need scaling."""
+        if self.written or self.scales:
+            return []
+        return [
+            r
+            for r in self.element_terms
+            if r in self.vector_reductions and r.node.detail.name == "Norm"
+        ]
+
+    @property
     def shares(self) -> int:
         """Among how many warps the binned sums are divided."""
         is_suited = self.has_only_sums and self._only_reduces and not self.is_conditional

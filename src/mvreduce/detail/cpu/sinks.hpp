@@ -63,32 +63,43 @@ struct InLanes {
   }
 };
 
-// Sums the squares in lanes. The terms are needed again only if that sum is of an extreme size.
+template <class Reducer, class T>
+using Sink =
+    std::conditional_t<std::is_same_v<Reducer, reducers::PlainSum> ||
+                           std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
+                           std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, false>> ||
+                           std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, true>>,
+                       InLanes<Reducer>, Stored<T>>;
+
+// For a norm whose terms can be made again. It sums their squares as they are, and needs the terms
+// only if that sum is of an extreme size.
+template <class Reducer, class T>
+struct HopefulNorm : Sink<Reducer, T> {
+  template <class Again>
+  MVR_INLINE void flush_or_repeat(Reducer &reducer, int length, const Again & /*again*/) {
+    this->flush(reducer, length);
+  }
+};
+
 template <class T>
-struct NormInLanes {
-  Stored<T> stored;
+struct HopefulNorm<reducers::PlainNorm, T> {
   InLanes<reducers::PlainSum> squares;
 
   template <class Lane>
   MVR_INLINE void put(std::ptrdiff_t i, Lane lane, T term) {
-    stored.put(i, lane, term);
     squares.put(i, lane, math::abs2(term));
   }
 
-  MVR_INLINE void flush(reducers::PlainNorm &norm, int length) {
+  // again(sink) puts the chunk's terms into that sink.
+  template <class Again>
+  MVR_INLINE void flush_or_repeat(reducers::PlainNorm &norm, int length, const Again &again) {
     reducers::PlainSum sum;
     squares.flush(sum, length);
-    if (!norm.add_squares(sum.value())) stored.flush(norm, length);
+    if (norm.add_squares(sum.value())) return;
+    Stored<T> stored;
+    again(stored);
+    stored.flush(norm, length);
   }
 };
-
-template <class Reducer, class T>
-using Sink = std::conditional_t<
-    std::is_same_v<Reducer, reducers::PlainSum> ||
-        std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>> ||
-        std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, false>> ||
-        std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, true>>,
-    InLanes<Reducer>,
-    std::conditional_t<std::is_same_v<Reducer, reducers::PlainNorm>, NormInLanes<T>, Stored<T>>>;
 
 }  // namespace mvr::cpu

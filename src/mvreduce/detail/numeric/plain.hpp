@@ -36,7 +36,7 @@ struct PlainNorm {
   // that underflowed were too small to count. Otherwise the terms must be added one by one.
   [[nodiscard]] MVR_INLINE bool add_squares(double squares) {
     if (!(squares > 0x1p-600 && squares < 0x1p900)) return false;
-    merge({squares * down * down, squares, squares * up * up});
+    middle += squares;  // which rules out `small`, and would be lost in `large`
     return true;
   }
   MVR_INLINE void merge(const PlainNorm &later) {
