@@ -138,7 +138,10 @@ struct Grid {
   }
 
   [[nodiscard]] int64_t blocks_in_full_waves() const {
-    const double wanted = block.interleaved ? 1 : waves / tuned::tiles_per_reading_block;
+    // A block takes long to retire if its accumulator is too large for registers.
+    const bool is_in_memory = accumulator_bytes > int64_t{8} * tuning::kernel::most_unrolled_words;
+    const double wanted =
+        block.interleaved || is_in_memory ? 1 : waves / tuned::tiles_per_reading_block;
     const int64_t most = waves <= 1 ? wave / groups : tiles;
     for (auto rounds = static_cast<int64_t>(std::clamp<double>(wanted, 1, tuned::most_waves));;
          ++rounds) {

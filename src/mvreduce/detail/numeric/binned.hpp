@@ -62,6 +62,22 @@ struct BinnedSum {
   MVR_INLINE static int unit(int bin) { return bin_bits * bin - 1074; }
 };
 
+// For an accumulator that is nothing but these sums, and has more of them than registers hold.
+template <class Accumulator>
+MVR_INLINE void merge_in_memory(Accumulator &accumulator, const Accumulator &later) {
+  MVR_ROLLED
+  for (std::size_t at = 0; at < sizeof accumulator; at += sizeof(BinnedSum)) {
+    const auto place = [at](const Accumulator &of) {
+      return __builtin_assume_aligned(reinterpret_cast<const char *>(&of) + at, alignof(BinnedSum));
+    };
+    BinnedSum sum, other;
+    memcpy(static_cast<void *>(&sum), place(accumulator), sizeof sum);
+    memcpy(static_cast<void *>(&other), place(later), sizeof other);
+    sum.merge(other);
+    memcpy(place(accumulator), static_cast<const void *>(&sum), sizeof sum);
+  }
+}
+
 // Squares, on a grid that is twice as long as that of doubles. Whole squares, and not their nearest
 // doubles, if Exact. Which scale a square is made at does not change its slices.
 template <int Count, bool Exact>

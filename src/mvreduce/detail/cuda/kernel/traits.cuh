@@ -52,6 +52,7 @@ struct KernelTraits {
     if (key.form == Form::thread_per_vector) return 0;
     const int tile_bytes = rows(key) * width(key.form) * bytes_read;
     const bool is_light = only_reduces && operations <= t::light_operations;
+    if (records(key) && shares > 1) return 1;
     if (records(key))
       return only_reduces && (is_light ? key.form == Form::vectorised : is_quick(key))
                  ? t::heavy_blocks
