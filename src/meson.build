@@ -36,6 +36,7 @@ policy_sources = files('backends/cuda/blas/tiling.cpp', 'backends/cuda/dispatch/
 if has_cuda
   core_sources += policy_sources + files(
     'backends/cuda/backend.cpp',
+    'backends/cuda/blas/gemm.cpp',
     'backends/cuda/blas/kernels/binned_products.cu',
     'backends/cuda/blas/kernels/direct_products.cu',
     'backends/cuda/blas/kernels/direct_updates.cu',

@@ -114,6 +114,16 @@ TEST_P(Blocks, InEveryForm) {
   }
 }
 
+// Where the GPU has cuBLAS, the plain matrices in double go to that, and the others do not.
+TEST_P(Blocks, OfTheSizeOfAGemm) {
+  for (const int64_t n : {1, 37, 256}) {
+    for (const Form form : {Form::contiguous, Form::contiguous, Form::listed}) {
+      check_all(n, 131, 9, form);
+      check_all(n, 140, 35, form);
+    }
+  }
+}
+
 TEST_P(Blocks, AroundEveryLength) {
   for (int64_t boundary = 4; boundary <= 2048; boundary *= 2) {
     for (const int64_t n : {boundary - 4, boundary - 1, boundary, boundary + 1, boundary + 4}) {

@@ -86,6 +86,26 @@ TEST_P(Cuda, WideBlocksReplayAsAFirstCall) {
   }
 }
 
+// These go to cuBLAS, which is loaded during the capture if no test before has needed it.
+TEST_P(Cuda, AGemmReplaysWithTheBitsOfADirectCall) {
+  const auto stream = new_stream();
+  const mvr::Context gpu = mvr::Context::cuda(stream.get());
+  constexpr int64_t n = 20000, m = 140, k = 41;
+  const auto x = array(random_values<Z>(n * m)), y = array(random_values<Z>(n * k));
+  const Array<Z> overlaps(GetParam(), m * k), projection(GetParam(), n * k);
+  const auto project = [&] {
+    mvr::block_products(gpu, x.batch(m), y.batch(k), {overlaps.data(), m});
+    mvr::block_update(gpu, 1, x.batch(m), {overlaps.data(), m}, 0, projection.batch(k));
+  };
+  const Graph graph(stream.get(), project);
+  graph.launch();
+  const std::vector<Z> replayed = projection.values();
+  EXPECT_GT(std::abs(replayed.back()), 0);
+  mvr::scale(gpu, 0, projection.batch());
+  project();
+  EXPECT_EQ(projection.values(), replayed);
+}
+
 // Each kernel starts before the last has ended, and must still see all that it wrote.
 TEST_P(Cuda, OverlappingLaunchesKeepTheirOrder) {
   constexpr int64_t n = 1 << 17, rounds = 200;

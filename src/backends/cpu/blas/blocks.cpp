@@ -101,7 +101,7 @@ void Blocks::inner_products(const Product &call, Summing summing) {
   for (int64_t j = 0; j < call.k(); j += side) {
     for (int64_t i = 0; i < (hermitian ? j + 1 : call.m()); i += rows) {
       const Product panel = call.panel(i, j, rows, side);
-      const int64_t length = stretch_length(panel.k(), call.parts(), false);
+      const int64_t length = stretch_length(panel, false);
       sum_stretches(panel, length, summing,
                     [&](int64_t problem, int64_t first, const Matrix &sums, double *buffer) {
                       Product stretch = panel.problems(problem, 1).stretch(first, length);
@@ -139,7 +139,7 @@ Update Blocks::with_scaled_matrix(const Update &call) {
 void Blocks::update(const Update &given, bool in_order) {
   const Update call = with_scaled_matrix(given);
   const BlockKernels &kernels = kernels_for(call, in_order);
-  const int64_t length = stretch_length(call.k(), call.parts(), call.in_place);
+  const int64_t length = stretch_length(call, call.in_place);
   const int64_t own_doubles = buffer_doubles(length, call.k(), call.parts(), call.in_place);
   double *const buffers = workers_.at_least(most_workers() * own_doubles);
   const int64_t stretches = ceil_div(call.n, length);
@@ -155,8 +155,8 @@ void Blocks::gram_schmidt(const Update &given, const Matrix &sums, Summing summi
   const Update step = with_scaled_matrix(given);
   const BlockKernels &kernels = kernels_for(step, summing.mode == Mode::reproducible);
   const int64_t cached = tuned::thread_cache_bytes / 2 / step.x.bytes() / (step.m() + 1);
-  const int64_t length = std::min(round_up(std::max<int64_t>(cached, 1), length_granule),
-                                  stretch_length(1, step.parts(), false));
+  const int64_t length =
+      std::min(round_up(std::max<int64_t>(cached, 1), length_granule), stretch_length(step, false));
   Product whole{step.n, step.batch, step.x, step.y, sums};
   ++whole.x.count;  // the last row of the sums is y's own
   sum_stretches(whole, length, summing,

@@ -105,7 +105,7 @@ class Panel {
 
  private:
   double *buffer_;
-  const void *at_[tuned::panel_vectors] = {};
+  const void *at_[tuned::panel_vectors];  // to clear it would cost as much as a short stretch does
 };
 
 // An x that meets few y is read where it lies, a few vectors at a time, which the processor can
@@ -123,9 +123,13 @@ Panel panel_of_x(const BlockKernels &kernels, const Product &call, double *buffe
 
 }  // namespace
 
-int64_t stretch_length(int64_t k, int parts, bool in_place) {
+int64_t stretch_length(const Product &call, bool in_place) {
+  const int64_t k = call.k(), parts = call.parts();
+  const int64_t share = round_up(call.n * parts / tuned::enough_stretches, length_granule);
   const int64_t fitting = tuned::most_held_reals / y_vectors(k, in_place) / length_granule;
-  const int64_t wanted = k <= tuned::few_columns ? tuned::long_stretch : tuned::stretch;
+  const int64_t wanted = k <= tuned::few_columns
+                             ? std::clamp(share, tuned::long_stretch, tuned::longest_stretch)
+                             : tuned::stretch;
   return std::clamp<int64_t>(fitting * length_granule, length_granule, wanted) / parts;
 }
 

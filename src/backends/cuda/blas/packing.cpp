@@ -79,7 +79,8 @@ FactorsOperand factors_of(Workspace &workspace, const Product &call, bool is_on_
   return operand;
 }
 
-SumsOperand sums_of(Workspace &workspace, const Product &call, int64_t rows, bool to_host) {
+SumsOperand sums_of(Workspace &workspace, const Product &call, int64_t rows, bool to_host,
+                    bool may_tag) {
   const Matrix &matrix = call.matrix;
   SumsOperand sums{};
   sums.matrix = {static_cast<uint64_t *>(matrix.data), false};
@@ -87,7 +88,7 @@ SumsOperand sums_of(Workspace &workspace, const Product &call, int64_t rows, boo
   sums.column_step = to_host ? rows : matrix.ld;
   sums.batch_step = to_host ? rows * call.k() : matrix.batch_stride;
   if (!to_host) return sums;
-  workspace.results.expect(call.batch * sums.batch_step * matrix.words);
+  workspace.results.expect(call.batch * sums.batch_step * matrix.words, may_tag);
   for (int64_t p = 0; p < call.batch; ++p) {
     const ResultOperand own = workspace.results.route(
         matrix.from(0, 0, p).data, rows * matrix.words, call.k(), matrix.ld * matrix.words);

@@ -32,6 +32,6 @@ inline FactorsOperand as_sent(FactorsOperand a, const Table<most_table_words> &t
 
 // For the call's matrices, if they have this many rows. Those on the host are routed there.
 SumsOperand sums_of(Workspace &workspace, const detail::Product &call, std::int64_t rows,
-                    bool to_host);
+                    bool to_host, bool may_tag = true);
 
 }  // namespace mvr::cuda

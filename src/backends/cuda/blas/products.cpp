@@ -1,5 +1,6 @@
 // Launches X^H Y, and the Gram-Schmidt step, which ends with such sums.
 #include <backends/cuda/blas/blocks.hpp>
+#include <backends/cuda/blas/gemm.hpp>
 #include <backends/cuda/blas/packing.hpp>
 #include <backends/cuda/blas/tiling.hpp>
 #include <backends/cuda/dispatch/policy.hpp>
@@ -22,6 +23,25 @@ int64_t fan_in_for(int64_t blocks, int64_t entries) {
   return fan_in;
 }
 
+bool is_long(const Product &call) {
+  return call.n * call.batch * call.y.bytes() > tuned::most_short_bytes;
+}
+
+bool suits_direct_kernel(const Product &call) {
+  const auto [fewer, more] = std::minmax({call.m(), call.k()});
+  if (call.x.storage != call.y.storage) return false;
+  if (more <= tuned::small_side || fewer <= tuned::most_reread_columns) return true;
+  if (is_long(call)) return more <= tuned::most_direct_side && fewer >= tuned::least_full_side;
+  return more <= tuned::most_direct_side || fewer <= square_side;
+}
+
+bool suits_gemm(const Product &call) {
+  const bool suits_stages = is_long(call) &&
+                            std::max(call.m(), call.k()) <= tuned::most_side_before_gemm &&
+                            call.m() * call.k() <= tuned::most_sums_before_gemm;
+  return !suits_stages && !suits_direct_kernel(call) && can_use_gemm(call);
+}
+
 // The part of a call whose lists and results fit in the scratch memory.
 class Sums {
  public:
@@ -33,18 +53,23 @@ class Sums {
         sums_(sums) {}
 
   void launch_plain() {
-    const bool are_alike = call_.x.storage == call_.y.storage;
-    if (are_alike &&
-        y_.count > x_.count) {  // the kernels' tiles are tall, and <x, y> is conj <y, x>
+    // The kernels' tiles are tall, and <x, y> is conj <y, x>.
+    if (call_.x.storage == call_.y.storage && y_.count > x_.count) {
       std::swap(x_, y_);
       std::swap(sums_.row_step, sums_.column_step);
       sums_.swapped = true;
     }
-    if (are_alike && (x_.count <= tuned::most_direct_side || y_.count <= square_side))
-      return launch_direct();
+    if (suits_direct_kernel(call_)) return launch_direct();
     const LoadedKernel &kernel =
         workspace_.device.load(staged_products_kernel(call_.x.storage, call_.y.storage), 1);
     launch_staged(kernel, tiled(kernel, tile_plain_products), Mode::plain);
+  }
+
+  // Gives false if cuBLAS declines.
+  bool launch_gemm() {
+    Product on_device = call_;
+    on_device.matrix = {sums_.matrix.data, call_.matrix.words, sums_.column_step, 0};
+    return products_by_gemm(workspace_, on_device);
   }
 
   void launch_binned() {
@@ -155,7 +180,8 @@ void inner_products(Workspace &workspace, const Product &call, Summing summing) 
                    ceil_div(INT32_MAX / 2, entries));
       for (int64_t first = 0; first < call.batch; first += most) {
         const Product part = panel.problems(first, most);
-        SumsOperand sums = sums_of(workspace, part, part.m(), to_host);
+        const bool by_gemm = is_plain && !hermitian && suits_gemm(part);
+        SumsOperand sums = sums_of(workspace, part, part.m(), to_host, /*may_tag=*/!by_gemm);
         sums.keeps_accumulators =
             summing.keeps_accumulators && !is_plain;  // a plain sum is its own
         sums.upper = hermitian && i == j;
@@ -166,7 +192,11 @@ void inner_products(Workspace &workspace, const Product &call, Summing summing) 
         }
         workspace.table.clear();
         Sums launcher(workspace, part, sums);
-        is_plain ? launcher.launch_plain() : launcher.launch_binned();
+        if (!is_plain) {
+          launcher.launch_binned();
+        } else if (!by_gemm || !launcher.launch_gemm()) {
+          launcher.launch_plain();
+        }
         if (to_host) workspace.results.collect(workspace.queue);
       }
     }

@@ -72,7 +72,8 @@ std::optional<ProductTiling> with_warps(const WarpLayout &warps, const ProductSh
   const int least_log2 = floor_log2(4 * block_warps / (warps.warps_down * warps.warps_across));
   const int64_t each_block =
       ceil_div(shape.n, ceil_div(room.multiprocessors, grid.tiles * shape.batch));
-  const int most_log2 = std::clamp(floor_log2(each_block / stage_count + 1), least_log2, 9);
+  const int most_log2 =
+      std::clamp(floor_log2(each_block / stage_count + 1), least_log2, model::most_elements_log2);
   for (int log2 = most_log2; log2 >= least_log2; --log2) {
     const StageLayout stage{warps.rows(), pitch_for_fragments(1 << log2, shape.x_bytes),
                             warps.columns(), pitch_for_fragments(1 << log2, shape.y_bytes)};
@@ -93,18 +94,16 @@ std::optional<ProductTiling> with_warps(const WarpLayout &warps, const ProductSh
 double cycles_of_stage(const ProductTiling &tiling, const ProductShape &shape) {
   const double elements = 1 << tiling.elements_log2, tiles = tiling.grid.tiles;
   const auto bytes_of = [&](int64_t rows, int64_t all, int size) {
-    return static_cast<double>(all) / static_cast<double>(ceil_div(all, rows)) *
-           (elements * size + model::row_overhead_bytes);
+    return static_cast<double>(all) / static_cast<double>(ceil_div(all, rows)) * elements * size;
   };
   const double from_l2 = bytes_of(tiling.grid.rows, shape.m, shape.x_bytes) +
                          bytes_of(tiling.grid.columns, shape.k, shape.y_bytes);
   const double from_dram = (bytes_of(shape.m, shape.m, shape.x_bytes) +
                             (shape.upper ? 0 : bytes_of(shape.k, shape.k, shape.y_bytes))) /
                            tiles;
-  return model::barrier_cycles +
-         overlapped(elements / 4 * cycles_of_step(tiling.warps, shape.parts),
-                    std::max(from_l2 / model::l2_bytes_per_cycle,
-                             from_dram / model::dram_bytes_per_cycle));
+  return model::stage_cycles + overlapped(elements / 4 * cycles_of_step(tiling.warps, shape.parts),
+                                          std::max(from_l2 / model::l2_bytes_per_cycle,
+                                                   from_dram / model::dram_bytes_per_cycle));
 }
 
 // It has no threads if no stage fits.
@@ -174,20 +173,33 @@ ProductTiling tile_binned_products(const ProductShape &shape, const Room &room) 
   ProductTiling tiling{};
   tiling.grid = grid_of(shape, rows, columns);
   tiling.tile_bytes = entries * sum_bytes;
-  for (int slices_log2 = floor_log2(block_threads / entries);; --slices_log2) {
-    tiling.elements_log2 = floor_log2(tuned::binned_run) + slices_log2;
+  // The blocks on a multiprocessor. The room is that of each of two, beside their lists of rows.
+  const auto held_by_threads = [&] { return int64_t{2} * block_threads / tiling.threads; };
+  const auto held_by_memory = [&] {
+    constexpr int64_t other_bytes = most_staged_rows * sizeof(char *) + 1024;
+    return 2 * (room.shared_bytes + other_bytes) / (tiling.shared_bytes + other_bytes);
+  };
+  // A short stage first gives a thread fewer runs, and then gives an entry fewer threads.
+  const int most_slices_log2 = floor_log2(block_threads / entries);
+  const int64_t runs_of_block =
+      ceil_div(shape.n / tuned::binned_run + 1,
+               ceil_div(2 * room.multiprocessors, tiling.grid.tiles * shape.batch));
+  const int most_runs_log2 =
+      std::clamp(floor_log2(runs_of_block / stage_count + 1), most_slices_log2,
+                 most_slices_log2 + floor_log2(tuned::binned_runs_in_stage));
+  for (int runs_log2 = most_runs_log2;; --runs_log2) {
+    tiling.elements_log2 = floor_log2(tuned::binned_run) + runs_log2;
     const auto pitch = [&](int size) {
       return static_cast<int>((size << tiling.elements_log2) + padding);
     };
     tiling.stage = {rows, pitch(shape.x_bytes), columns, pitch(shape.y_bytes)};
-    tiling.threads = static_cast<int>(round_up(entries << slices_log2, warp_threads));
+    tiling.threads =
+        static_cast<int>(round_up(entries << std::min(runs_log2, most_slices_log2), warp_threads));
     tiling.shared_bytes = std::max(int64_t{stage_count} * tiling.stage.bytes(),
                                    tiling.threads * round_up(sum_bytes, 16));
-    if (tiling.shared_bytes <= room.shared_bytes || slices_log2 == 0) break;
+    if (held_by_memory() >= held_by_threads() || runs_log2 == 0) break;
   }
-  const int64_t resident = std::min<int64_t>(2 * block_threads / tiling.threads,
-                                             2 * room.shared_bytes / tiling.shared_bytes);
-  split(tiling, shape, room, resident * room.multiprocessors);
+  split(tiling, shape, room, std::min(held_by_threads(), held_by_memory()) * room.multiprocessors);
   return tiling;
 }
 

@@ -1,5 +1,6 @@
 // Launches Y = alpha X A + beta Y.
 #include <backends/cuda/blas/blocks.hpp>
+#include <backends/cuda/blas/gemm.hpp>
 #include <backends/cuda/blas/packing.hpp>
 #include <backends/cuda/blas/tiling.hpp>
 #include <runtime/floating_point.hpp>
@@ -12,6 +13,8 @@ namespace {
 using namespace detail;
 using std::int64_t;
 namespace tuned = tuning::blocks;
+
+bool suits_gemm(const Update &call) { return !call.in_place && can_use_gemm(call); }
 
 class Updates {
  public:
@@ -35,15 +38,17 @@ class Updates {
   }
 
  private:
-  enum class Kind { direct, staged, ordered };
+  enum class Kind { direct, staged, ordered };  // cuBLAS takes the staged updates that it can
 
   static Kind kind_for(const Update &call, bool in_order) {
     if (in_order || call.m() == 0) return Kind::ordered;
     if (call.x.storage != call.y.storage) return Kind::staged;
-    if (call.k() <= tuned::few_columns) return Kind::direct;
-    return call.k() <= tuned::most_direct_side && call.m() <= tuned::most_direct_depth
-               ? Kind::direct
-               : Kind::staged;
+    // The staged kernel's tiles are wider, so it can do more of a rotation without spare memory.
+    if (call.in_place && call.k() > tuned::most_direct_side) return Kind::staged;
+    if (call.m() * call.x.bytes() <= tuned::most_direct_row_bytes ||
+        call.k() <= tuned::most_columns_before_gemm)
+      return Kind::direct;
+    return call.k() > tuned::most_narrow_columns || suits_gemm(call) ? Kind::staged : Kind::direct;
   }
 
   [[nodiscard]] int64_t widest_tile() const {
@@ -136,6 +141,12 @@ class Updates {
     // The copies to shared memory cannot read a launch's parameters.
     auto &table = workspace_.table.send(from_host_ ? 0 : block_table_words);
     const FactorsOperand &a = launch.a = as_sent(launch.a, table);
+    if (suits_gemm(call)) {
+      Update on_device = call;
+      on_device.matrix = {const_cast<std::uint64_t *>(a.entries.data + a.entries.offset),
+                          call.matrix.words, a.column_step, 0};
+      if (update_by_gemm(workspace_, on_device)) return;
+    }
     const std::uint64_t steps = (a.column_step | a.batch_step) * call.parts() * 8;
     launch.a_word_log2 = __builtin_ctzll(
         reinterpret_cast<std::uintptr_t>(a.entries.data + a.entries.offset) | steps | 16);

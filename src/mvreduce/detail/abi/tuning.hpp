@@ -197,10 +197,19 @@ inline constexpr int few_columns = 4, few_threads = 128;
 // Over more chunks than this a block's warps drift apart, and DRAM is 5% faster if a barrier makes
 // them load together.
 inline constexpr int most_chunks_without_barrier = 4;
-// Larger blocks than this go through shared memory: see blas/kernels/launches.hpp.
-inline constexpr int most_direct_side = 32, most_direct_depth = 64;
-// The terms that a thread gives a binned sum at once.
-inline constexpr int binned_run = 8;
+// A direct kernel has tiles of up to this side: see blas/kernels/launches.hpp. It takes an update
+// whose rows of X have up to these bytes, or that has few vectors y. cuBLAS wins from fewer y on.
+inline constexpr int most_direct_side = 32, most_direct_row_bytes = 1024;
+inline constexpr int most_narrow_columns = 16, most_columns_before_gemm = 8;
+// Inner products of longer vectors than this are bound by DRAM, and their launches do not count.
+// The direct kernel then keeps up only with a small tile, a nearly full one, or very few vectors y,
+// which it reads again for each tile.
+inline constexpr Size most_short_bytes = 2 << 20;
+inline constexpr Size small_side = 16, least_full_side = 25, most_reread_columns = 4;
+// On long vectors the staged kernel is ahead of cuBLAS up to this side and this many sums.
+inline constexpr Size most_side_before_gemm = 80, most_sums_before_gemm = 4096;
+// The terms that a thread gives a binned sum at once, and the most such runs it takes from a stage.
+inline constexpr int binned_run = 8, binned_runs_in_stage = 8;
 // The threads in a block of a staged or ordered update, and the elements that each of them copies.
 inline constexpr int update_threads = 128, copied_elements = 8;
 // The vectors of X whose sums a thread of the Gram-Schmidt step holds.
@@ -212,14 +221,17 @@ inline constexpr int gram_schmidt_vectors = 8;
 // multiprocessor, and those of a square of sums and of loading an operand are for real numbers.
 namespace tiles {
 
-inline constexpr double square_cycles = 2, fragment_cycles = 1, barrier_cycles = 100;
-inline constexpr double l2_bytes_per_cycle = 24, dram_bytes_per_cycle = 13;
-// Each row of a stage costs as much as this many more bytes would.
-inline constexpr double row_overhead_bytes = 16;
+// They are fitted to the times of 22 shapes in all their likely tilings.
+inline constexpr double square_cycles = 1.7, fragment_cycles = 1;
+// A stage's barrier, and starting its copies.
+inline constexpr double stage_cycles = 900;
+inline constexpr double l2_bytes_per_cycle = 27, dram_bytes_per_cycle = 21;
 // Of the shorter of arithmetic and copying, this much is not hidden behind the longer.
-inline constexpr double exposed_share = 0.25;
+inline constexpr double exposed_share = 0.5;
 // A block takes as long as this many stages to start and to write its sums.
-inline constexpr Size stages_of_overhead = 3, most_waves = 4;
+inline constexpr Size stages_of_overhead = 2, most_waves = 4;
+// The most elements in a stage of inner products.
+inline constexpr int most_elements_log2 = 9;
 // With shorter rows in a stage, the Gram-Schmidt step is quicker as two passes.
 inline constexpr int least_row_bytes = 64;
 // The threads on each multiprocessor that merge partial sums.
@@ -281,8 +293,10 @@ inline constexpr Size tile_side = 16, most_tile_tasks = 128;
 // The block products take stretches of this many real numbers from panels of this many vectors. A
 // panel stays in L2, and the vectors of a register tile in L1.
 inline constexpr Size stretch = 512, panel_vectors = 64;
-// Against a few y the stretches are longer, and floats are widened in registers.
-inline constexpr Size few_columns = 2, long_stretch = 1024;
+// Against a few y, floats are widened in registers. The stretches are then longer, within these
+// bounds, as far as the vectors still make enough of them for the threads.
+inline constexpr Size few_columns = 2, long_stretch = 1024, longest_stretch = 4096,
+                      enough_stretches = 16;
 // Against up to this many y, this many x at a time are read where they lie, and prefetched so far.
 inline constexpr int most_streamed_columns = 8, streams = 12, prefetched_bytes = 1024;
 // An update in place holds a stretch of all its y, and inner products hold each task's sums.

@@ -1,4 +1,4 @@
-// X^H Y in reproducible mode. A thread has one entry of the tile, and one run of each stage.
+// X^H Y in reproducible mode. A thread has one entry of the tile, and a few runs of each stage.
 #include <backends/cuda/blas/kernels/partial_sums.cuh>
 
 namespace mvr::cuda {
@@ -14,7 +14,9 @@ __global__ void __launch_bounds__(block_threads, 2)
   const ProductStages<X, Y> stages(launch, table);
   const StageLayout &layout = launch.stage;
   const int t = static_cast<int>(threadIdx.x), entries = launch.grid.rows * launch.grid.columns;
-  const int slices = (1 << launch.elements_log2) / run, element = t / entries * run;
+  const int runs = (1 << launch.elements_log2) / run;
+  const int slices = min(runs, 1 << (31 - __clz(static_cast<int>(blockDim.x) / entries)));
+  const int element = t / entries * run;
   const int x_at = t % launch.grid.rows * layout.x_pitch + element * int{sizeof(X)};
   const int y_at = layout.x_bytes() + t % entries / launch.grid.rows * layout.other_pitch +
                    element * int{sizeof(Y)};
@@ -23,15 +25,18 @@ __global__ void __launch_bounds__(block_threads, 2)
   stages.each([&](const char *stage, int /*i*/, const auto &refill) {
     refill();
     if (t >= slices * entries) return;
-    const auto x = staged<Operands<X, run>>(stage + x_at);
-    const auto y = staged<Operands<Y, run>>(stage + y_at);
-    std::conditional_t<std::is_class_v<Y>, reducers::ComplexSum<reducers::Run<run>>,
-                       reducers::Run<run>>
-        terms;
+#pragma unroll 1
+    for (int first = 0; first < runs * run; first += slices * run) {
+      const auto x = staged<Operands<X, run>>(stage + x_at + first * sizeof(X));
+      const auto y = staged<Operands<Y, run>>(stage + y_at + first * sizeof(Y));
+      std::conditional_t<std::is_class_v<Y>, reducers::ComplexSum<reducers::Run<run>>,
+                         reducers::Run<run>>
+          terms;
 #pragma unroll
-    for (int e = 0; e < run; ++e)
-      reducers::put(terms, e, math::multiply(math::conjugate(number(x.at[e])), number(y.at[e])));
-    sum.merge(terms);
+      for (int e = 0; e < run; ++e)
+        reducers::put(terms, e, math::multiply(math::conjugate(number(x.at[e])), number(y.at[e])));
+      sum.merge(terms);
+    }
   });
   merge_slices(sum, slices, entries, dynamic_shared_memory());
   if (t < entries) stages.template partials<Sum>()[t] = sum;

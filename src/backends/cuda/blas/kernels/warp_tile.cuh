@@ -61,7 +61,7 @@ struct WarpTile {
   template <int Down>
   __device__ __forceinline__ void add_column(int j, const math::Z (&a)[Down], math::Z b) {
 #pragma unroll
-    for (int i = 0; i < Down; ++i) multiply_add(sums[i][j][0], sums[i][j][1], a[i], b);
+    for (int i = 0; i < Down; ++i) multiply_add_at_once(sums[i][j][0], sums[i][j][1], a[i], b);
   }
 
   // Two real squares go as one complex square, since that instruction has twice the rate.

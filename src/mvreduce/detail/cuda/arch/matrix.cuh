@@ -1,7 +1,7 @@
 // The double-precision matrix instructions, as one step: C (8 x 8) += A (8 x 4) B (4 x 8).
 //
-// A warp is 8 quads of 4 lanes. Lane i of quad q holds A[q][i], B[i][q], C[q][2 i] and C[q][2 i +
-// 1].
+// A warp is 8 quads of 4 lanes. Lane i of quad q holds A[q][i] and B[i][q], and of C the entries
+// C[q][2 i] and C[q][2 i + 1].
 #pragma once
 
 #include <mvreduce/detail/abi/cuda.hpp>
@@ -48,16 +48,21 @@ __device__ __forceinline__ void multiply_add(math::Z &c0, math::Z &c1, math::Z a
 #endif
 }
 
-// With a complex B too, it is one real product of 16 x 8 by 8 x 8.
 __device__ __forceinline__ void multiply_add(math::Z &c0, math::Z &c1, math::Z a, math::Z b) {
+  multiply_add(c0, c1, a, b.re);
+  multiply_add(c0, c1, math::times_i(a), b.im);
+}
+
+// The same as one real product of 16 x 8 by 8 x 8, which holds more registers at a time.
+__device__ __forceinline__ void multiply_add_at_once(math::Z &c0, math::Z &c1, math::Z a,
+                                                     math::Z b) {
 #if __CUDA_ARCH__ >= 900
   asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %4}, "
       "{%7, %8}, {%0, %1, %2, %3};"
       : "+d"(c0.re), "+d"(c1.re), "+d"(c0.im), "+d"(c1.im)
       : "d"(a.re), "d"(a.im), "d"(-a.im), "d"(b.re), "d"(b.im));
 #else
-  multiply_add(c0, c1, a, b.re);
-  multiply_add(c0, c1, math::times_i(a), b.im);
+  multiply_add(c0, c1, a, b);
 #endif
 }
 
