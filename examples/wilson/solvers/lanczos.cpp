@@ -51,10 +51,11 @@ class Lanczos {
       apply(v_[j], v_[j + 1]);
       project_out(earlier, &h_[j * size_ * sources]);
       orthonormalise(earlier);
-      // If little was left of the block, that is mostly rounding error, which has just been scaled
-      // up.
-      project_out(earlier, std::vector<Z>(size_ * sources).data());
-      orthonormalise(earlier);
+      // Where little is left of a vector, that is mostly rounding error, and need not be
+      // orthogonal.
+      do {
+        project_out(earlier, std::vector<Z>(size_ * sources).data());
+      } while (orthonormalise(earlier) < 0.25);
     }
     return fields_ - known_;
   }
@@ -102,7 +103,9 @@ class Lanczos {
   }
 
   // Within that block. Each vector takes two passes of Gram-Schmidt against those before it.
-  void orthonormalise(int first) const {
+  // Returns the least squared norm that they leave.
+  double orthonormalise(int first) {
+    double least = HUGE_VAL;
     for (int i = 0; i < sources; ++i) {
       const auto earlier = v_.vectors(first, i), next = v_.vectors(first + i, 1);
       Z once[sources], twice[sources];
@@ -110,7 +113,9 @@ class Lanczos {
       mvr::gram_schmidt(context_, earlier, {once, sources}, next, {twice, sources});
       mvr::gram_schmidt(context_, earlier, {twice, sources}, next, {once, sources});
       mvr::scale(context_, 1 / std::sqrt(once[i].real()), next);
+      least = std::min(least, once[i].real());
     }
+    return least;
   }
 
   const Operator<double> &m_;
