@@ -161,8 +161,8 @@ def test_the_libraries_export_their_interface_alone(project, installed):
                 name = name.replace("mvrlib_", "mvr_")
                 assert f" {name}(" in declared.replace("*", " ") or "block_axpy" in name
             else:
-                seam = r"mvr::(detail::(run|set_|refuse_next_call)"
-                seam += r"|cpu::(accumulate|extreme_of|gather|scatter))"
+                seam = r"mvr::(detail::(run|set_|selected|refuse_next_call)"
+                seam += r"|cpu::(accumulate|extreme_of|gather|scatter|(add|load|store)_site))"
                 assert re.match(rf"{seam}|.* for mvr::Error$", name), name
 
 
