@@ -47,6 +47,14 @@ def test_the_readme_example(project, tmp_path):
     assert project.succeed(tmp_path / "main") == "(70,-8)\n"
 
 
+def test_the_example_of_the_block_forms(project, tmp_path):
+    page = project.root / "docs/blocks.md"
+    (tmp_path / "main.cpp").write_text(blocks(page, "cpp")[0])
+    include = f"-I{project.build}/generated"
+    project.succeed(*project.cxx, include, "main.cpp", *project.link, "-o", "main", cwd=tmp_path)
+    assert project.succeed(tmp_path / "main") == blocks(page, "text")[0]
+
+
 def test_the_lattice_recipes(project, tmp_path):
     page = project.root / "docs/recipes.md"
     (tmp_path / "recipes.py").write_text(blocks(page, "python")[0])
