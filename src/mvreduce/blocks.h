@@ -10,6 +10,7 @@ extern "C" {
 
 /* The type of a block's elements, which is named as its variant is. */
 typedef enum mvr_storage {
+  MVR_STORAGE_NONE = 0, /* which every call refuses */
   MVR_STORAGE_S = 1,
   MVR_STORAGE_D = 2,
   MVR_STORAGE_C = 3,

@@ -16,14 +16,16 @@ constexpr mvr_storage storage_of() {
   if constexpr (is_stored_as<Element, mvr_h>) return MVR_STORAGE_H;
   if constexpr (is_stored_as<Element, mvr_bf>) return MVR_STORAGE_BF;
   if constexpr (is_stored_as<Element, mvr_ch>) return MVR_STORAGE_CH;
-  return {};
+  return MVR_STORAGE_NONE;
 }
 
 // The vectors of the first problem, and the step to those of the next.
 template <bool Written>
 struct BlockOf {
   template <class T>
-  using IfSuits = std::enable_if_t<storage_of<T>() != 0 && !(Written && std::is_const_v<T>), int>;
+  using IfSuits =
+      std::enable_if_t<storage_of<T>() != MVR_STORAGE_NONE && !(Written && std::is_const_v<T>),
+                       int>;
 
   template <class T, IfSuits<T> = 0>
   BlockOf(const Vectors<T> &x, std::int64_t batch_stride = 0)

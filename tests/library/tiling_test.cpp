@@ -53,7 +53,7 @@ TEST(Tiling, EachSumIsInOneTileAndEachTileFits) {
       }
       int64_t wrong = 0;
       for (int64_t at = 0; at < shape.m * shape.k; ++at)
-        wrong += covers[at] != 1 && !(shape.upper && at % shape.m > at / shape.m) ? 1 : 0;
+        wrong += covers[at] != 1 && (!shape.upper || at % shape.m <= at / shape.m) ? 1 : 0;
       EXPECT_EQ(wrong, 0);
     }
   });

@@ -11,7 +11,8 @@ Field<double> solve_gcr(const Operator<double> &m, const Field<double> &b, const
   const Field<double> x = m.field(), r = m.field();
   // The directions p and their images q = M p.
   const Basis p(m, depth), q(m, depth);
-  const auto overlaps = m.machine.array<Z>(sources * depth), alpha = m.machine.array<Z>(sources);
+  const auto overlaps = m.machine.array<Z>(std::size_t{sources} * depth),
+             alpha = m.machine.array<Z>(sources);
   const auto scale = m.machine.array<double>(sources);
 
   // Each source is one problem of a batch. These are the first source's vectors, and those of the

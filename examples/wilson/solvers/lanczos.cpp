@@ -37,7 +37,7 @@ class Lanczos {
       : m_(m),
         kept_(kept),
         fields_(fields),
-        size_(fields * sources),
+        size_(int64_t{fields} * sources),
         v_(m, fields + 1),
         h_(size_ * size_) {
     mvr::copy(context_, start, v_[0]);

@@ -52,7 +52,7 @@ class Pairs {
     const bool stages_y = call_.n > 0 && backend_.needs_staging(y().name, call_.y, call_.k);
     const bool has_kernel = functor_.has_block_kernels && !stages_x && !stages_y;
     // With binned sums, a single column is quicker as a batched call.
-    if (has_kernel && functor_.is_inner_product && !(context_.reproducible && call_.k == 1))
+    if (has_kernel && functor_.is_inner_product && (!context_.reproducible || call_.k != 1))
       return run_inner_products(accumulators);
     if (has_kernel && !context_.reproducible && accumulators == nullptr)
       return backend_.all_pairs(functor_, call_);

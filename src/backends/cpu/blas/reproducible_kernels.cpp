@@ -12,7 +12,7 @@ namespace {
 using std::int64_t;
 
 template <class Number>
-constexpr int parts_of = sizeof(Number) / sizeof(double);
+constexpr int parts_of = std::is_class_v<Number> ? 2 : 1;
 
 template <class Number>
 MVR_VECTORISED void add_products(Stretches x, Stretches y, int length, void *sums, int64_t ld) {

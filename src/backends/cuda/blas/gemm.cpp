@@ -31,17 +31,18 @@ class Library {
  public:
   [[nodiscard]] bool is_whole() const { return is_whole_; }
 
-#define FOUND(name, symbol) \
-  decltype(&(symbol)) name = reinterpret_cast<decltype(&(symbol))>(find(#symbol))
-  FOUND(create, cublasLtCreate);
-  FOUND(describe, cublasLtMatmulDescInit_internal);
-  FOUND(set_attribute, cublasLtMatmulDescSetAttribute);
-  FOUND(lay_out, cublasLtMatrixLayoutInit_internal);
-  FOUND(start_preferences, cublasLtMatmulPreferenceInit_internal);
-  FOUND(prefer, cublasLtMatmulPreferenceSetAttribute);
-  FOUND(choose, cublasLtMatmulAlgoGetHeuristic);
-  FOUND(multiply, cublasLtMatmul);
-  FOUND(status_string, cublasLtGetStatusString);
+#define FOUND(symbol) reinterpret_cast<decltype(&(symbol))>(find(#symbol))
+  decltype(&cublasLtCreate) create = FOUND(cublasLtCreate);
+  decltype(&cublasLtMatmulDescInit_internal) describe = FOUND(cublasLtMatmulDescInit_internal);
+  decltype(&cublasLtMatmulDescSetAttribute) set_attribute = FOUND(cublasLtMatmulDescSetAttribute);
+  decltype(&cublasLtMatrixLayoutInit_internal) lay_out = FOUND(cublasLtMatrixLayoutInit_internal);
+  decltype(&cublasLtMatmulPreferenceInit_internal) start_preferences =
+      FOUND(cublasLtMatmulPreferenceInit_internal);
+  decltype(&cublasLtMatmulPreferenceSetAttribute) prefer =
+      FOUND(cublasLtMatmulPreferenceSetAttribute);
+  decltype(&cublasLtMatmulAlgoGetHeuristic) choose = FOUND(cublasLtMatmulAlgoGetHeuristic);
+  decltype(&cublasLtMatmul) multiply = FOUND(cublasLtMatmul);
+  decltype(&cublasLtGetStatusString) status_string = FOUND(cublasLtGetStatusString);
 #undef FOUND
 };
 

@@ -35,7 +35,8 @@ struct PlainNorm {
   // Takes a plain sum of squares if it is in the range where none of them has overflowed, and any
   // that underflowed were too small to count. Otherwise the terms must be added one by one.
   [[nodiscard]] MVR_INLINE bool add_squares(double squares) {
-    if (!(squares > 0x1p-600 && squares < 0x1p900)) return false;
+    const bool is_in_range = squares > 0x1p-600 && squares < 0x1p900;
+    if (!is_in_range) return false;
     middle += squares;  // which rules out `small`, and would be lost in `large`
     return true;
   }

@@ -33,8 +33,8 @@ __global__ void __launch_bounds__(block_threads, 2)
   const int element = t % elements, group = t / elements;
   const int lanes = min(elements, warp_threads), span = max(elements, warp_threads);
 
-  auto *const factors =
-      reinterpret_cast<Aligned<Number> *>(dynamic_shared_memory() + stage_count * layout.bytes());
+  auto *const factors = reinterpret_cast<Aligned<Number> *>(dynamic_shared_memory() +
+                                                            int{stage_count * layout.bytes()});
   for (int i = t; i < m; i += block_threads)
     factors[i].value = factors_of<Number>(step.a, table, stages.tile.problem)[i];
   char *const y_first = first_of(of_problem(launch.y, stages.tile.problem), table, 0);

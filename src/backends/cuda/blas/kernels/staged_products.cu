@@ -26,7 +26,7 @@ __device__ __forceinline__ void write_partials(const WarpTile<Number> &own, cons
 #pragma unroll
     for (int at = 0; at < each; ++at) {
       if (tile_threads < block_threads) {
-        shared[at * block_threads].value = own.sums[at / 2][j][at % 2];
+        shared[int{at * block_threads}].value = own.sums[at / 2][j][at % 2];
       } else if (at < 2 * warps.down) {
         write(j, at, own.sums[at / 2][j][at % 2]);
       }

@@ -13,9 +13,8 @@ __device__ __forceinline__ void scale_factors(char *a, const UpdateLaunch &launc
   for (int at = static_cast<int>(threadIdx.x); at < columns << launch.depth_log2;
        at += tuning::blocks::update_threads) {
     const int i = at & (launch.stage.x_rows - 1);
-    Number &factor = reinterpret_cast<Aligned<Number> *>(a + (at >> launch.depth_log2) *
-                                                                 launch.stage.other_pitch)[i]
-                         .value;
+    const int column = (at >> launch.depth_log2) * launch.stage.other_pitch;
+    Number &factor = reinterpret_cast<Aligned<Number> *>(a + column)[i].value;
     if (i < depth) factor = times(launch.alpha, factor);
   }
   __syncthreads();
@@ -48,8 +47,9 @@ __global__ void __launch_bounds__(tuning::blocks::update_threads, 2)
       char *at = first_of(y, table, min(j, k - 1)) + (first_element + row) * y.inc;
 #pragma unroll
       for (int i = 0; i < most_squares; ++i, at += square_side * y.inc) {
-        body(own.sums[i][c / 2][c % 2], at,
-             c / 2 < warps.across && j < k && first_element + row + i * square_side < launch.n);
+        body(
+            own.sums[i][c / 2][c % 2], at,
+            c / 2 < warps.across && j < k && first_element + row + int{i * square_side} < launch.n);
       }
     }
   };
@@ -61,10 +61,13 @@ __global__ void __launch_bounds__(tuning::blocks::update_threads, 2)
   // The vectors x of a stage are listed one stage before their copies start.
   __shared__ const char *all_starts[stage_count * most_staged_depth + most_staged_columns];
   const char **const x_starts = kept_in_register(all_starts),
-                     **const a_starts = x_starts + stage_count * most_staged_depth;
+                     **const a_starts = x_starts + int{stage_count * most_staged_depth};
+  const auto starts_of_stage = [&](int i) {
+    return x_starts + int{i % stage_count * most_staged_depth};
+  };
   const auto list_x = [&](int i) {
-    list_rows(x_starts + i % stage_count * most_staged_depth, launch.x, table, blockIdx.z,
-              i << launch.depth_log2, layout.x_rows);
+    list_rows(starts_of_stage(i), launch.x, table, blockIdx.z, i << launch.depth_log2,
+              layout.x_rows);
   };
   const int columns = min(layout.other_rows, k - first_j), t = static_cast<int>(threadIdx.x);
   if (t < columns) {
@@ -76,7 +79,7 @@ __global__ void __launch_bounds__(tuning::blocks::update_threads, 2)
   __syncthreads();
   const auto fill = [&](char *to, int i) {
     const int first_i = i << launch.depth_log2, left = m - first_i;
-    Rows{x_starts + i % stage_count * most_staged_depth,
+    Rows{starts_of_stage(i),
          min(layout.x_rows, (left + 3) / 4 * 4),
          left,
          layout.x_pitch,

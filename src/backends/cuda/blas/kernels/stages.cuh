@@ -9,7 +9,7 @@ namespace mvr::cuda {
 // The compiler would otherwise read a special register, which is slow, in each loop that uses this.
 template <class T>
 __device__ __forceinline__ T *kept_in_register(T *shared) {
-  auto address = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  auto address = static_cast<unsigned>(__cvta_generic_to_shared(static_cast<const void *>(shared)));
   make_opaque(address);
   return static_cast<T *>(__cvta_shared_to_generic(address));
 }
@@ -95,7 +95,7 @@ struct Rows {
       const std::int64_t offset =
           Word > Size ? element * Size + at : (element + at / Size) * inc + at % Size;
       int row = static_cast<int>(t >> lanes_log2);
-      char *next = to + row * pitch + at;
+      char *next = to + int{row * pitch} + at;
 #pragma unroll 1
       do {
         const char *from[at_once];
@@ -103,7 +103,7 @@ struct Rows {
         for (int i = 0; i < at_once; ++i)
           from[i] = starts[min(row + i * row_step, rows - 1)] + offset;
 #pragma unroll
-        for (int i = 0; i < at_once; ++i, row += row_step, next += row_step * pitch) {
+        for (int i = 0; i < at_once; ++i, row += row_step, next += int{row_step * pitch}) {
           if (row < rows)
             start_padded_copy<Word>(next, from[i], Whole ? Word : row < existing ? bytes : 0);
         }

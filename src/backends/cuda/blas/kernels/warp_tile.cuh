@@ -17,7 +17,7 @@ __device__ __forceinline__ Operands<T, Squares> loaded(const Fragments &from, in
   Operands<T, Squares> operands;
 #pragma unroll
   for (int i = 0; i < Squares; ++i)
-    operands.at[i] = staged<T>(from.first + step * from.to_step + i * from.to_square);
+    operands.at[i] = staged<T>(from.first + int{step * from.to_step} + int{i * from.to_square});
   return operands;
 }
 
