@@ -18,7 +18,7 @@ libmvreduce = both_libraries(
   shipped_sources,
   shipped_headers,
   dependencies: core_dependencies,
-  cpp_args: functor_cpp_args,
+  cpp_args: [functor_cpp_args, core_cpp_args],
   kwargs: library_options,
 )
 

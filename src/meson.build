@@ -31,6 +31,7 @@ core_sources = files(
   'backends/cpu/staging.cpp',
 )
 core_dependencies = [openmp]
+core_cpp_args = []
 # These are tested without CUDA too.
 policy_sources = files('backends/cuda/blas/tiling.cpp', 'backends/cuda/dispatch/policy.cpp')
 if has_cuda
@@ -65,6 +66,10 @@ if has_cuda
     'backends/cuda/runtime/workspace.cpp',
   )
   core_dependencies += [cuda_runtime, dependency('dl')]
+  # The header must compile, and not only exist: one in a system folder may be another toolkit's.
+  if meson.get_compiler('cpp').check_header('cublasLt.h', dependencies: cuda_runtime)
+    core_cpp_args += '-DMVR_HAS_CUBLAS'
+  endif
 else
   core_sources += files('backends/cuda/absent.cpp')
 endif

@@ -1,6 +1,6 @@
 #include <backends/cuda/blas/gemm.hpp>
 
-#if __has_include(<cublasLt.h>)
+#ifdef MVR_HAS_CUBLAS
 #include <runtime/errors.hpp>
 
 #include <cublasLt.h>

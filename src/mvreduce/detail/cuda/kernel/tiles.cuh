@@ -139,9 +139,9 @@ struct Tile {
 
   // `Size` elements of a site that is too long for registers, from element `first` on.
   template <int Size>
-  [[nodiscard]] __device__ __forceinline__ auto piece(int row, int first) const {
-    return Tile<Tiling<1, Size, Size, Shape::form>>{
-        (pack + std::int64_t{row} * row_step) * (Shape::site / Size) + first / Size, 0, 1, 0};
+  [[nodiscard]] __device__ __forceinline__ Tile<Tiling<1, Size, Size, Shape::form>> piece(
+      int row, int first) const {
+    return {(pack + std::int64_t{row} * row_step) * (Shape::site / Size) + first / Size, 0, 1, 0};
   }
 
   template <class T>
