@@ -65,7 +65,7 @@ void Blocks::sum_stretches(const Product &call, int64_t length, Summing summing,
   const int64_t each = ceil_div(stretches, std::min(room, tuned::most_tile_tasks));
   const int64_t parts = ceil_div(stretches, each), most = std::min(room / parts, call.batch);
   double *const partials = partials_.at_least(most * parts * matrix_words);
-  const int64_t own_doubles = buffer_doubles(length, call.k(), call.parts(), false);
+  const int64_t own_doubles = buffer_doubles(call.k(), false);
   double *const buffers = workers_.at_least(most_workers() * own_doubles);
 
   for (int64_t first = 0; first < call.batch; first += most) {
@@ -140,7 +140,7 @@ void Blocks::update(const Update &given, bool in_order) {
   const Update call = with_scaled_matrix(given);
   const BlockKernels &kernels = kernels_for(call, in_order);
   const int64_t length = stretch_length(call, call.in_place);
-  const int64_t own_doubles = buffer_doubles(length, call.k(), call.parts(), call.in_place);
+  const int64_t own_doubles = buffer_doubles(call.k(), call.in_place);
   double *const buffers = workers_.at_least(most_workers() * own_doubles);
   const int64_t stretches = ceil_div(call.n, length);
   for_each_task_of_worker(call.batch * stretches, bytes_of(call), [&](int64_t task, int worker) {

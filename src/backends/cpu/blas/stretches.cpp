@@ -121,26 +121,28 @@ Panel panel_of_x(const BlockKernels &kernels, const Product &call, double *buffe
           kernels.takes_floats && call.k() <= tuned::few_columns, buffer};
 }
 
+// The most real numbers in a stretch, however long the vectors are.
+int64_t most_reals(int64_t k, bool in_place) {
+  const int64_t fitting = tuned::most_held_reals / y_vectors(k, in_place) / length_granule;
+  return std::clamp<int64_t>(fitting * length_granule, length_granule,
+                             k <= tuned::few_columns ? tuned::longest_stretch : tuned::stretch);
+}
+
 }  // namespace
 
 int64_t stretch_length(const Product &call, bool in_place) {
-  const int64_t k = call.k(), parts = call.parts();
-  const int64_t share = round_up(call.n * parts / tuned::enough_stretches, length_granule);
-  const int64_t fitting = tuned::most_held_reals / y_vectors(k, in_place) / length_granule;
-  const int64_t wanted = k <= tuned::few_columns
-                             ? std::clamp(share, tuned::long_stretch, tuned::longest_stretch)
-                             : tuned::stretch;
-  return std::clamp<int64_t>(fitting * length_granule, length_granule, wanted) / parts;
+  const int64_t share = round_up(call.n * call.parts() / tuned::enough_stretches, length_granule);
+  return std::min(std::max(share, tuned::long_stretch), most_reals(call.k(), in_place)) /
+         call.parts();
 }
 
-int64_t buffer_doubles(int64_t length, int64_t k, int parts, bool in_place) {
-  return (tuned::panel_vectors + y_vectors(k, in_place)) *
-         (round_up(length * parts, length_granule) + gap);
+int64_t buffer_doubles(int64_t k, bool in_place) {
+  return (x_vectors(k) + y_vectors(k, in_place)) * (most_reals(k, in_place) + gap);
 }
 
 void add_products(const BlockKernels &kernels, const Product &call, bool upper, double *buffer) {
   Panel xs = panel_of_x(kernels, call, buffer);
-  Panel ys(call.y, call.n, true, false, buffer + tuned::panel_vectors * (xs.length + gap));
+  Panel ys(call.y, call.n, true, false, buffer + x_vectors(call.k()) * (xs.length + gap));
   const Stretches y = ys.load(0, tuned::panel_vectors);
   const int columns = upper ? tuned::streams : y.count;
   for (int64_t i = 0; i < call.m(); i += x_vectors(call.k())) {
@@ -156,8 +158,7 @@ void add_products(const BlockKernels &kernels, const Product &call, bool upper, 
 
 void update_stretch(const BlockKernels &kernels, const Update &call, double *buffer) {
   Panel xs = panel_of_x(kernels, call, buffer);
-  Panel ys(call.y, call.n, !call.in_place, false,
-           buffer + tuned::panel_vectors * (xs.length + gap));
+  Panel ys(call.y, call.n, !call.in_place, false, buffer + x_vectors(call.k()) * (xs.length + gap));
   const bool overwrites = call.beta == math::Z{0, 0}, scales = call.beta != math::Z{1, 0};
   const int64_t most = y_vectors(call.k(), call.in_place);
   for (int64_t first = 0; first < call.k(); first += most) {

@@ -9,8 +9,9 @@ namespace mvr::cpu {
 
 // The elements in a stretch of this call.
 std::int64_t stretch_length(const detail::Product &call, bool in_place);
-// The doubles of buffer that a thread needs for stretches of that length, with k vectors y.
-std::int64_t buffer_doubles(std::int64_t length, std::int64_t k, int parts, bool in_place);
+// The doubles of buffer that a thread needs with k vectors y. They suffice for any n, so that
+// a longer call does not allocate again.
+std::int64_t buffer_doubles(std::int64_t k, bool in_place);
 
 // Each call is one stretch of one problem.
 
