@@ -37,7 +37,11 @@ void stand_in_as(const void *p, const void *links, void *ap, int64_t bytes) {
 class CpuMachine final : public Machine {
  public:
   [[nodiscard]] std::string name() const override {
-    return "CPU, " + std::to_string(omp_get_max_threads()) + " threads";
+    std::string text = "CPU, " + std::to_string(omp_get_max_threads()) + " threads";
+#ifdef BENCH_HAS_OPENBLAS
+    text += std::string(", OpenBLAS's kernels for ") + openblas_kernels();
+#endif
+    return text;
   }
   [[nodiscard]] bool is_gpu() const override { return false; }
   [[nodiscard]] const mvr::Context &context() const override { return context_; }

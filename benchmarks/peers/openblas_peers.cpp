@@ -92,6 +92,8 @@ std::vector<BlockContender> block_peers_of(const BlockOperands &sample) {
 
 }  // namespace
 
+const char *openblas_kernels() { return openblas_get_corename(); }
+
 std::vector<BlockContender> openblas_block_peers(char variant, const BlockOperands &sample) {
   use_threads(omp_get_max_threads());
   const auto peers = variant == 's'   ? block_peers_of<float, cblas_sgemm, cblas_sgemv>

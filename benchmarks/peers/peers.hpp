@@ -12,6 +12,9 @@ namespace bench {
 // A loop of calls over more vectors than this never beats a batched call.
 inline constexpr std::int64_t most_looped_vectors = 512;
 
+// The processor whose kernels OpenBLAS uses. On one that it does not know, it takes very old ones.
+const char *openblas_kernels();
+
 std::vector<Contender> openblas_peers(const Row &row, const Operands &sample);
 std::vector<Contender> cublas_peers(cublasContext *handle, const Row &row, const Operands &sample,
                                     bool to_host);
