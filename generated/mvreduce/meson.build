@@ -1,7 +1,7 @@
 # This folder exists so that the build's copy of it answers to #include <mvreduce/mvreduce.h>.
 generate_shipped = [
   mvreduce_gen,
-  ['--shipped', '--umbrella', 'mvreduce', '--tests', '--bench'],
+  ['--shipped', '--umbrella', 'mvreduce', '--fortran', '--tests', '--bench'],
   '--functors=' + ','.join(selected_functors),
   '--variants=' + ','.join(selected_variants),
 ]
@@ -9,7 +9,8 @@ outputs = run_command(generate_shipped, '--list-outputs', check: true).stdout().
 
 install_folders = []
 foreach output : outputs
-  is_interface = output.endswith('.h') or (output.endswith('.hpp') and not output.endswith('_functors.hpp'))
+  is_interface = output == 'mvreduce.f90' or output.endswith('.h')
+  is_interface = is_interface or (output.endswith('.hpp') and not output.endswith('_functors.hpp'))
   install_folders += is_interface ? get_option('includedir') / 'mvreduce' : false
 endforeach
 
@@ -30,7 +31,7 @@ foreach i : range(outputs.length())
     shipped_bench_rows += shipped[i]
   elif outputs[i].endswith('.cpp') or outputs[i].endswith('.cu')
     shipped_sources += shipped[i]
-  elif not outputs[i].endswith('.py')
+  elif outputs[i].endswith('.h') or outputs[i].endswith('.hpp')
     shipped_headers += shipped[i]
   endif
 endforeach

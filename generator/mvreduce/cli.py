@@ -49,6 +49,7 @@ def _parser() -> argparse.ArgumentParser:
         action="store_true",
         help="also write the library's sources, so that DIR needs no installed mvreduce",
     )
+    add("--fortran", action="store_true", help="also write Fortran modules, and NAME.f90")
     add("--tests", action="store_true", help="also write pytest files that check against NumPy")
     add("--bench", action="store_true", help="also write rows for the benchmark")
     add("--reference", metavar="NAME", help="also write the functors' reference, in Markdown")
@@ -60,7 +61,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _options(arguments: argparse.Namespace) -> frozenset[str]:
-    options = {"cuda": not arguments.no_cuda, "tests": arguments.tests, "bench": arguments.bench}
+    options = {"cuda": not arguments.no_cuda, "fortran": arguments.fortran}
+    options |= {"tests": arguments.tests, "bench": arguments.bench}
     return frozenset(name for name, wanted in options.items() if wanted)
 
 
@@ -74,7 +76,7 @@ def _output_names(arguments: argparse.Namespace) -> Iterator[str]:
         yield from outputs.of_functor_file(stem, _options(arguments)).values()
         yield from (outputs.of_users_template(stem, file) for file in arguments.template)
     if arguments.umbrella:
-        yield from outputs.of_umbrella(arguments.umbrella).values()
+        yield from outputs.of_umbrella(arguments.umbrella, _options(arguments)).values()
     if arguments.standalone:
         yield from sources.library(cuda=not arguments.no_cuda)
     if arguments.reference:
@@ -111,8 +113,7 @@ def _generate(arguments: argparse.Namespace) -> dict[Path, str]:
         for template in arguments.template:
             add(renderer.users(template, unit), template)
     if arguments.umbrella:
-        for suffix, name in outputs.of_umbrella(arguments.umbrella).items():
-            add({name: renderer.whole_file("umbrella.h.j2", units, suffix=suffix)}, "--umbrella")
+        add(renderer.umbrella(arguments.umbrella, units), "--umbrella")
     if arguments.standalone:
         add(sources.library(cuda=not arguments.no_cuda), "--standalone")
     if arguments.reference:

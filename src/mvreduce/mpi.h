@@ -12,6 +12,8 @@ extern "C" {
  * rank gets the results for the whole. All ranks make this call and then the same reductions, with
  * the same count and mode. The communicator is duplicated; MPI_COMM_NULL ends its use. */
 MVR_API mvr_status mvr_mpi_set_communicator(mvr_context *context, MPI_Comm communicator);
+/* The same, for a Fortran handle: the integer of `use mpi`, or comm%mpi_val with mpi_f08. */
+MVR_API mvr_status mvr_mpi_set_fortran_communicator(mvr_context *context, int communicator);
 
 /* States the sum of the lower ranks' n for the calls to come, on all ranks or none. A functor that
  * uses index() must otherwise ask for it, in a second collective. -1 takes the statement back. */

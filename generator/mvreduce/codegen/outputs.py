@@ -12,6 +12,7 @@ _OF_A_FUNCTOR_FILE = (
     ("functors.hpp.j2", "mvr_{}_functors.hpp", None),
     ("cpu.cpp.j2", "mvr_{}.cpp", None),
     ("cuda.cu.j2", "mvr_{}_cuda.cu", "cuda"),
+    ("fortran.f90.j2", "mvr_{}.f90", "fortran"),
     ("test.py.j2", "test_mvr_{}.py", "tests"),
     ("bench.cpp.j2", "mvr_{}_bench.cpp", "bench"),
 )
@@ -19,7 +20,7 @@ OPTIONS = frozenset(option for _, _, option in _OF_A_FUNCTOR_FILE if option)
 
 
 def of_functor_file(stem: str, options: Collection[str]) -> dict[str, str]:
-    """The file that each template gives. `options` has those of cuda, tests and bench in force."""
+    """The file that each template gives. `options` has those of OPTIONS that are in force."""
     return {
         # Python takes a dot in the name of a module for the end of a package's.
         template: pattern.format(stem.replace(".", "_") if option == "tests" else stem)
@@ -35,6 +36,7 @@ def of_users_template(stem: str, template: Path) -> str:
     return f"mvr_{stem}_{name}"
 
 
-def of_umbrella(name: str) -> dict[str, str]:
-    """The umbrella header for each suffix."""
-    return {suffix: f"{name}.{suffix}" for suffix in ("h", "hpp")}
+def of_umbrella(name: str, options: Collection[str]) -> dict[str, str]:
+    """The umbrella file for each suffix."""
+    suffixes = ("h", "hpp", "f90") if "fortran" in options else ("h", "hpp")
+    return {suffix: f"{name}.{suffix}" for suffix in suffixes}

@@ -10,7 +10,8 @@ from pathlib import Path
 import jinja2
 
 from ..ir.errors import FunctorError, Location, warn
-from . import outputs, text, vocabulary
+from . import fortran, outputs, text, vocabulary
+from .c_pointers import taking_c_complex
 from .instance import Instance
 from .units import Unit
 
@@ -21,7 +22,7 @@ class Renderer:
     ) -> None:
         """A template is taken from the first of the folders `replacing` that has it, or `shipped`.
 
-        `options` names those of cuda, tests and bench that are wanted.
+        `options` names those of cuda, fortran, tests and bench that are wanted.
         """
         self._folders = (*replacing, shipped)
         self._options = options
@@ -34,8 +35,17 @@ class Renderer:
         source = os.path.relpath(unit.file.path.resolve(), folder.resolve())
         names = outputs.of_functor_file(unit.stem, self._options)
         return {
-            name: self.whole_file(template, [unit], unit=unit, source=source)
+            name: self.whole_file(template, [unit], unit=unit, source=source, umbrella="")
             for template, name in names.items()
+        }
+
+    def umbrella(self, name: str, units: Sequence[Unit]) -> dict[str, str]:
+        """The files that declare all that the units and the library have."""
+        return {
+            file: self.whole_file("fortran.f90.j2", units, umbrella=Path(name).name)
+            if suffix == "f90"
+            else self.whole_file("umbrella.h.j2", units, suffix=suffix)
+            for suffix, file in outputs.of_umbrella(name, self._options).items()
         }
 
     def whole_file(self, template: str, units: Sequence[Unit], **values: object) -> str:
@@ -93,13 +103,17 @@ class Renderer:
             )
             environment.filters |= {
                 "comment": text.comment,
+                "fortran_comment": text.fortran_comment,
+                "fortran_module": fortran.module_name,
                 "markdown": text.markdown,
                 "repr": repr,
+                "taking_c_complex": taking_c_complex,
             }
             environment.globals |= {
                 "version": self._version,
                 "cuda": "cuda" in self._options,
                 "expand": lambda template, functor: self._expand(folders, template, functor)[:-1],
+                "fortran_interfaces": fortran.interfaces,
                 "vocabulary": vocabulary.expansions,
             }
             self._environments[folders] = environment

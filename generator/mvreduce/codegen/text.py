@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 
 
 def _printable(text: str) -> list[str]:
@@ -16,6 +17,18 @@ def comment(text: str) -> str:
     if len(lines) == 1:
         return f"/* {lines[0]} */"
     return "\n".join(["/*", *(f" * {line}".rstrip() for line in lines), " */"])
+
+
+def fortran_comment(text: str) -> str:
+    """Lines that are no directive, and short enough even if each character takes four bytes."""
+    lines = (piece for line in _printable(text) for piece in _wrapped(line))
+    return "\n".join(f"! {line}".rstrip() for line in lines)
+
+
+def _wrapped(line: str) -> list[str]:
+    pieces = textwrap.wrap(line, 100 if line.isascii() else 30) or [""]
+    # A compiler may run the C preprocessor first, which joins lines and has comments of its own.
+    return [re.sub(r"(?<=/)(?=\*)|(?<=\?\?)(?=/)", " ", p) + "." * p.endswith("\\") for p in pieces]
 
 
 def markdown(text: str) -> str:
