@@ -28,6 +28,9 @@ cuda_runtime = []
 architectures = []
 if has_cuda
   cuda_runtime = [dependency('cuda')]
+  nvcc = find_program(meson.get_compiler('cuda').cmd_array()[-1]).full_path()
+  nvcc = run_command('realpath', nvcc, check: true).stdout().strip()
+  cuda_home = import('fs').parent(import('fs').parent(nvcc))
   architectures = get_option('gpu_architectures')
   smi = find_program('nvidia-smi', required: false)
   if architectures.length() == 0 and smi.found()
@@ -45,7 +48,8 @@ if has_cuda
 else
   back_ends = 'CPU only: nvcc was not found, or -Dcuda=disabled'
 endif
-summary({'back ends': back_ends, 'MPI': mpi.found()}, bool_yn: true)
+subdir('src/backends/nccl')
+summary({'back ends': back_ends, 'MPI': mpi.found(), 'NCCL': nccl.found()}, bool_yn: true)
 
 # The generator is a compiler, and this is its command line. The target adds FILE... -o DIR.
 mvreduce_gen = [python, files('generator/mvreduce-gen'), has_cuda ? [] : ['--no-cuda']]

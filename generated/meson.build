@@ -48,3 +48,19 @@ if mpi.found()
   )
   meson.override_dependency('mvreduce-mpi', mvreduce_mpi_dep)
 endif
+
+mvreduce_nccl_dep = dependency('', required: false)
+if nccl.found()
+  libmvreduce_nccl = both_libraries(
+    'mvreduce-nccl',
+    nccl_sources,
+    dependencies: [mvreduce_dep, nccl],
+    install_rpath: '$ORIGIN',
+    kwargs: library_options,
+  )
+  mvreduce_nccl_dep = declare_dependency(
+    link_with: libmvreduce_nccl.get_shared_lib(),
+    dependencies: [mvreduce_dep, nccl],
+  )
+  meson.override_dependency('mvreduce-nccl', mvreduce_nccl_dep)
+endif

@@ -7,9 +7,7 @@ cmake_folder = get_option('libdir') / 'cmake' / 'mvreduce'
 
 static_needs = ['-fopenmp', '-lstdc++', '-lm']
 if has_cuda
-  nvcc = find_program(meson.get_compiler('cuda').cmd_array()[-1]).full_path()
   # Toolkits keep their libraries in different folders, and nvcc knows its own.
-  nvcc = run_command('realpath', nvcc, check: true).stdout().strip()
   settings = run_command(nvcc, '--dryrun', '-c', '-x', 'cu', '/dev/null', check: true).stderr()
   foreach folder : settings.split('LIBRARIES=')[1].splitlines()[0].replace('"', '').split(' -L')
     if fs.is_file(folder.strip() / 'libcudart_static.a')
@@ -35,6 +33,19 @@ if mpi.found()
     requires: 'mvreduce',
   )
 endif
+if nccl.found()
+  # Programs include <nccl.h> and call NCCL too, so they get its flags and those of CUDA's headers.
+  nccl_includes = ['-I' + cuda_home / 'include']
+  nccl_includes += nccl_home in ['', cuda_home] ? [] : ['-I' + nccl_home / 'include']
+  nccl_libraries = nccl_home != '' ? ['-L' + nccl_home / 'lib64', '-L' + nccl_home / 'lib'] : []
+  pkgconfig.generate(
+    name: 'mvreduce-nccl',
+    description: 'Reductions across GPUs with NCCL',
+    libraries: ['-L${libdir}', '-lmvreduce-nccl', nccl_libraries, '-lnccl'],
+    extra_cflags: nccl_includes,
+    requires: nccl_has_pkg_config ? ['mvreduce', 'nccl'] : ['mvreduce'],
+  )
+endif
 
 facts = {
   'version': meson.project_version(),
@@ -45,6 +56,8 @@ facts = {
   'includedir': get_option('includedir'),
   'has_cuda': has_cuda.to_string(),
   'has_mpi': mpi.found().to_string(),
+  'has_nccl': nccl.found().to_string(),
+  'nccl_hints': nccl.found() ? ';'.join([nccl_home, cuda_home]) : '',
   'architectures': ';'.join(architectures),
   'functor_cpp_args': ';'.join(functor_cpp_args),
   'static_needs': ';'.join(static_needs),

@@ -10,10 +10,15 @@ core_sources = files(
   'runtime/checks/sorted_list.cpp',
   'runtime/checks/validate.cpp',
   'runtime/context.cpp',
-  'runtime/envelope.cpp',
+  'runtime/delivery.cpp',
   'runtime/errors.cpp',
   'runtime/host_accumulators.cpp',
-  'runtime/ranks.cpp',
+  'runtime/ranks/calls.cpp',
+  'runtime/ranks/envelope.cpp',
+  'runtime/ranks/host_ranks.cpp',
+  'runtime/ranks/ranks.cpp',
+  'runtime/ranks/signature.cpp',
+  'runtime/ranks/windows.cpp',
   'runtime/run.cpp',
   'runtime/sites/phases.cpp',
   'runtime/sites/runs.cpp',
@@ -30,7 +35,9 @@ core_sources = files(
   'backends/cpu/sites.cpp',
   'backends/cpu/staging.cpp',
 )
-core_dependencies = [openmp]
+watchdog_source = files('runtime/ranks/watchdog.cpp')  # which the tests also compile
+core_sources += watchdog_source
+core_dependencies = [openmp, dependency('threads')]
 core_cpp_args = []
 # These are tested without CUDA too.
 policy_sources = files('backends/cuda/blas/tiling.cpp', 'backends/cuda/dispatch/policy.cpp')
@@ -38,14 +45,8 @@ if has_cuda
   core_sources += policy_sources + files(
     'backends/cuda/backend.cpp',
     'backends/cuda/blas/gemm.cpp',
-    'backends/cuda/blas/kernels/binned_products.cu',
-    'backends/cuda/blas/kernels/direct_products.cu',
-    'backends/cuda/blas/kernels/direct_updates.cu',
-    'backends/cuda/blas/kernels/gram_schmidt.cu',
-    'backends/cuda/blas/kernels/merge_partials.cu',
-    'backends/cuda/blas/kernels/ordered_updates.cu',
-    'backends/cuda/blas/kernels/staged_products.cu',
-    'backends/cuda/blas/kernels/staged_updates.cu',
+    'backends/cuda/blas/kernels/product_choices.cu',
+    'backends/cuda/blas/kernels/update_choices.cu',
     'backends/cuda/blas/packing.cpp',
     'backends/cuda/blas/pairs.cpp',
     'backends/cuda/blas/products.cpp',
@@ -56,6 +57,10 @@ if has_cuda
     'backends/cuda/dispatch/passes.cpp',
     'backends/cuda/dispatch/scans.cpp',
     'backends/cuda/dispatch/sites.cpp',
+    'backends/cuda/ranks/collective.cpp',
+    'backends/cuda/ranks/kernels.cu',
+    'backends/cuda/ranks/monitor.cpp',
+    'backends/cuda/ranks/stream_ranks.cpp',
     'backends/cuda/runtime/device.cpp',
     'backends/cuda/runtime/driver.cpp',
     'backends/cuda/runtime/host_results.cpp',
@@ -74,13 +79,17 @@ else
   core_sources += files('backends/cuda/absent.cpp')
 endif
 mpi_sources = files('backends/mpi/communicator.cpp', 'backends/mpi/message_type.cpp', 'backends/mpi/status.cpp')
+nccl_sources = files('backends/nccl/communicator.cpp', 'backends/nccl/entry_points.cpp')
 exports = meson.current_source_dir() / 'exports.map'
 
 public_headers = [
   'arguments.hpp', 'block_axpy.h', 'block_axpy.hpp', 'blocks.h', 'blocks.hpp', 'context.h', 'context.hpp',
-  'elements.h', 'field.hpp', 'fixed_point.hpp', 'half.hpp', 'order.hpp', 'portability.hpp', 'vectors.hpp',
+  'elements.h', 'field.hpp', 'fixed_point.hpp', 'half.hpp', 'nvrtc_std.hpp', 'order.hpp', 'portability.hpp',
+  'vectors.hpp',
 ]
-foreach name : public_headers + (mpi.found() ? ['mpi.h', 'mpi.hpp'] : [])
+public_headers += mpi.found() ? ['mpi.h', 'mpi.hpp'] : []
+public_headers += nccl.found() ? ['nccl.h', 'nccl.hpp'] : []
+foreach name : public_headers
   install_headers('mvreduce' / name, subdir: 'mvreduce')
 endforeach
 # Generated code includes these. They are no part of the interface, and change between releases.

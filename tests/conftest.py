@@ -50,6 +50,11 @@ class Project:
     def need(self, backend):
         open_library(str(LIBRARY), backend)
 
+    def need_nccl(self):
+        self.need("cuda")
+        if not (self.build / "generated/libmvreduce-nccl.so").exists():
+            pytest.skip("the build has no NCCL")
+
     def sample(self, name):
         """Data that is not ours to ship, such as lattices/lat.sample.l4448."""
         for folder in (ROOT, ROOT.parent / "shared"):

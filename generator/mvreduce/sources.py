@@ -60,4 +60,4 @@ def library(cuda: bool) -> dict[str, str]:
 def _is_compiled(source: tuple[str, ...], cuda: bool) -> bool:
     if source[:2] == ("backends", "cuda"):
         return cuda != (source[-1] == "absent.cpp")
-    return source[:2] != ("backends", "mpi")
+    return source[:2] not in (("backends", "mpi"), ("backends", "nccl"))

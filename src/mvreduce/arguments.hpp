@@ -180,7 +180,7 @@ struct WeightsOf {
   std::int64_t n, stride, count, sets;
 };
 
-// What the next call makes of `count` fields of `n` sites, given the context's runs.
+// What the next call makes of `count` fields of `n` sites, given the context's runs and window.
 struct Selected {
   std::int64_t n, count, slices;
 };
@@ -193,7 +193,7 @@ struct Extent {
 
 // If the context has a communicator, its next call of a functor touches no vector: it joins the
 // other ranks' collective, so that they do not hang, and is then refused for this reason. Otherwise
-// this forgets any runs that were set for that call.
+// this forgets any runs and window that were set for that call.
 MVR_API bool refuse_next_call(mvr_context *context, const char *why);
 
 // The C interface has one n and one count, so the arguments must agree on them. `joining` is the

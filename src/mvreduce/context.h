@@ -4,6 +4,10 @@
 #include <mvreduce/elements.h>
 #include <stdint.h>
 
+#ifdef MVR_TAKES_C_COMPLEX
+#pragma GCC system_header
+#endif
+
 /* Of these headers: 10000 * major + 100 * minor + patch. */
 #define MVR_VERSION 10100
 
@@ -67,6 +71,11 @@ typedef struct mvr_runs {
  * of the fields, and it has count / joined * slices coefficients and results. */
 MVR_API mvr_status mvr_over_runs(mvr_context *context, const mvr_runs *runs);
 
+/* The next call's batch is this rank's window of a global batch of `total` vectors, and starts at
+ * vector `first`. Its coefficients and results are those of the global batch. With runs, the window
+ * counts the slices of each field. All ranks set one, with the same total. */
+MVR_API mvr_status mvr_in_window(mvr_context *context, int64_t first, int64_t total);
+
 /* A time slice, or the part of one that a rank holds, with x running fastest. */
 typedef struct mvr_slice {
   int64_t extents[3];          /* of the whole lattice */
@@ -78,7 +87,7 @@ typedef struct mvr_slice {
  * momenta of three integers. With even_odd it writes two such sets: for even times, and then for
  * odd ones. */
 MVR_API mvr_status mvr_momentum_phases(mvr_context *context, const mvr_slice *slice,
-                                       const int64_t *momenta, int64_t count, mvr_z *phases);
+                                       const int64_t *momenta, int64_t count, MVR_Z_OUT phases);
 
 /* Does mvr_wait, and then waits for all the work on the context's stream. */
 MVR_API mvr_status mvr_synchronize(mvr_context *context);

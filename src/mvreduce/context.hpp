@@ -55,6 +55,10 @@ class Context {
     detail::check(mvr_over_runs(get(), &runs));
     return *this;
   }
+  [[nodiscard]] const Context &in_window(int64_t first, int64_t total) const {
+    detail::check(mvr_in_window(get(), first, total));
+    return *this;
+  }
   void start() const { detail::check(mvr_start(get())); }
   void wait() const { detail::check(mvr_wait(get())); }
   void synchronize() const { detail::check(mvr_synchronize(get())); }

@@ -3,15 +3,7 @@
 #pragma once
 
 #ifdef __CUDACC_RTC__
-// NVRTC has no standard library, so within our namespace std is libcu++.
-#include <cuda/std/cmath>
-#include <cuda/std/cstddef>
-#include <cuda/std/cstdint>
-#include <cuda/std/limits>
-#include <cuda/std/type_traits>
-namespace mvr {
-namespace std = ::cuda::std;
-}
+#include <mvreduce/nvrtc_std.hpp>
 #else
 #include <cmath>
 #include <cstddef>

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <memory>
 
 namespace mvr::detail {
 
@@ -23,6 +24,9 @@ struct Copy {
     }
   }
 };
+
+class Ranks;
+class StreamCommunicator;
 
 class Backend {
  public:
@@ -43,7 +47,8 @@ class Backend {
   virtual void update(const Update &call, bool in_order) = 0;
   // The update of one y, and then X^H y and y^H y in a column of `sums`.
   virtual void gram_schmidt(const Update &step, const Matrix &sums, Summing summing) = 0;
-  // Always forward, since the caller has turned the vectors of a backward scan round.
+  // Always forward, since the caller has turned the vectors of a backward scan round. Only across
+  // ranks may the rows be empty.
   virtual void scan(const Scan &scan, const ScanCall &call) = 0;
 
   // Refuses all that run() would, so that no pass of a longer functor is left to refuse it.
@@ -56,11 +61,19 @@ class Backend {
                              std::int64_t count) const = 0;
   // Refuses coefficients or results that copy() cannot reach.
   virtual void check_numbers(const char *name, const void *numbers) const = 0;
-  // One side is in pageable host memory, and is done with when this returns.
+  // Also refuses results that the call would have to wait for, and cannot.
+  virtual void check_results(const char *name, const void *results) const {
+    check_numbers(name, results);
+  }
+  // A side that is in pageable host memory is done with when this returns.
   virtual void copy(const Copy &copy) = 0;
 
   // Refuses if the work would be recorded in a graph.
   virtual void refuse_capture(const char * /*why*/) {}
+
+  // Reductions across ranks that stay on the back end's stream.
+  virtual std::unique_ptr<Ranks> ranks_on_stream(
+      std::unique_ptr<StreamCommunicator> communicator) = 0;
 
   virtual void synchronize() = 0;
   virtual void set_stream(void *stream) = 0;

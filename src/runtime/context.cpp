@@ -2,6 +2,9 @@
 #include <mvreduce/arguments.hpp>
 #include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
+#include <runtime/ranks/host_ranks.hpp>
+
+#include <string>
 
 using namespace mvr::detail;
 
@@ -45,7 +48,27 @@ mvr_status mvr::detail::set_communicator(const char *function, mvr_context *cont
   return guarded(function, [&] {
     if (checked(context).ranks) context->ranks->wait();
     std::unique_ptr<Communicator> communicator = make();
-    context->ranks = communicator ? std::make_unique<Ranks>(std::move(communicator)) : nullptr;
+    context->ranks =
+        communicator ? ranks_on_host(*context->backend, std::move(communicator)) : nullptr;
+  });
+}
+
+mvr_status mvr::detail::set_stream_communicator(const char *function, mvr_context *context,
+                                                const MakeStreamCommunicator &make) noexcept {
+  return guarded(function, [&] {
+    if (checked(context).ranks) context->ranks->wait();
+    std::unique_ptr<StreamCommunicator> communicator = make();
+    context->ranks =
+        communicator ? context->backend->ranks_on_stream(std::move(communicator)) : nullptr;
+  });
+}
+
+mvr_status mvr::detail::set_timeout(const char *function, mvr_context *context,
+                                    double seconds) noexcept {
+  return guarded(function, [&] {
+    if (!checked(context).ranks) refuse("context has no communicator");
+    if (!(seconds > 0)) refuse("seconds must be over 0, not " + std::to_string(seconds));
+    context->ranks->set_timeout(seconds);
   });
 }
 
@@ -66,6 +89,7 @@ bool mvr::detail::refuse_next_call(mvr_context *context, const char *why) {
   if (context == nullptr) return false;
   if (!context->ranks) {
     context->runs.reset();
+    context->window.reset();
     return false;
   }
   context->ranks->refuse_next(std::make_exception_ptr(Error(MVR_INVALID_ARGUMENT, why)));

@@ -3,7 +3,7 @@
 
 #include <runtime/backend.hpp>
 #include <runtime/errors.hpp>
-#include <runtime/ranks.hpp>
+#include <runtime/ranks/ranks.hpp>
 
 #include <memory>
 #include <optional>
@@ -13,7 +13,13 @@ struct mvr_context {
   std::unique_ptr<mvr::detail::Ranks> ranks;  // null without a communicator
   bool reproducible;
   bool checks_ranks = false;  // the checking mode of <mvreduce/mpi.h>
-  std::optional<mvr::detail::Selection> runs = std::nullopt;  // for the next call
+  // For the next call.
+  std::optional<mvr::detail::Selection> runs = std::nullopt;
+  std::optional<mvr::detail::Window> window = std::nullopt;
+
+  [[nodiscard]] auto admit(const mvr::detail::Ranks::Request &request) const {
+    return ranks->admit(request, reproducible, checks_ranks);
+  }
 };
 
 namespace mvr::detail {
@@ -25,6 +31,15 @@ inline mvr_context &checked(mvr_context *context) {
 
 inline Mode mode_of(const mvr_context &context, const Functor &functor) {
   return functor.accumulator(context.reproducible ? Mode::reproducible : Mode::plain).mode;
+}
+
+// With a communicator, a call that fails `check` first joins the other ranks, so that none hangs.
+template <class Check>
+void check_jointly(const mvr_context &context, const Check &check) try {
+  if (!context.ranks || !context.ranks->refuses_next()) check();
+} catch (const Error &) {
+  if (!context.ranks) throw;
+  context.ranks->refuse_next(std::current_exception());
 }
 
 // The body of an entry point that makes a context. `make` gives its back end.

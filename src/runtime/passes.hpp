@@ -41,6 +41,7 @@ class PassCall {
              whole.first_index} {
     // Runs find each vector in the same fields by its number. Without them the batch moves on.
     call.runs = whole.runs;
+    call.more_first_index = whole.more_first_index;
     call.first_vector = whole.runs != nullptr ? first : 0;
     const auto carried_value = [&](int source) { return carried + 2 * count * (-1 - source); };
     for (int i = 0; i < pass.vectors.size; ++i) {

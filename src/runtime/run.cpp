@@ -2,12 +2,11 @@
 #include <runtime/blocks/pairs.hpp>
 #include <runtime/checks/validate.hpp>
 #include <runtime/context.hpp>
-#include <runtime/passes.hpp>
+#include <runtime/ranks/calls.hpp>
+#include <runtime/ranks/windows.hpp>
 #include <runtime/sites/runs.hpp>
 
-#include <exception>
 #include <string>
-#include <vector>
 
 namespace mvr::detail {
 namespace {
@@ -34,88 +33,15 @@ void check_version(const mvr_context *context, const Functor &functor) {
   check_version(functor.version);
 }
 
-// With a communicator, a call that fails `check` first joins the other ranks, so that none hangs.
-template <class Check>
-void check_jointly(const mvr_context &context, const Check &check) try {
-  check();
-} catch (const Error &) {
-  if (!context.ranks) throw;
-  context.ranks->refuse_next(std::current_exception());
-}
-
 void run_here(Backend &backend, const Functor &functor, const Call &call) {
   validate(functor, call);
   if (call.count > 0 && call.weights.count > 0) backend.run(functor, call);
-}
-
-Ranks::Admission admit(const char *function, const mvr_context &context, const Functor &functor,
-                       const Call &call) {
-  return context.ranks->admit({function,
-                               functor,
-                               call.length(),
-                               {"count", call.count},
-                               {functor.projects ? "the weights' count" : "", call.weights.count},
-                               context.reproducible,
-                               context.checks_ranks});
-}
-
-// Runs the call between `check` and its collective. If either throws, all the ranks fail.
-template <class Check>
-void reduce_across(const mvr_context &context, const Signature &signature, const Functor &functor,
-                   Call call, const Check &check) {
-  Backend &backend = *context.backend;
-  context.ranks->reduce(backend, signature, {functor, call.mode, call.count * call.weights.count},
-                        [&](HostAccumulators &accumulators) {
-                          check();
-                          call.accumulators = accumulators.at(0);
-                          backend.run(functor, call);
-                          accumulators.remember(backend, call);
-                        });
-}
-
-void run_across(const char *function, const mvr_context &context, const Functor &functor,
-                Call call) {
-  const Ranks::Admission admission = admit(function, context, functor, call);
-  call.first_index = admission.first_index;
-  if (functor.results.size == 0 || call.count == 0 || call.weights.count == 0)
-    return run_here(*context.backend, functor, call);
-  reduce_across(context, admission.signature, functor, call, [&] { validate(functor, call); });
-}
-
-// Each pass that reduces has a collective, which the next pass needs, so none can be deferred.
-void run_passes_across(const char *function, const mvr_context &context, const Functor &functor,
-                       Call call) {
-  // Whether it has repeated a vector is something that a rank with no elements cannot tell.
-  const bool may_choose = functor.passes->reduce_alike;
-  Span<Pass> passes = may_choose ? functor.passes->distinct : functor.passes->repeated;
-  context.ranks->cancel_deferring();
-  const Ranks::Admission admission = admit(function, context, *passes[0].functor, call);
-  call.first_index = admission.first_index;
-  if (call.count == 0) return validate(functor, call);
-
-  std::vector<std::uint64_t> carried;
-  try {
-    validate(functor, call);
-    context.backend->check_call(functor, call);
-    carried.resize(call.count * carried_words(functor));
-  } catch (...) {  // the other ranks are about to make the first pass's collective
-    const std::exception_ptr refusal = std::current_exception();
-    return reduce_across(context, admission.signature, *passes[0].functor, call,
-                         [&] { std::rethrow_exception(refusal); });
-  }
-  if (may_choose) passes = passes_for(functor, call);
-  for_each_pass(passes, call, 0, call.count, carried.data(),
-                [&](const Functor &pass, const Call &part) {
-                  if (!pass.reduces) return context.backend->run(pass, part);
-                  reduce_across(context, admission.signature, pass, part, [] {});
-                });
 }
 
 void check_scan(const mvr_context &context, const Scan &scan, const ScanCall &call) {
   if ((call.flags & ~(MVR_SCAN_EXCLUSIVE | MVR_SCAN_BACKWARD)) != 0) {
     refuse("flags is " + std::to_string(call.flags) + ", which has a bit of no meaning");
   }
-  if (context.ranks) refuse("context has a communicator, and scans do not cross ranks");
   if (context.reproducible && !scan.is_exact) {
     refuse("context is reproducible, but this scan rounds, and would differ between processors");
   }
@@ -125,6 +51,20 @@ void check_scan(const mvr_context &context, const Scan &scan, const ScanCall &ca
   Functor as_copy{};
   as_copy.vectors = {infos, 2};
   validate(as_copy, {call.n, call.count, vectors, nullptr, nullptr});
+  if (call.n == 0 || call.count == 0) return;
+  context.backend->check_vectors("x", call.x, call.count);
+  context.backend->check_vectors("y", call.y, call.count);
+}
+
+// Completes a window for a batch of `count`, or for the slices of `runs`.
+void fit(Window &window, const mvr_context &context, int64_t count, const Selection *runs,
+         const Weights &weights) {
+  window.count = runs != nullptr ? runs->slices : count;
+  window.inner = weights.count;
+  check_jointly(context, [&] {
+    check_window(context, window);
+    if (runs != nullptr) check_sets(weights, window);
+  });
 }
 
 }  // namespace
@@ -133,19 +73,21 @@ mvr_status run(const char *function, mvr_context *context, const Functor &functo
                const Call &given) noexcept {
   return guarded(function, [&] {
     const std::optional<Selection> runs = take_runs(context);
+    std::optional<Window> window = take_window(context);
     check_version(context, functor);
     Call call = given;
     if (runs) {
       check_jointly(*context, [&] { check_runs(*runs, functor, call.n, call.count); });
       call.runs = &*runs;
-      call.count = call.count / runs->joined * runs->slices;
+      call.count = saturated_product(call.count / runs->joined, runs->slices);
     }
+    if (window && functor.vectors.size == 0) refuse_any_window();
+    if (window) fit(*window, *context, call.count, call.runs, call.weights);
     call.mode = mode_of(checked(context), functor);
     if (functor.vectors.size == 0) call.n = 0;
     if (!context->ranks || (functor.vectors.size == 0 && !runs))
       return run_here(*context->backend, functor, call);
-    if (functor.passes != nullptr) return run_passes_across(function, *context, functor, call);
-    run_across(function, *context, functor, call);
+    run_across(function, *context, functor, call, window);
   });
 }
 
@@ -153,6 +95,7 @@ mvr_status run_all_pairs(const char *function, mvr_context *context, const Funct
                          const BlockCall &given) noexcept {
   return guarded(function, [&] {
     const std::optional<Selection> runs = take_runs(context);
+    std::optional<Window> window = take_window(context);
     check_version(context, functor);
     BlockCall call = given;
     if (runs) {
@@ -161,25 +104,33 @@ mvr_status run_all_pairs(const char *function, mvr_context *context, const Funct
       });
       call.runs = &*runs;
     }
-    run_pairs(function, checked(context), functor, call);
+    if (window) {
+      if (!runs) check_jointly(*context, refuse_any_window);
+      fit(*window, *context, 1, call.runs, call.weights);
+      call.weights = in_window(call.weights, *window);
+    }
+    run_pairs(function, checked(context), functor, call, window);
   });
 }
 
 mvr_status run_scan(const char *function, mvr_context *context, const Scan &scan,
                     const ScanCall &call) noexcept {
   return guarded(function, [&] {
-    refuse_runs(context);
+    const bool has_runs = take_runs(context).has_value(),
+               has_window = take_window(context).has_value();
     check_version(scan.version);
-    check_scan(checked(context), scan, call);
-    if (call.n == 0 || call.count == 0) return;
-    context->backend->check_vectors("x", call.x, call.count);
-    context->backend->check_vectors("y", call.y, call.count);
+    check_jointly(checked(context), [&] {
+      if (has_runs) refuse_any_runs();
+      if (has_window) refuse_any_window();
+      check_scan(*context, scan, call);
+    });
     ScanCall forward = call;
     if ((call.flags & MVR_SCAN_BACKWARD) != 0) {  // a negative inc reverses a vector
-      forward.x.inc = -call.x.inc;
-      forward.y.inc = -call.y.inc;
+      forward.x.inc = saturated_product(call.x.inc, -1);
+      forward.y.inc = saturated_product(call.y.inc, -1);
     }
-    context->backend->scan(scan, forward);
+    if (context->ranks) return scan_across(function, *context, scan, forward);
+    if (call.n > 0 && call.count > 0) context->backend->scan(scan, forward);
   });
 }
 

@@ -28,20 +28,30 @@ sources = files(
   'policy_test.cpp',
   'reductions_test.cpp',
   'reproducible_test.cpp',
+  'rounds_test.cpp',
   'scans_test.cpp',
   'sites_test.cpp',
   'soak_test.cpp',
   'statistics_test.cpp',
   'tiling_test.cpp',
 )
-sources += policy_sources
+sources += policy_sources + watchdog_source
 if has_cuda
-  sources += files('complex_types_test.cu', 'cuda_test.cpp', 'field_test.cu', 'fused_passes_test.cu', 'guest_test.cu', 'host_vectors_test.cpp', 'retirement_test.cpp', 'streams_test.cpp')
+  sources += files('complex_types_test.cu', 'cuda_test.cpp', 'field_test.cu', 'fused_passes_test.cu', 'guest_test.cu', 'host_vectors_test.cpp', 'many_ranks_test.cpp', 'retirement_test.cpp', 'streams_test.cpp')
 endif
 
 test_programs = [executable('library_tests', sources, extra_functors[1], link_with: support, kwargs: test_options)]
 test('library', test_programs[0], protocol: 'gtest', timeout: 1200)
+test_options += {
+  'dependencies': [test_options['dependencies'], mvreduce_nccl_dep],
+  'cpp_args': [test_options['cpp_args'], nccl.found() ? ['-DTESTS_HAVE_NCCL'] : []],
+}
 if mpi.found()
-  test_programs += executable('ranks_tests', 'ranks_test.cpp', extra_functors[1], link_with: support, kwargs: test_options)
+  sources = files('ranks/fixture.cpp', 'ranks/mpi_test.cpp', 'ranks/reductions_test.cpp', 'ranks/scans_test.cpp', 'ranks/windows_test.cpp')
+  sources += nccl.found() ? files('ranks/nccl_test.cpp') : []
+  test_programs += executable('ranks_tests', sources, extra_functors[1], link_with: support, kwargs: test_options)
+endif
+if nccl.found()
+  test_programs += executable('dying_rank', 'ranks/dying_rank.cpp', kwargs: test_options)
 endif
 alias_target('test-programs', test_programs)

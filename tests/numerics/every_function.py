@@ -92,8 +92,6 @@ def main():
     digests = []
     for defined in definitions:
         is_scan = not isinstance(defined, Functor)
-        if ACROSS_RANKS and is_scan:
-            continue
         modes = [contextlib.nullcontext, *([] if is_scan else [library.reproducible])]
         lengths = (*LENGTHS, LONG) if defined.name in ALSO_LONG else LENGTHS
         hashed = hashlib.sha256()

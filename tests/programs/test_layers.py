@@ -15,7 +15,9 @@ LAYERS = [
     "runtime",
     "backends/cpu",
     "backends/mpi",
+    "backends/nccl",
     *(f"backends/cuda/{name}" for name in ("runtime", "dispatch", "blas/kernels", "blas")),
+    "backends/cuda/ranks",
     "backends/cuda",
 ]
 
@@ -51,6 +53,8 @@ def test_only_a_back_end_includes_its_library(sources):
             assert path.parts[:2] == ("backends", "cuda"), path
         if "#include <mpi.h>" in text:
             assert "mpi" in path.parts or path.stem == "mpi", path
+        if "#include <nccl.h>" in text:
+            assert path.stem == "nccl", path
 
 
 def test_all_inline_ptx_is_in_one_folder(project, sources):

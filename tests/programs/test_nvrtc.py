@@ -32,11 +32,11 @@ KERNELS = [
     "total_d_kernel<mvr::reducers::Plain, mvr::cuda::Tiling<4, 1, 1, mvr::detail::Form::strided>>",
     "assorted_s_kernel<mvr::reducers::Binned, mvr::cuda::TilingOf<mvr::cuda::assorted_s_traits, "
     "mvr::detail::Mode::reproducible, mvr::detail::Form::strided>>",
-    "centre_c_fused_kernel",
+    "centre_c_fused_kernel<>",
     "halve_qh_kernel<mvr::reducers::Plain, "
     "mvr::cuda::Tiling<1, 12, 12, mvr::detail::Form::strided>>",
     "project_ch_kernel<mvr::reducers::Plain>",
-    "nearest_i64_pairs_kernel",
+    "nearest_i64_pairs_kernel<>",
     "scan_by_tiles<mvr::functors::running_z>",
 ]
 

@@ -95,6 +95,27 @@ def test_cmake_with_the_static_library_and_with_mpi(project, example, installed)
     project.succeed(folder / "b/ranks")
 
 
+def test_cmake_and_pkg_config_find_the_nccl_library(project, installed, with_pkg_config, tmp_path):
+    if not list(installed.rglob("libmvreduce-nccl.so")):
+        pytest.skip("the build has no NCCL")
+    (tmp_path / "main.c").write_text(
+        "#include <mvreduce/nccl.h>\nint main(void) {\n  int version;\n"
+        "  return ncclGetVersion(&version) || mvr_nccl_set_communicator(0, 0) != 1;\n}\n"
+    )
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(gpus C)\n"
+        "find_package(mvreduce REQUIRED COMPONENTS nccl)\n"
+        "add_executable(gpus main.c)\ntarget_link_libraries(gpus mvreduce::nccl)\n"
+    )
+    project.succeed("cmake", "-B", "b", "-GNinja", f"-DCMAKE_PREFIX_PATH={installed}", cwd=tmp_path)
+    project.succeed("cmake", "--build", "b", cwd=tmp_path)
+    project.succeed(tmp_path / "b/gpus")
+    query = ["pkg-config", "--cflags", "--libs", "mvreduce-nccl"]
+    project.succeed(
+        "cc", "main.c", *project.succeed(*query, env=with_pkg_config).split(), cwd=tmp_path
+    )
+
+
 def test_c_with_pkg_config(project, example, with_pkg_config, backend):
     folder = example("c")
     cuda = "true" if backend == "cuda" else "false"

@@ -18,6 +18,7 @@ from ..ir.variants import Variant
 from . import code_size
 from .expressions import Writer, narrowed
 from .fusing import can_fuse, fused_passes
+from .kernel_table import Kernel, kernels_of
 from .parts import PLAIN, REPRODUCIBLE, Mode, Number, Reduction, Vector
 from .reducers import ArraySums, Reducers
 
@@ -309,6 +310,41 @@ class Instance:
         if self._only_reduces and not self.definition.pass_of:
             kernels.append((PLAIN, "thread_per_vector"))
         return kernels
+
+    @property
+    def kernel_table(self) -> list[Kernel]:
+        return list(kernels_of(self))
+
+    @property
+    def has_messages_kernel(self) -> bool:
+        """The library has the one for a projection, whose results are its sums."""
+        return bool(self.results and self.vectors) and not self.passes and not self.weights
+
+    @property
+    def flags(self) -> dict[str, bool]:
+        """The truth values that end a detail::Functor."""
+        return {
+            "is_ordered": self.ordered,
+            "is_inner_product": self.is_inner_product,
+            "uses_index": self.uses_index,
+            "finalises_with_coefficients": self.definition.finalises_with_coefficients
+            or bool(self.passes),
+            "is_conditional": self.is_conditional,
+            "reduces": bool(self.vector_reductions) or self.array_sums.reals > 0,
+            "has_block_kernels": self.has_block_kernels,
+            "converts_halves": self.converts_halves,
+            "takes_sites": self.takes_sites,
+            "projects": self.weights is not None,
+            "results_are_sums": self.weights is not None,
+        }
+
+    def accumulator(self, mode: Mode) -> str:
+        return f"functors::{self.name}::Accumulator<{mode.summation}>"
+
+    def adds_doubles(self, mode: Mode) -> bool:
+        """Whether its accumulators are nothing but doubles, which a merge adds."""
+        only_sums = all(r.is_only_bins for r in self.vector_reductions)
+        return mode is PLAIN and self.has_sums and only_sums
 
     @property
     def _only_reduces(self) -> bool:

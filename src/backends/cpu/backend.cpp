@@ -4,6 +4,7 @@
 #include <backends/cpu/blas/pairs.hpp>
 #include <backends/cpu/scans.hpp>
 #include <runtime/context.hpp>
+#include <runtime/ranks/communicator.hpp>
 
 #ifdef __x86_64__
 #include <cpuid.h>
@@ -94,6 +95,10 @@ class CpuBackend final : public Backend {
   }
 
   void copy(const Copy &copy) override { copy.on_host(); }
+  std::unique_ptr<Ranks> ranks_on_stream(
+      std::unique_ptr<StreamCommunicator> /*communicator*/) override {
+    refuse("context is a CPU context, and NCCL joins only GPUs");
+  }
   void synchronize() override {}
   void set_stream(void * /*stream*/) override {
     refuse("context is a CPU context, which has no stream");

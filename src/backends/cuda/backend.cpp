@@ -6,6 +6,7 @@
 #include <backends/cuda/dispatch/passes.hpp>
 #include <backends/cuda/dispatch/scans.hpp>
 #include <backends/cuda/dispatch/sites.hpp>
+#include <backends/cuda/ranks/stream_ranks.hpp>
 #include <backends/cuda/runtime/known_pointers.hpp>
 #include <runtime/context.hpp>
 #include <runtime/host_accumulators.hpp>
@@ -36,8 +37,9 @@ class CudaBackend final : public Backend {
   }
 
   ~CudaBackend() override {
-    if (workspace_->is_lost()) {
+    if (workspace_->is_lost() || workspace_->may_be_stuck) {
       // Its handles went with the CUDA context, and to free them would crash or hit someone else's.
+      // Or else freeing would wait for a kernel that never ends.
       [[maybe_unused]] const void *abandoned[] = {host_vectors_.release(), workspace_.release()};
       return;
     }
@@ -55,17 +57,20 @@ class CudaBackend final : public Backend {
     if (functor.passes != nullptr) return run_passes(functor, call, staged);
     if (staged.none() && call.accumulators == nullptr) return run_batch(*workspace_, functor, call);
 
-    workspace_->queue.refuse_capture(
-        "a reduction across ranks or of host vectors waits on the host");
+    if (staged.any())
+      workspace_->queue.refuse_capture("a reduction of host vectors waits on the host");
     for (int i = 0; i < functor.results.size; ++i)
-      check_numbers(functor.results[i].name, call.results[i]);
+      check_results(functor.results[i].name, call.results[i]);
     if (staged.none()) return run_batch(*workspace_, functor, call);
-    if (call.accumulators != nullptr)
-      return host_vectors_->reduce(functor, call, staged, call.accumulators);
     HostAccumulators accumulators(functor, call.mode, call.count);
-    host_vectors_->reduce(functor, call, staged, accumulators.at(0));
-    accumulators.remember(*this, call);
-    accumulators.finish(*this);
+    host_vectors_->reduce(functor, call, staged, accumulators.own());
+    if (call.accumulators != nullptr) {
+      const int64_t bytes = call.count * functor.accumulator(call.mode).bytes;
+      return copy({call.accumulators, bytes, accumulators.own(), bytes, bytes, 1});
+    }
+    accumulators.spread(call.n);
+    accumulators.finish(
+        *this, KeptDelivery(*this, functor, {call.coefficients, call.results}, call.count).get());
   }
 
   void all_pairs(const Functor &functor, const BlockCall &call) override {
@@ -101,7 +106,7 @@ class CudaBackend final : public Backend {
   void scan(const Scan &scan, const ScanCall &call) override {
     require_kernels(scan.cuda_kernels);
     const Workspace::Scope scope(*workspace_);
-    cuda::scan(*workspace_, scan, call);
+    if (call.n > 0) cuda::scan(*workspace_, scan, call);
   }
 
   void check_call(const Functor &functor, const Call &call) const override {
@@ -143,6 +148,12 @@ class CudaBackend final : public Backend {
     workspace_->holds(name, numbers);
   }
 
+  void check_results(const char *name, const void *results) const override {
+    if (workspace_->holds(name, results)) return;
+    const Workspace::Scope scope(*workspace_);
+    workspace_->check_can_wait_for(name);
+  }
+
   void copy(const Copy &copy) override {
     const bool to_device = workspace_->holds("", copy.to);
     if (!to_device && !workspace_->holds("", copy.from)) return copy.on_host();
@@ -161,6 +172,14 @@ class CudaBackend final : public Backend {
   void refuse_capture(const char *why) override {
     const Workspace::Scope scope(*workspace_);
     workspace_->queue.refuse_capture(why);
+  }
+
+  std::unique_ptr<Ranks> ranks_on_stream(
+      std::unique_ptr<StreamCommunicator> communicator) override {
+    const Workspace::Scope scope(*workspace_);
+    workspace_->queue.refuse_capture("set the communicator beforehand");
+    workspace_->device.refuse_unless_own("communicator", " is of", communicator->device());
+    return stream_ranks(*this, *workspace_, std::move(communicator));
   }
 
   void synchronize() override {

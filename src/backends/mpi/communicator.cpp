@@ -3,7 +3,7 @@
 #include <backends/mpi/message_type.hpp>
 #include <backends/mpi/status.hpp>
 #include <mvreduce/context.hpp>
-#include <runtime/communicator.hpp>
+#include <runtime/ranks/communicator.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -35,6 +35,7 @@ class MpiCommunicator final : public Communicator {
 
   ~MpiCommunicator() override {
     if (merge_ != MPI_OP_NULL) release(MPI_Op_free, merge_);
+    if (reversed_ != MPI_COMM_NULL) release(MPI_Comm_free, reversed_);
     if (own_ != MPI_COMM_NULL) release(MPI_Comm_free, own_);
   }
 
@@ -56,6 +57,13 @@ class MpiCommunicator final : public Communicator {
     };
   }
 
+  void merge_earlier(Message &message, bool backward) override {
+    MPI_Datatype type = idle_type(message.size)->serve(message);
+    if (backward && reversed_ == MPI_COMM_NULL)
+      check(MPI_Comm_split(own_, 0, size_ - rank_, &reversed_));
+    check(MPI_Exscan(MPI_IN_PLACE, message.words, 1, type, merge_, backward ? reversed_ : own_));
+  }
+
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
 
@@ -75,7 +83,7 @@ class MpiCommunicator final : public Communicator {
     return idle_.begin();
   }
 
-  MPI_Comm own_ = MPI_COMM_NULL;
+  MPI_Comm own_ = MPI_COMM_NULL, reversed_ = MPI_COMM_NULL;
   MPI_Op merge_ = MPI_OP_NULL;
   int rank_ = 0, size_ = 0;
   std::list<MessageType> idle_, busy_;
@@ -101,6 +109,12 @@ mvr_status mvr_mpi_set_communicator(mvr_context *context, MPI_Comm communicator)
       __func__, context, [communicator] { return mvr::mpi::make_communicator(communicator); });
   if (status != MVR_SUCCESS || !mvr::mpi::environment_asks_for_checks()) return status;
   return mvr_mpi_set_checking(context, 1);
+}
+
+mvr_status mvr_mpi_set_fortran_communicator(mvr_context *context, int communicator) {
+  // Without a running MPI, any handle but the null one gets the error that says so.
+  return mvr_mpi_set_communicator(
+      context, mvr::mpi::is_running() ? MPI_Comm_f2c(communicator) : MPI_COMM_WORLD);
 }
 
 mvr_status mvr_mpi_set_first_index(mvr_context *context, int64_t first) {

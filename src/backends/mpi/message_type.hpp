@@ -2,7 +2,7 @@
 #pragma once
 
 #include <mpi.h>
-#include <runtime/communicator.hpp>
+#include <runtime/ranks/communicator.hpp>
 
 #include <cstdint>
 

@@ -6,14 +6,20 @@
 #include <runtime/context.hpp>
 #include <runtime/errors.hpp>
 #include <runtime/floating_point.hpp>
+#include <runtime/ranks/windows.hpp>
 #include <runtime/sites/runs.hpp>
-
-#include <exception>
 
 namespace mvr::detail {
 namespace {
 
 using std::int64_t;
+
+// Uses up the runs and the window that were set for the next call, and refuses them.
+void refuse_settings(mvr_context *context) {
+  const bool has_window = take_window(context).has_value();
+  if (take_runs(context)) refuse_any_runs();
+  if (has_window) refuse_any_window();
+}
 
 void check_memory(const Backend &backend, const Product &call) {
   for (const auto &[name, side] : {std::pair{"x", &call.x}, std::pair{"y", &call.y}}) {
@@ -53,40 +59,44 @@ SumsShape shape_of(const mvr_block *x, const mvr_block *y, int64_t extra_rows, i
 
 // Calls sum(matrix, summing), which checks the call and fills the matrix. With a communicator that
 // is a matrix of this rank's accumulators, and the result is written once they have been merged.
+// A window is one of the batch of problems.
 template <class Sum>
 void reduce(const char *function, mvr_context *context, const SumsShape &shape, int64_t n,
-            const mvr_matrix *result, const Sum &sum) {
+            const mvr_matrix *result, std::optional<Window> window, const Sum &sum) {
   const mvr_context &state = checked(context);
   const Functor &functor = sum_of(shape.parts);
   const Mode mode = mode_of(state, functor);
-  if (!state.ranks) {
-    refuse_runs(context);
-    return sum(nullptr, Summing{mode, false});
-  }
-  try {
-    refuse_runs(context);
-  } catch (const Error &) {
-    state.ranks->refuse_next(std::current_exception());
-  }
-  int64_t columns = 0;
-  if (__builtin_mul_overflow(shape.columns, shape.batch, &columns)) columns = INT64_MAX;
-  const Ranks::Admission admission = state.ranks->admit({function,
-                                                         functor,
-                                                         n,
-                                                         {"the result's rows", shape.rows},
-                                                         {"y's count times the batch", columns},
-                                                         state.reproducible,
-                                                         state.checks_ranks});
-  if (shape.rows == 0 || columns == 0) return sum(nullptr, Summing{mode, false});
-  state.ranks->reduce(*state.backend, admission.signature, {functor, mode, shape.rows, columns},
-                      [&](HostAccumulators &accumulators) {
-                        const Matrix own{accumulators.at(0), functor.accumulator(mode).bytes / 8,
-                                         shape.rows, shape.rows * shape.columns};
-                        sum(&own, Summing{mode, true});
-                        accumulators.arrange(result->ld, shape.batch, result->batch_stride);
-                        accumulators.remember(*state.backend,
-                                              {n, 0, nullptr, nullptr, &result->data});
-                      });
+  std::exception_ptr refusal;
+  attempt(refusal, [&] { refuse_settings(context); });
+  if (window)
+    *window = {window->first, shape.batch, window->total,
+               saturated_product(shape.rows, shape.columns)};
+  check_jointly(state, [&] {
+    if (refusal) std::rethrow_exception(refusal);
+    if (window) check_window(state, *window);
+  });
+  if (!state.ranks) return sum(nullptr, Summing{mode, false});
+
+  const int64_t batch = window ? window->total : shape.batch;
+  const Ranks::Admission admission =
+      state.admit({function,
+                   functor,
+                   n,
+                   {"the result's rows", shape.rows},
+                   {"y's count times the batch", saturated_product(shape.columns, batch)},
+                   window});
+  if (admission.accumulators() == 0) return sum(nullptr, Summing{mode, false});
+  state.ranks->reduce(admission, functor, [&](void *accumulators) -> Delivery {
+    if (window) {
+      check_result(result, shape.parts, shape.rows, shape.columns, batch);
+      state.backend->check_results("result", result->data);
+    }
+    const Matrix own{accumulators, functor.accumulator(mode).bytes / 8, shape.rows,
+                     shape.rows * shape.columns};
+    sum(&own, Summing{mode, true});
+    return {nullptr, &result->data,
+            Placement::of(shape.rows, shape.columns, result->ld, batch, result->batch_stride)};
+  });
 }
 
 template <class Element>
@@ -95,7 +105,7 @@ mvr_status block_axpy(const char *function, mvr_context *context, mvr_storage st
   return guarded(function, [&] {
     static constexpr VectorInfo vectors[] = {{"x", sizeof(Element), alignof(Element), false},
                                              {"y", sizeof(Element), alignof(Element), true}};
-    refuse_runs(context);
+    refuse_settings(context);
     const mvr_context &state = checked(context);
     const int parts = info_of(storage).parts;
     validate(vectors, {"a", parts}, call);
@@ -114,12 +124,12 @@ mvr_status mvr_block_products(mvr_context *context, int64_t n, const mvr_block *
                               const mvr_block *y, const mvr_matrix *result, int64_t batch) {
   const char *function = __func__;
   return guarded(function, [&] {
-    reduce(function, context, shape_of(x, y, 0, batch), n, result,
+    reduce(function, context, shape_of(x, y, 0, batch), n, result, take_window(context),
            [&](const Matrix *accumulators, Summing summing) {
              Product call = checked_products(n, x, y, result, batch);
              if (call.m() == 0 || call.k() == 0 || batch == 0) return;
              check_memory(*context->backend, call);
-             context->backend->check_numbers("result", call.matrix.data);
+             context->backend->check_results("result", call.matrix.data);
              if (accumulators != nullptr) call.matrix = *accumulators;
              context->backend->inner_products(call, summing);
            });
@@ -129,7 +139,7 @@ mvr_status mvr_block_products(mvr_context *context, int64_t n, const mvr_block *
 mvr_status mvr_block_update(mvr_context *context, int64_t n, mvr_z alpha, const mvr_block *x,
                             const mvr_matrix *a, mvr_z beta, const mvr_block *y, int64_t batch) {
   return guarded(__func__, [&] {
-    refuse_runs(context);
+    refuse_settings(context);
     const mvr_context &state = checked(context);
     run_update(state, checked_update(n, {alpha.re, alpha.im}, x, a, {beta.re, beta.im}, y, batch));
   });
@@ -140,7 +150,7 @@ mvr_status mvr_gram_schmidt(mvr_context *context, int64_t n, const mvr_block *x,
                             int64_t batch) {
   const char *function = __func__;
   return guarded(function, [&] {
-    reduce(function, context, shape_of(x, y, 1, batch), n, result,
+    reduce(function, context, shape_of(x, y, 1, batch), n, result, std::nullopt,
            [&](const Matrix *accumulators, Summing summing) {
              const Update step = checked_update(n, {-1, 0}, x, a, {1, 0}, y, batch);
              const Matrix sums = checked_gram_schmidt(step, result);
@@ -148,7 +158,7 @@ mvr_status mvr_gram_schmidt(mvr_context *context, int64_t n, const mvr_block *x,
              Backend &backend = *context->backend;
              check_memory(backend, step);
              if (n > 0 && step.m() > 0) backend.check_numbers("a", step.matrix.data);
-             backend.check_numbers("result", sums.data);
+             backend.check_results("result", sums.data);
              backend.gram_schmidt(step, accumulators != nullptr ? *accumulators : sums, summing);
            });
   });

@@ -19,47 +19,48 @@ class Pairs {
         functor_(functor),
         call_(call) {}
 
-  void run() const {
-    if (!context_.ranks) return run_here(0, nullptr);
-    Ranks &ranks = *context_.ranks;
-    const Ranks::Admission admission = ranks.admit({function_,
-                                                    functor_,
-                                                    call_.selection().sites,
-                                                    {"m", rows()},
-                                                    {"k", call_.columns()},
-                                                    context_.reproducible,
-                                                    context_.checks_ranks});
-    if (is_empty()) return run_here(0, nullptr);
-    ranks.reduce(backend_, admission.signature,
-                 {functor_, mode(), rows(), call_.columns(), call_.ld * call_.depth()},
-                 [&](HostAccumulators &accumulators) {
-                   run_here(admission.first_index, &accumulators);
-                   accumulators.remember(
-                       backend_, {call_.selection().sites, 0, nullptr, nullptr, &call_.matrix});
-                 });
+  void run(const std::optional<Window> &window) {
+    if (!context_.ranks) return run_here();
+    // The results in an entry of the matrix, of which this rank may have only some.
+    const int64_t depth = window ? saturated_product(window->total, call_.weights.count)
+                                 : saturated_product(call_.selection().slices, call_.weights.count);
+    admission_ = context_.admit({function_,
+                                 functor_,
+                                 call_.selection().sites,
+                                 {"m", saturated_product(call_.rows(), depth)},
+                                 {"k", call_.columns()},
+                                 window});
+    if (admission_.accumulators() == 0) return run_here();
+    context_.ranks->reduce(admission_, functor_, [&](void *accumulators) -> Delivery {
+      accumulators_ = static_cast<char *>(accumulators);
+      run_here();
+      return {
+          nullptr, &call_.matrix,
+          Placement::of(call_.rows() * depth, call_.columns(), saturated_product(call_.ld, depth))};
+    });
   }
 
  private:
   // Generated all-pairs kernels have only plain sums, and always finalise. Like those of the inner
   // products, they need their vectors in reach. Where that will not do, each column of the matrix
   // is a batched call with one y.
-  void run_here(int64_t first_index, HostAccumulators *accumulators) const {
+  void run_here() const {
     validate(functor_, call_);
     if (is_empty()) return;
-    backend_.check_numbers(functor_.results[0].name, call_.matrix);
-    if (functor_.takes_sites) return run_on_sites(first_index, accumulators);
+    backend_.check_results(functor_.results[0].name, call_.matrix);
+    if (functor_.takes_sites) return run_on_sites();
     const bool stages_x = call_.n > 0 && backend_.needs_staging(x().name, call_.x, call_.m);
     const bool stages_y = call_.n > 0 && backend_.needs_staging(y().name, call_.y, call_.k);
     const bool has_kernel = functor_.has_block_kernels && !stages_x && !stages_y;
     // With binned sums, a single column is quicker as a batched call.
     if (has_kernel && functor_.is_inner_product && (!context_.reproducible || call_.k != 1))
-      return run_inner_products(accumulators);
-    if (has_kernel && !context_.reproducible && accumulators == nullptr)
+      return run_inner_products();
+    if (has_kernel && !context_.reproducible && accumulators_ == nullptr)
       return backend_.all_pairs(functor_, call_);
-    for (int64_t j = 0; j < call_.k; ++j) run_column(j, first_index, accumulators);
+    for (int64_t j = 0; j < call_.k; ++j) run_column(j);
   }
 
-  void run_inner_products(HostAccumulators *accumulators) const {
+  void run_inner_products() const {
     const auto side = [&](const VectorInfo &info, const VectorArgument &vectors, int64_t count) {
       const bool is_single = info.alignment == sizeof(float);
       const mvr_storage real = is_single ? MVR_STORAGE_S : MVR_STORAGE_D;
@@ -68,26 +69,34 @@ class Pairs {
                   call_.n > 0 ? vectors : VectorArgument{nullptr, 1, 0, false}, call_.n, count);
     };
     const Matrix matrix =
-        accumulators != nullptr
-            ? Matrix{accumulators->at(0), functor_.accumulator(mode()).bytes / 8, call_.m, 0}
+        accumulators_ != nullptr
+            ? Matrix{accumulators_, functor_.accumulator(mode()).bytes / 8, call_.m, 0}
             : Matrix{call_.matrix, x().parts, call_.ld, 0};
     backend_.inner_products(
         {call_.n, 1, side(x(), call_.x, call_.m), side(y(), call_.y, call_.k), matrix},
-        {mode(), accumulators != nullptr});
+        {mode(), accumulators_ != nullptr});
   }
 
-  void run_column(int64_t j, int64_t first_index, HostAccumulators *accumulators) const {
+  void run_column(int64_t j) const {
     const BlockCall column = panel(call_, functor_, 0, j, call_.m, 1);
     const VectorArgument vectors[] = {
         column.x, {call_.n > 0 ? column.y.pointer(0) : nullptr, column.y.inc, 0, false}};
-    backend_.run(functor_, {call_.n, call_.m, vectors, nullptr, &column.matrix, mode(), first_index,
-                            accumulators ? accumulators->at(j * call_.m) : nullptr});
+    run_into_column(j, {call_.n, call_.m, vectors, nullptr, &column.matrix});
   }
 
-  void run_on_sites(int64_t first_index, HostAccumulators *accumulators) const {
+  void run_into_column(int64_t j, Call call) const {
+    call.mode = mode();
+    if (accumulators_ != nullptr)
+      call.accumulators = accumulators_ + j * rows() * functor_.accumulator(mode()).bytes;
+    call.weights = call_.weights;
+    call.runs = call_.runs;
+    backend_.run(functor_, admission_.with_first_index(call));
+  }
+
+  void run_on_sites() const {
     BlockCall whole = call_;
-    if (accumulators != nullptr) {  // a plain sum is its own accumulator
-      whole.matrix = accumulators->at(0);
+    if (accumulators_ != nullptr) {  // a plain sum is its own accumulator
+      whole.matrix = accumulators_;
       whole.ld = call_.rows();
     }
     if (!context_.reproducible && backend_.site_pairs(functor_, whole)) return;
@@ -105,10 +114,7 @@ class Pairs {
       }
       void *column = static_cast<std::uint64_t *>(call_.matrix) +
                      j * call_.ld * call_.depth() * functor_.results[0].words;
-      backend_.run(
-          functor_,
-          {call_.n, call_.rows() * selection.slices, vectors, nullptr, &column, mode(), first_index,
-           accumulators ? accumulators->at(j * rows()) : nullptr, call_.weights, call_.runs});
+      run_into_column(j, {call_.n, call_.rows() * selection.slices, vectors, nullptr, &column});
     }
   }
 
@@ -124,13 +130,16 @@ class Pairs {
   Backend &backend_;
   const Functor &functor_;
   const BlockCall &call_;
+  // Across ranks.
+  Ranks::Admission admission_;
+  char *accumulators_ = nullptr;
 };
 
 }  // namespace
 
 void run_pairs(const char *function, const mvr_context &context, const Functor &functor,
-               const BlockCall &call) {
-  Pairs(function, context, functor, call).run();
+               const BlockCall &call, const std::optional<Window> &window) {
+  Pairs(function, context, functor, call).run(window);
 }
 
 }  // namespace mvr::detail

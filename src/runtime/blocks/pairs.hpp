@@ -5,12 +5,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 namespace mvr::detail {
 
 // The body of its entry point, once the functor's version has been checked.
 void run_pairs(const char *function, const mvr_context &context, const Functor &functor,
-               const BlockCall &call);
+               const BlockCall &call, const std::optional<Window> &window);
 
 // The part of a call that starts at x_i and y_j, and has at most `rows` and `columns`.
 inline BlockCall panel(const BlockCall &call, const Functor &functor, std::int64_t i,

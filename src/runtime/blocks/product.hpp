@@ -135,7 +135,7 @@ struct Update : Product {
 // How inner products are summed, and what their matrix gets.
 struct Summing {
   Mode mode;
-  bool keeps_accumulators;  // in place of the sums' values. The matrix is then in host memory.
+  bool keeps_accumulators;  // in place of the sums' values
 };
 
 // Fills the lower triangles of matrices in host memory from the upper.

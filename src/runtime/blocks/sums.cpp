@@ -1,10 +1,17 @@
 #include <mvreduce/detail/numeric/reducers.hpp>
 #include <runtime/blocks/sums.hpp>
 
+#include <memory>
+
 namespace mvr::detail {
 namespace {
 
 using std::int64_t;
+
+template <class Sum, int Parts>
+void reset(void *sums, int64_t count) {
+  std::uninitialized_default_construct_n(static_cast<Sum *>(sums), count * Parts);
+}
 
 template <class Sum, int Parts>
 void merge(void *earlier, const void *later, int64_t count, int64_t /*shift*/) {
@@ -21,7 +28,12 @@ void finalise(const Call &call, int64_t first, int64_t count, const void *sums) 
 
 template <class Sum, int Parts>
 constexpr AccumulatorInfo described(Mode mode) {
-  return {mode, Parts * sizeof(Sum), merge<Sum, Parts>, finalise<Sum, Parts>};
+  return {mode,
+          Parts * sizeof(Sum),
+          mode == Mode::plain,
+          reset<Sum, Parts>,
+          merge<Sum, Parts>,
+          finalise<Sum, Parts>};
 }
 
 template <int Parts>
@@ -34,6 +46,7 @@ const Functor &sum_of() {
     Functor sum{};
     sum.results = results;
     sum.accumulators = accumulators;
+    sum.results_are_sums = true;
     return sum;
   }();
   return functor;

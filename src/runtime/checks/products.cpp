@@ -217,6 +217,13 @@ Update checked_update(int64_t n, math::Z alpha, const mvr_block *x, const mvr_ma
   return call;
 }
 
+void check_result(const mvr_matrix *result, int parts, int64_t rows, int64_t columns,
+                  int64_t batch) {
+  const Side none(parts == 2 ? MVR_STORAGE_Z : MVR_STORAGE_D, {nullptr, 1, 0, false}, 0, columns);
+  const Product whole{0, batch, none, none, {}};
+  checked_result(checked_matrix("result", result, rows, whole), rows, whole);
+}
+
 Matrix checked_gram_schmidt(const Update &step, const mvr_matrix *result) {
   if (step.k() != 1) refuse("y must be one vector, but its count is " + to_string(step.k()));
   if (step.m() > panel_side) refuse("x has more than " + to_string(panel_side) + " vectors");

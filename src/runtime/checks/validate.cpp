@@ -118,6 +118,18 @@ void validate(const VectorInfo &info, const VectorArgument &x, int64_t n, int64_
   check_vector(info, x, n, count);
 }
 
+void validate_numbers(const Functor &functor, const Call &call) {
+  for (int i = 0; i < functor.coefficients.size; ++i) {
+    const NumberInfo &info = functor.coefficients[i];
+    check_pointer(info.name, call.coefficients[i].data, word_bytes);
+    check_step(info.name, "_stride", call.coefficients[i].stride,
+               static_cast<double>(call.count * 2 * word_bytes));
+  }
+  for (int i = 0; i < functor.results.size; ++i) {
+    check_pointer(functor.results[i].name, call.results[i], word_bytes);
+  }
+}
+
 void validate(const Functor &functor, const Call &call) {
   check_size("n", call.n);
   check_size("count", call.count);
@@ -134,15 +146,7 @@ void validate(const Functor &functor, const Call &call) {
   for (int i = 0; call.n > 0 && i < functor.vectors.size; ++i) {
     vector_ranges[i] = check_vector(functor.vectors[i], call.vectors[i], call.n, fields);
   }
-  for (int i = 0; i < functor.coefficients.size; ++i) {
-    const NumberInfo &info = functor.coefficients[i];
-    check_pointer(info.name, call.coefficients[i].data, word_bytes);
-    check_step(info.name, "_stride", call.coefficients[i].stride,
-               static_cast<double>(call.count * 2 * word_bytes));
-  }
-  for (int i = 0; i < functor.results.size; ++i) {
-    check_pointer(functor.results[i].name, call.results[i], word_bytes);
-  }
+  validate_numbers(functor, call);
   check_aliasing(functor, call, vector_ranges);
 }
 
@@ -151,7 +155,7 @@ void validate(const Functor &functor, const BlockCall &call) {
   if (functor.projects) {
     check_weights(call.weights, selection.sites,
                   static_cast<double>(selection.slices) * functor.results[0].words);
-    if (selection.slices % call.weights.sets != 0)
+    if (call.weights.window_count == 0 && selection.slices % call.weights.sets != 0)
       refuse("in a block form, the slices must be a multiple of the weights' sets");
   }
   validate(functor.vectors.data, functor.results[0], call);

@@ -15,6 +15,8 @@ void validate(const VectorInfo &info, const VectorArgument &x, std::int64_t n, s
 
 // Refuses a call that is wrong on any back end. Where its memory lies is the back end's to check.
 void validate(const Functor &functor, const Call &call);
+// The part of that which concerns its coefficients and results, but not their overlaps.
+void validate_numbers(const Functor &functor, const Call &call);
 // `vectors` describes x and y.
 void validate(const VectorInfo *vectors, const NumberInfo &matrix, const BlockCall &call);
 void validate(const Functor &functor, const BlockCall &call);

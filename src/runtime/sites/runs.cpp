@@ -13,8 +13,6 @@ namespace {
 
 using std::int64_t;
 
-constexpr const char *only_for_sites =
-    "mvr_over_runs is for a functor of sites, whose vectors are declared as in Site[In, 12]";
 // Kernels count the sites of a vector's runs in 32 bits.
 constexpr double most_sites = 0x1p32 - 1;
 
@@ -52,12 +50,12 @@ std::optional<Selection> take_runs(mvr_context *context) {
                                              : std::nullopt;
 }
 
-void refuse_runs(mvr_context *context) {
-  if (take_runs(context)) refuse(only_for_sites);
+void refuse_any_runs() {
+  refuse("mvr_over_runs is for a functor of sites, whose vectors are declared as in Site[In, 12]");
 }
 
 void check_runs(const Selection &runs, const Functor &functor, int64_t n, int64_t fields) {
-  if (!functor.takes_sites) refuse(only_for_sites);
+  if (!functor.takes_sites) refuse_any_runs();
   if (fields % runs.joined != 0) {
     refuse("there are " + std::to_string(fields) + " fields, which cannot be joined " +
            std::to_string(runs.joined) + " at a time");
@@ -80,9 +78,12 @@ void check_runs(const Selection &runs, const Functor &functor, int64_t n, int64_
 }
 
 Selected selected(const mvr_context *context, int64_t n, int64_t count) {
-  if (context == nullptr || !context->runs) return {n, count, 1};
+  if (context == nullptr) return {n, count, 1};
+  const std::optional<Window> &window = context->window;
+  if (!context->runs) return {n, window ? window->total : count, 1};
   const Selection &runs = *context->runs;
-  return {runs.sites, count / runs.joined * runs.slices, runs.slices};
+  const int64_t slices = window ? window->total : runs.slices;
+  return {runs.sites, saturated_product(count / runs.joined, slices), slices};
 }
 
 }  // namespace mvr::detail

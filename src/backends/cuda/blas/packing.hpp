@@ -1,7 +1,7 @@
 // Turns the arguments of a block product, wherever they lie, into the operands of its kernels.
 #pragma once
 
-#include <backends/cuda/blas/kernels/launches.hpp>
+#include <backends/cuda/blas/kernels/choices.hpp>
 #include <backends/cuda/runtime/workspace.hpp>
 #include <runtime/blocks/product.hpp>
 

@@ -159,16 +159,10 @@ class Sums {
   SpareMemory partials_{};
 };
 
-bool lies_on_host(Workspace &workspace, const Matrix &sums, Summing summing) {
-  if (!summing.keeps_accumulators) return goes_to_host(workspace, "result", sums.data);
-  workspace.queue.refuse_capture("a reduction across ranks waits on the host");
-  return true;
-}
-
 }  // namespace
 
 void inner_products(Workspace &workspace, const Product &call, Summing summing) {
-  const bool to_host = lies_on_host(workspace, call.matrix, summing);
+  const bool to_host = goes_to_host(workspace, "result", call.matrix.data);
   const bool is_plain = summing.mode == Mode::plain, hermitian = is_plain && call.is_one_set();
   const int64_t side = side_of_panel(to_host, call.matrix.words);
   for (int64_t j = 0; j < call.k(); j += side) {
@@ -205,7 +199,7 @@ void inner_products(Workspace &workspace, const Product &call, Summing summing) 
 }
 
 void gram_schmidt(Workspace &workspace, const Update &step, const Matrix &sums, Summing summing) {
-  const bool to_host = lies_on_host(workspace, sums, summing);
+  const bool to_host = goes_to_host(workspace, "result", sums.data);
   const LoadedKernel &kernel =
       workspace.device.load(gram_schmidt_kernel(step.x.storage, step.y.storage), 2);
   const ProductShape shape{step.n,         step.m(),     1,    1, step.x.bytes(),

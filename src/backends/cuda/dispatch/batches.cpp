@@ -34,7 +34,7 @@ void run_batch(Workspace &workspace, const Functor &functor, const Call &call) {
   const Work work{functor, call.n, call.count, arrangement_of(functor, call),
                   goes_across_first(functor, call)};
   PlannedKernel planned(workspace, work, kernel);
-  planned.plan.launch.first_index = call.first_index;
+  planned.plan.launch.first_index = {call.first_index, call.more_first_index};
   planned.plan.launch.peels = peels;
   planned.plan.launch.keeps_accumulators = call.accumulators != nullptr;
   const int64_t most = operands.most_vectors();

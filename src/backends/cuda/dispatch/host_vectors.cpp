@@ -138,10 +138,11 @@ void HostVectors::drain(const Buffer &buffer, const Functor &functor, const Call
   void *so_far = static_cast<std::uint64_t *>(accumulators) + chunk.first_vector * words;
   if (chunk.first > 0) later_accumulators_.resize(chunk.count * words);
   check(cudaStreamWaitEvent(workspace_.queue.stream(), buffer.copied.get()), "waiting for a copy");
-  run_batch(
-      workspace_, functor,
-      {chunk.length, chunk.count, buffer.vectors, coefficients, nullptr, call.mode,
-       call.first_index + chunk.first, chunk.first > 0 ? later_accumulators_.data() : so_far});
+  Call part{chunk.length, chunk.count, buffer.vectors, coefficients, nullptr, call.mode};
+  part.first_index = call.first_index + chunk.first;
+  part.more_first_index = call.more_first_index;
+  part.accumulators = chunk.first > 0 ? later_accumulators_.data() : so_far;
+  run_batch(workspace_, functor, part);
   if (chunk.first == 0) return;
   const detail::DefaultFloatingPoint environment;
   info.merge(so_far, later_accumulators_.data(), chunk.count, chunk.first);

@@ -19,7 +19,8 @@ CallOperands::CallOperands(Workspace &workspace, const Functor &functor, const C
     host_coefficients_.set(i);
     if (call.coefficients[i].stride != 0) table_words_ += functor.coefficients[i].words;
   }
-  if (call.accumulators != nullptr) result_words_ = functor.accumulator(call.mode).bytes / 8;
+  if (call.accumulators != nullptr && !workspace.holds("", call.accumulators))
+    result_words_ = functor.accumulator(call.mode).bytes / 8;
   for (int i = 0; call.accumulators == nullptr && i < functor.results.size; ++i) {
     if (workspace.holds(functor.results[i].name, call.results[i])) continue;
     if (host_results_.none()) workspace.check_can_wait_for(functor.results[i].name);
@@ -85,8 +86,10 @@ void CallOperands::pack_results(int64_t first, int64_t count) {
   HostResults &to_host = workspace_.results;
   to_host.expect(result_words_ * count);
   if (call_.accumulators != nullptr) {
-    results_[0] = to_host.route(static_cast<uint64_t *>(call_.accumulators) + first * result_words_,
-                                result_words_ * count);
+    const int64_t words = functor_.accumulator(call_.mode).bytes / 8 * call_.weights.count;
+    uint64_t *data = static_cast<uint64_t *>(call_.accumulators) + first * words;
+    results_[0] =
+        result_words_ > 0 ? to_host.route(data, words * count) : ResultOperand{data, false};
   }
   for (int i = 0; call_.accumulators == nullptr && i < functor_.results.size; ++i) {
     const int64_t words = functor_.results[i].words * call_.weights.count;

@@ -8,6 +8,7 @@ namespace {
 
 using namespace detail;
 using std::int64_t;
+using std::uint64_t;
 namespace tuned = tuning::scan;
 
 constexpr int64_t most_blocks = 1 << 30;
@@ -73,14 +74,17 @@ ScanPlan plan_for(const Scan &scan, const ScanCall &call) {
   return is_across(call) ? across_rows(scan, call) : along_rows(scan, call);
 }
 
-}  // namespace
-
-void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
+// The call's running values, if it has any, are on the device.
+void launch_scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
   const ScanPlan plan = plan_for(scan, call);
   const LoadedKernel &kernel = workspace.device.load(plan.code);
   const int64_t size = scan.element_bytes, piece = plan.tiles * plan.elements;
   ScanScratch *scratch = &workspace.scratch()->scan;
   for (int64_t row = 0; row < call.count; row += plan.rows) {
+    const int64_t values = row * scan.totals.bytes / 8;
+    const auto *before =
+        call.before ? static_cast<const uint64_t *>(call.before) + values : nullptr;
+    auto *totals = call.totals ? static_cast<uint64_t *>(call.totals) + values : nullptr;
     for (int64_t first = 0, turn = 0; first < call.n; first += piece, turn ^= 1) {
       const auto operand = [&](const VectorArgument &x) -> VectorOperand {
         return {first_element(x, row, call.n, size) + first * x.inc * size, x.inc * size,
@@ -92,16 +96,47 @@ void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
                         n,
                         std::min(plan.rows, call.count - row),
                         scratch,
-                        first > 0 ? scratch->carries[turn ^ 1] : nullptr,
-                        first + n < call.n ? scratch->carries[turn] : nullptr,
+                        first > 0 ? scratch->carries[turn ^ 1] : before,
+                        first + n < call.n ? scratch->carries[turn] : totals,
                         static_cast<unsigned>(ceil_div(n, plan.elements)),
                         static_cast<unsigned>(plan.entries),
                         static_cast<unsigned>(plan.threads_log2),
-                        (call.flags & MVR_SCAN_EXCLUSIVE) != 0};
+                        (call.flags & MVR_SCAN_EXCLUSIVE) != 0,
+                        totals != nullptr};
       void *parameters[] = {&launch};
       workspace.launch(
           kernel, dim3(ceil_div(launch.count, block_threads >> plan.threads_log2) * launch.tiles),
           block_threads, parameters);
+    }
+  }
+}
+
+}  // namespace
+
+void scan(Workspace &workspace, const Scan &scan, const ScanCall &call) {
+  const void *values = call.totals != nullptr ? call.totals : call.before;
+  if (values == nullptr || workspace.holds("", values)) return launch_scan(workspace, scan, call);
+
+  // Running values in host memory pass through the scratch memory.
+  uint64_t *on_device = workspace.scratch()->carried;
+  const int64_t bytes = scan.totals.bytes, most = 8 * carried_capacity / bytes;
+  for (int64_t row = 0; row < call.count; row += most) {
+    ScanCall part{call.n, std::min(most, call.count - row), call.x.from(row, scan.element_bytes),
+                  call.y.from(row, scan.element_bytes), call.flags};
+    const auto copy = [&](void *to, const void *from) {
+      check(cudaMemcpyAsync(to, from, part.count * bytes, cudaMemcpyDefault,
+                            workspace.queue.stream()),
+            "copying the totals of a scan");
+    };
+    if (call.totals != nullptr) {
+      part.totals = on_device;
+      launch_scan(workspace, scan, part);
+      copy(static_cast<char *>(call.totals) + row * bytes, on_device);
+      workspace.queue.synchronize();
+    } else {
+      part.before = on_device;
+      copy(on_device, static_cast<const char *>(call.before) + row * bytes);
+      launch_scan(workspace, scan, part);
     }
   }
 }

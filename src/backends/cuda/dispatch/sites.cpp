@@ -53,7 +53,7 @@ void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
   launch.selection = call.selection();
   launch.weights = call.weights;
   launch.n = call.n;
-  launch.first_index = call.first_index;
+  launch.first_index = {call.first_index, call.more_first_index};
   launch.tree = workspace.tree(split.blocks, split.fan_in);
   launch.blocks = split.blocks;
   launch.weight_tiles = tiles;

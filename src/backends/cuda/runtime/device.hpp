@@ -33,6 +33,7 @@ class Device {
   // These refuse what belongs to another device.
   [[nodiscard]] Memory::Kind kind_of(const char *name, const void *pointer) const;
   void check_stream(cudaStream_t stream) const;
+  void refuse_unless_own(const char *what, const char *relation, int ordinal) const;
 
   CUcontext context = nullptr;
   unsigned long long context_id = 0;
@@ -42,7 +43,6 @@ class Device {
  private:
   [[nodiscard]] int attribute(cudaDeviceAttr which) const;
   void size_shared_memory(LoadedKernel &kernel, int sharing, int threads) const;
-  void refuse_unless_own(const char *what, const char *relation, int ordinal) const;
   [[noreturn]] void report_missing_code(cudaError_t error) const;
 
   int ordinal_ = 0;

@@ -38,6 +38,7 @@ void HostResults::keep_unwritten(const Queue &queue) {
 }
 
 void HostResults::collect(Queue &queue) {
+  if (queue.watch != nullptr && !routes_.empty()) queue.synchronize();
   if (tagged_) {
     each_run([&](char *to, std::int64_t first, std::int64_t words) {
       for (std::int64_t i = 0; i < 2 * words; ++i) {

@@ -1,7 +1,10 @@
 #include <backends/cuda/runtime/host_table.hpp>
 #include <backends/cuda/runtime/workspace.hpp>
-#include <mvreduce/detail/cuda/arch/dependent_launch.cuh>
+
+#ifdef __CUDACC__
+#include <backends/cuda/runtime/uploads.cuh>
 #include <mvreduce/detail/cuda/kernel/resolve.cuh>
+#endif
 
 #include <algorithm>
 #include <cstring>
@@ -13,14 +16,6 @@ namespace {
 using tuning::transfer::large_upload_words, tuning::transfer::small_upload_words;
 
 template <int Size>
-__global__ void unpack(const __grid_constant__ Operands<std::uint64_t, Size> chunk, int count,
-                       std::uint64_t *to) {
-  wait_for_earlier_kernels();  // which may still be reading the last upload
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (static_cast<int>(i) < count) to[i] = chunk.at[i];
-}
-
-template <int Size>
 std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t *to,
                     Workspace &workspace) {
   Operands<std::uint64_t, Size> chunk{};
@@ -30,15 +25,6 @@ std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t 
   workspace.launch(workspace.device.load(code_of<unpack<Size>>()),
                    detail::ceil_div(count, block_threads), block_threads, parameters);
   return count;
-}
-
-// `from` is in pinned host memory.
-__global__ void fetch(const ulonglong2 *from, int pairs, ulonglong2 *to) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (static_cast<int>(i) >= pairs) return;
-  const ulonglong2 pair = from[i];
-  wait_for_earlier_kernels();
-  to[i] = pair;
 }
 
 }  // namespace

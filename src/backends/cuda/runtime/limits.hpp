@@ -15,6 +15,8 @@ inline constexpr std::int64_t upload_words = 1 << 17;
 inline constexpr std::int64_t carried_capacity = 1 << 17;
 // The partial sums of large block products, and the rows that a wide update in place has in hand.
 inline constexpr std::int64_t spare_bytes = 36 << 20;
+// The messages between ranks, for which more is allocated only if a call needs it.
+inline constexpr std::int64_t first_message_words = 1 << 20;
 
 inline constexpr std::int64_t grid_y_limit = 65535;
 

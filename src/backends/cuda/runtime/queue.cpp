@@ -83,7 +83,11 @@ void Queue::move_to(cudaStream_t next) {
 
 void Queue::synchronize() {
   refuse_capture("it cannot be waited for");
-  check(cudaStreamSynchronize(stream()), "waiting for the stream");
+  if (watch != nullptr) {
+    watch->wait_for(stream());
+  } else {
+    check(cudaStreamSynchronize(stream()), "waiting for the stream");
+  }
   is_busy_ = false;
 }
 

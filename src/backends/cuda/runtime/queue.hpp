@@ -22,6 +22,14 @@ struct Capture {
 
 Capture capture_of(cudaStream_t stream);
 
+// Waits for a stream on which other ranks may leave a collective unfinished.
+class StreamWatch {
+ public:
+  virtual ~StreamWatch() = default;
+  // Throws if the stream is stuck, or if a collective on it has failed since the last wait.
+  virtual void wait_for(cudaStream_t stream) = 0;
+};
+
 class Queue {
  public:
   explicit Queue(cudaStream_t stream);
@@ -40,6 +48,8 @@ class Queue {
   // For queueing work. It refuses a stream that is blocked.
   [[nodiscard]] cudaStream_t stream() const;
   [[nodiscard]] const Capture &capture() const { return capture_; }
+
+  StreamWatch *watch = nullptr;  // what synchronize() goes through, if there is one
 
  private:
   void follow(const Event &event) const;

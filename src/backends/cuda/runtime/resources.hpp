@@ -44,9 +44,12 @@ inline Event new_event() {
   return Event(event);
 }
 
-inline Stream new_stream() {
+// The kernels of an urgent stream start as soon as any block of a running kernel has ended.
+inline Stream new_stream(bool is_urgent = false) {
+  int lowest = 0, highest = 0;
+  if (is_urgent) check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "creating a stream");
   cudaStream_t stream = nullptr;
-  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, highest), "creating a stream");
   return Stream(stream);
 }
 

@@ -26,13 +26,15 @@ Scratch::Scratch() {
 
 Scratch::~Scratch() {
   if (is_lost()) {  // its address may be someone else's by now
-    [[maybe_unused]] const void *gone[] = {memory_.release(), spare_.release()};
+    [[maybe_unused]] const void *gone[] = {memory_.release(), spare_.release(),
+                                           messages_.release()};
     return;
   }
   const CurrentContext current(context_);
   const RelaxedCaptureMode relaxed;
   memory_.reset();
   spare_.reset();
+  messages_.reset();
 }
 
 SpareMemory Scratch::spare(std::int64_t wanted) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <backends/cuda/runtime/limits.hpp>
+#include <backends/cuda/runtime/message_memory.hpp>
 #include <backends/cuda/runtime/queue.hpp>
 
 #include <cstdint>
@@ -41,6 +42,7 @@ class Scratch {
   // Memory that a call may leave as it likes. More than `carried` holds is allocated at the first
   // call that wants it. If the card has no room for that, the call gets less than it wants.
   [[nodiscard]] SpareMemory spare(std::int64_t wanted) const;
+  [[nodiscard]] MessageMemory &messages() const { return *messages_; }
 
  private:
   Scratch();
@@ -48,6 +50,7 @@ class Scratch {
   DeviceArray<ScratchLayout> memory_ = allocate<ScratchLayout>(1);
   unsigned long long allocation_ = allocation_of(memory_.get());
   mutable DeviceArray<char> spare_;
+  std::unique_ptr<MessageMemory> messages_ = std::make_unique<MessageMemory>();
   CUcontext context_ = nullptr;
 };
 
@@ -56,6 +59,7 @@ class Scratch {
 class GraphScratch {
  public:
   [[nodiscard]] const Scratch &of(const Capture &capture);
+  [[nodiscard]] const std::vector<std::shared_ptr<Scratch>> &all() const { return all_; }
 
  private:
   // Beyond this many live graphs, they share.

@@ -27,7 +27,9 @@ bool host_can_read(const void *pointer) {
 Workspace::Workspace(cudaStream_t stream) : queue(stream) {
   queue.refuse_capture("create the context beforehand");
   device.check_stream(stream);
-  device.load(HostTable::any_kernel());  // which fails now if the build has no code for the card
+  // This fails now if the build has no code for the card. A kernel with a source is compiled for
+  // it.
+  if (const KernelCode any = HostTable::any_kernel(); any.source == nullptr) device.load(any);
 }
 
 Workspace::Scope::Scope(Workspace &workspace) : workspace_(workspace) {
@@ -73,14 +75,20 @@ RetirementTree Workspace::tree(std::int64_t blocks, std::int64_t fan_in) {
           static_cast<unsigned>(fan_in)};
 }
 
-void Workspace::launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters,
-                       unsigned shared_bytes) const {
+void Workspace::reserve_messages() {
+  own_scratch_->messages().reserve();
+  for (const std::shared_ptr<Scratch> &scratch : graph_scratch_.all())
+    scratch->messages().reserve();
+}
+
+void Workspace::launch_on(cudaStream_t stream, const LoadedKernel &kernel, dim3 grid,
+                          unsigned threads, void **parameters, unsigned shared_bytes) {
   CUlaunchAttribute early{};
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early.value.programmaticStreamSerializationAllowed = 1;
   const CUlaunchConfig config{
-      grid.x, grid.y,       grid.z,         threads, 1,
-      1,      shared_bytes, queue.stream(), &early,  kernel.may_start_early ? 1U : 0U};
+      grid.x, grid.y,       grid.z, threads, 1,
+      1,      shared_bytes, stream, &early,  kernel.may_start_early ? 1U : 0U};
   check(driver().launch(&config, kernel.function, parameters, nullptr), "launching the kernel");
 }
 

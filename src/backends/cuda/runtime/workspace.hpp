@@ -41,14 +41,22 @@ class Workspace {
   // These are the graph's, if the stream is being captured.
   [[nodiscard]] ScratchLayout *scratch() { return current_scratch().on_device(); }
   [[nodiscard]] SpareMemory spare(std::int64_t wanted) { return current_scratch().spare(wanted); }
+  [[nodiscard]] MessageMemory &messages() { return current_scratch().messages(); }
   [[nodiscard]] RetirementTree tree(std::int64_t blocks, std::int64_t fan_in);
   void launch(const LoadedKernel &kernel, dim3 grid, unsigned threads, void **parameters,
-              unsigned shared_bytes = 0) const;
+              unsigned shared_bytes = 0) const {
+    launch_on(queue.stream(), kernel, grid, threads, parameters, shared_bytes);
+  }
+  static void launch_on(cudaStream_t stream, const LoadedKernel &kernel, dim3 grid,
+                        unsigned threads, void **parameters, unsigned shared_bytes = 0);
+  // Allocates now what direct calls and the graphs so far would at their first collective.
+  void reserve_messages();
 
   Device device;
   Queue queue;
   HostTable table{*this};
   HostResults results;
+  bool may_be_stuck = false;  // a communicator has failed, and may have left a kernel waiting
 
  private:
   const Scratch &current_scratch();

@@ -54,12 +54,13 @@ struct Call {
   // The runtime fills in the rest.
   Mode mode = Mode::plain;
   std::int64_t first_index = 0;  // of element 0, if the vectors are part of longer ones
-  void *accumulators = nullptr;  // host memory that takes each vector's, in place of the results
+  void *accumulators = nullptr;  // memory that takes each vector's, in place of the results
   // For a functor of sites. With runs, `count` is that of the vectors which they select, and the
   // vector arguments are the fields from which they do so.
   Weights weights = {};
   const Selection *runs = nullptr;
-  std::int64_t first_vector = 0;  // of those that the runs select
+  std::int64_t first_vector = 0;             // of those that the runs select
+  const double *more_first_index = nullptr;  // on the device, to be added to first_index
 
   // The terms in each of a vector's reductions.
   [[nodiscard]] std::int64_t length() const { return runs != nullptr ? runs->sites : n; }
@@ -79,6 +80,9 @@ struct ScanCall {
   std::int64_t n, count;
   VectorArgument x, y;
   int flags;
+  // For rows that are parts of longer ones. Each of these has a running value for each row.
+  const void *before = nullptr;  // where the scan starts, in place of the identity
+  void *totals = nullptr;        // where it would end. With this, y is not written.
 };
 
 // Between m vectors x and k vectors y, with a column-major matrix of results or coefficients.

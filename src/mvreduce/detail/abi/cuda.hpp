@@ -4,6 +4,7 @@
 #include <mvreduce/detail/abi/key.hpp>
 #include <mvreduce/detail/abi/selection.hpp>
 #include <mvreduce/detail/abi/tuning.hpp>
+#include <mvreduce/detail/abi/window.hpp>
 #include <mvreduce/detail/numeric/integers.hpp>
 
 namespace mvr::cuda {
@@ -54,11 +55,22 @@ MVR_INLINE constexpr int slots_in_flight(int accumulator_bytes) {
   return slots > 0 ? slots : 1;
 }
 
+// The index of a vector's element 0. Across ranks, part of it may be known only on the device.
+struct FirstIndex {
+  std::int64_t known;
+  const double *more;
+
+  [[nodiscard]] MVR_INLINE std::int64_t value() const {
+    return known + (more != nullptr ? static_cast<std::int64_t>(*more) : 0);
+  }
+};
+
 // A thread works on packs, which are runs of consecutive elements that it loads together. Its first
 // is pack `block * block_step + thread_rank * thread_step`. From there it takes every `row_step`-th
 // pack, until it has gone `reach` packs.
 struct Launch {
-  std::int64_t n, count, first_index;
+  std::int64_t n, count;
+  FirstIndex first_index;
   std::int64_t block_step, thread_step, reach;
   RetirementTree tree;
   unsigned row_step;
@@ -146,7 +158,8 @@ inline constexpr int pair_tile_side = 4;
 struct SiteLaunch {
   detail::Selection selection;
   detail::Weights weights;
-  std::int64_t n, first_index;
+  std::int64_t n;
+  FirstIndex first_index;
   std::int64_t first_vector, first_field;  // of the call's, to which the operands point
   RetirementTree tree;
   unsigned blocks, weight_tiles;
@@ -171,6 +184,42 @@ struct SitePairsLaunch {
 
 inline constexpr int site_pairs_side = 32, site_pairs_weights = 8;
 
+// A message between GPUs holds the accumulators and then, from word `tail` on, doubles that a merge
+// adds up: the length of each of the window's vectors, the ranks on which the call has failed, and
+// the ranks' signatures.
+struct MessageLayout {
+  std::int64_t tail;
+  detail::Window window;
+
+  [[nodiscard]] MVR_INLINE std::int64_t failures() const { return tail + window.total; }
+  [[nodiscard]] MVR_INLINE std::int64_t signatures() const { return failures() + 1; }
+  [[nodiscard]] MVR_INLINE std::int64_t words() const { return signatures() + 1; }
+};
+
+// A count that kernels raise and the host watches. Null stands for none.
+struct ProgressCounter {
+  unsigned *on_device, *on_host;
+};
+
+enum class RanksFailure : unsigned { none, another_rank, different_calls };
+
+inline constexpr int most_messages = 8, message_threads = 128;
+
+// For a kernel that merges messages, which are in the order of their ranks. It takes `count`
+// accumulators from `first` on.
+struct MessagesLaunch {
+  const std::uint64_t *messages[most_messages];
+  int message_count;
+  int sums;  // in each accumulator, for the library's own kernel
+  MessageLayout layout;
+  std::int64_t first, count;
+  std::uint64_t *merged;  // the message to write. If it is null, the kernel finalises, with these:
+  detail::Placement placement;
+  double signatures;      // what they add up to if the ranks agree
+  RanksFailure *failure;  // in host memory
+  ProgressCounter ended;
+};
+
 // Where a kernel's code is. resolve(source, &function) gives its CUfunction in the current CUDA
 // context, and returns a cudaError_t. A kernel that nvcc compiled needs no `source`: see
 // kernel/resolve.cuh. For one that was compiled at run time, `source` leads to its image, and must
@@ -183,7 +232,9 @@ struct KernelCode {
 struct Kernel {
   KernelKey key;
   KernelCode code;
-  int width;              // the elements in a pack, or the weights that a block projects on
+  // The elements in a pack, or the weights that a block projects on, or in a kernel of messages the
+  // threads for each accumulator.
+  int width;
   int rows;               // the packs that a thread has in flight
   int accumulator_bytes;  // or of a block's slots, in a fused kernel or one of sites
   int table_words;        // the size of its Table parameter
@@ -211,15 +262,17 @@ struct ScanLaunch {
   VectorOperand x, y;
   std::int64_t n, count;
   ScanScratch *scratch;
-  const std::uint64_t *carry_in;  // null at the start of a row
-  std::uint64_t *carry_out;       // null at its end
+  const std::uint64_t *carry_in;  // each row's running value; null for the identity
+  std::uint64_t *carry_out;       // the same afterwards; null if it is not wanted
   unsigned tiles, entries;        // of each row
   unsigned threads_log2;          // of the threads that a block gives to each row
   bool exclusive;
+  bool only_carries;  // y is not written
 };
 
 struct ScanKernels {
   KernelCode by_tiles, across_rows, by_threads;
+  Kernel messages;
 };
 
 }  // namespace mvr::cuda

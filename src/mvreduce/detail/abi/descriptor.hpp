@@ -64,6 +64,9 @@ struct NumberInfo {
 struct AccumulatorInfo {
   Mode mode;
   std::int64_t bytes;
+  bool adds_doubles;  // it is nothing but doubles, and a merge adds them
+  // Sets `count` of them to the identity.
+  void (*reset)(void *accumulators, std::int64_t count);
   // Merges `later` into `earlier`, for `count` vectors. The indices in `later` count from 0,
   // although `shift` elements come before its own.
   void (*merge)(void *earlier, const void *later, std::int64_t count, std::int64_t shift);
@@ -96,26 +99,27 @@ struct Functor {
   Span<VectorInfo> vectors;
   Span<NumberInfo> coefficients;
   Span<NumberInfo> results;
-  int site;               // the elements in a site
+  int site;                            // the elements in a site
+  Span<AccumulatorInfo> accumulators;  // the plain ones first
+  Span<cpu::Kernel> cpu_kernels;
+  const Span<cuda::Kernel> *cuda_kernels;  // from another object file; null if there is none
+  // The condition of only_if for a vector of the batch, from the call's coefficients. Null if none.
+  bool (*is_live)(const Call &call, std::int64_t vector);
+  // Null for a functor of one pass. Otherwise the passes have the accumulators and the kernels, and
+  // this descriptor only lists their modes, and may have a fused kernel.
+  const Passes *passes;
+
   bool is_ordered;        // it has a combiner that does not commute
   bool is_inner_product;  // it is Sum(conj(x) * y), whose all-pairs form is a product of matrices
   bool uses_index;        // a term or a written value depends on an element's index
   bool finalises_with_coefficients;
-  Span<AccumulatorInfo> accumulators;  // the plain ones first
-  Span<cpu::Kernel> cpu_kernels;
-  const Span<cuda::Kernel> *cuda_kernels;  // from another object file; null if there is none
-
-  // The condition of only_if for a vector of the batch, from the call's coefficients. Null if none.
-  bool (*is_live)(const Call &call, std::int64_t vector);
   bool is_conditional;  // it has only_if, which for a functor of several passes is theirs to test
   bool reduces;         // its results, if any, depend on the elements
-  // Null for a functor of one pass. Otherwise the passes have the accumulators and the kernels, and
-  // this descriptor only lists their modes, and may have a fused kernel.
-  const Passes *passes;
   bool has_block_kernels;  // or else its block form is a batched call for each column
   bool converts_halves;
   bool takes_sites;  // n counts sites, and its kernels take runs
   bool projects;
+  bool results_are_sums;  // its one result is its real sums, so it needs no finaliser of its own
 
   // Those of the mode, or the plain ones if the functor has no sum that the mode would change.
   [[nodiscard]] const AccumulatorInfo &accumulator(Mode mode) const {
@@ -150,7 +154,8 @@ struct Functor {
 struct Scan {
   int version;
   int element_bytes, alignment;
-  bool is_exact;  // how the elements are grouped cannot change a bit
+  bool is_exact;           // how the elements are grouped cannot change a bit
+  AccumulatorInfo totals;  // a row's running value. It has no finaliser.
   const cpu::ScanKernels *cpu_kernels;
   const cuda::ScanKernels *cuda_kernels;  // null if generated without CUDA
 };

@@ -23,6 +23,8 @@ enum class Form {
   fused,
   // For a functor of sites, which has no other kernel for its batches.
   sites,
+  // Reads no vector. It merges the ranks' accumulators, and finalises them.
+  messages,
 };
 
 struct KernelKey {

@@ -45,10 +45,14 @@ struct Weights {
   const mvr_z *data = nullptr;
   std::int64_t stride = 0, count = 1;
   std::int64_t sets = 1;  // which the vectors of the batch take in turn
+  // In a window of a global batch, a field's `window_count` slices start at `window_first`.
+  std::int64_t window_first = 0, window_count = 0;
 
   // Weight vector j of a vector of the batch.
   [[nodiscard]] MVR_INLINE const mvr_z *of(std::int64_t vector, std::int64_t j) const {
-    return data + ((sets == 1 ? 0 : vector % sets) * count + j) * stride;
+    if (sets == 1) return data + j * stride;
+    if (window_count > 0) vector = window_first + vector % window_count;
+    return data + (vector % sets * count + j) * stride;
   }
 };
 

@@ -75,6 +75,13 @@ Accumulator *start(void *memory, const Task &task) {
   return accumulators;
 }
 
+// AccumulatorInfo::reset.
+template <class Accumulator>
+void reset(void *accumulators, std::int64_t count) {
+  for (std::int64_t v = 0; v < count; ++v)
+    new (static_cast<Accumulator *>(accumulators) + v) Accumulator();
+}
+
 // AccumulatorInfo::merge.
 template <class Accumulator>
 void merge(void *earlier, const void *later, std::int64_t count, std::int64_t shift) {

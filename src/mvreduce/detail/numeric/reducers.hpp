@@ -127,6 +127,12 @@ struct Combined {
   [[nodiscard]] MVR_INLINE T value() const { return combined; }
 };
 
+// A scan's running value, as an accumulator that ranks can merge.
+template <class Operator>
+struct Running : Combined<Operator> {
+  MVR_INLINE void shift(std::int64_t /*elements*/) {}
+};
+
 // The accumulator of a functor of sites: its scalar reducers, and the real sums of its arrays.
 template <class Scalars, class Sum, int Reals>
 struct WithArray : Scalars {

@@ -4,7 +4,6 @@
 // staged one brings them into shared memory, where its warps share them.
 #pragma once
 
-#include <mvreduce/blocks.h>
 #include <mvreduce/detail/abi/cuda.hpp>
 #include <mvreduce/detail/numeric/complex.hpp>
 
@@ -88,6 +87,22 @@ struct TileGrid {
   }
 };
 
+// The elements that a direct kernel loads at once.
+template <class T, bool Vectorised>
+inline constexpr int pack_width = Vectorised ? 16 / sizeof(T) : 1;
+
+// The tile is Down x Across squares of 8 x 8, and a lane has Depth packs of each of its vectors in
+// flight. A Doubled square takes 4 x 4 vectors twice, on different elements, so that no lane idles.
+template <int Down, int Across, int Depth, bool Doubled = false>
+struct TileShape {
+  static constexpr int down = Down, across = Across, depth = Depth, squares = Down * Across;
+  static constexpr bool doubled = Doubled;
+  // Left to itself, the compiler would spill to fit two blocks of the largest tile.
+  static constexpr int resident_blocks = squares == 16 ? 1 : 0;
+  static constexpr int side = Doubled ? 4 : 8;
+  static constexpr int warp_packs = (Doubled ? 8 : 4) * Depth;
+};
+
 // One tile spans all the vectors y. blockIdx.y counts the tiles down, and blockIdx.z the problems.
 struct DirectProductsLaunch {
   SideOperand x, y;
@@ -134,29 +149,5 @@ struct GramSchmidtLaunch {
   StagedProductsLaunch products;
   FactorsOperand a;
 };
-
-// A block of a direct kernel has a tile of this many x and y, and `elements` at a time.
-struct DirectKernel {
-  KernelCode code;
-  int xs, ys, elements, threads;
-  bool stays =
-      false;  // a block of an update has staged its part of A, and goes on to other elements
-};
-
-// k is at most m, and at most 8 unless m is at most 32.
-DirectKernel direct_products_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
-                                    std::int64_t k);
-
-DirectKernel direct_update_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
-                                  std::int64_t k);
-DirectKernel ordered_update_kernel(mvr_storage x, mvr_storage y, std::int64_t k);
-// Copies each x to the y of the same number.
-DirectKernel copy_kernel(mvr_storage storage);
-
-KernelCode staged_products_kernel(mvr_storage x, mvr_storage y);
-KernelCode binned_products_kernel(mvr_storage x, mvr_storage y);
-KernelCode staged_update_kernel(mvr_storage x, mvr_storage y);
-KernelCode gram_schmidt_kernel(mvr_storage x, mvr_storage y);
-KernelCode merge_kernel(Mode mode);
 
 }  // namespace mvr::cuda

@@ -4,7 +4,6 @@
 #include <backends/cuda/blas/kernels/launches.hpp>
 #include <mvreduce/detail/cuda/arch/matrix.cuh>
 #include <mvreduce/detail/cuda/kernel/batch.cuh>
-#include <mvreduce/detail/cuda/kernel/resolve.cuh>
 #include <mvreduce/detail/numeric/halves.hpp>
 
 namespace mvr::cuda {
@@ -21,24 +20,6 @@ __device__ __forceinline__ auto number(T x) {
 
 template <class T>
 using NumberOf = decltype(math::widened(T{}));
-
-// Calls body(T{}) with the type of the elements, which have 32 or 64 bits in each part.
-template <class Body>
-auto with_element(mvr_storage storage, const Body &body) {
-  if (storage == MVR_STORAGE_S) return body(float{});
-  if (storage == MVR_STORAGE_D) return body(double{});
-  return storage == MVR_STORAGE_C ? body(math::C{}) : body(math::Z{});
-}
-
-// Calls body(X{}, Y{}) for one of the pairs that the runtime lets pass.
-template <class Body>
-auto with_elements(mvr_storage x, mvr_storage y, const Body &body) {
-  if (x == y) return with_element(x, [&](auto zero) { return body(zero, zero); });
-  if (x == MVR_STORAGE_S) return body(float{}, double{});
-  if (x == MVR_STORAGE_H) return body(mvr_h{}, double{});
-  if (x == MVR_STORAGE_BF) return body(mvr_bf{}, double{});
-  return x == MVR_STORAGE_C ? body(math::C{}, math::Z{}) : body(mvr_ch{}, math::Z{});
-}
 
 // The vectors of one problem.
 __device__ __forceinline__ VectorOperand of_problem(const SideOperand &side, unsigned problem) {
@@ -119,7 +100,7 @@ __device__ __forceinline__ void write_part(const SumsOperand &sums, unsigned pro
 // How the direct kernels read vectors of T.
 template <class T, bool Vectorised>
 struct Packing {
-  static constexpr int width = Vectorised ? 16 / sizeof(T) : 1;
+  static constexpr int width = pack_width<T, Vectorised>;
   using Elements = Pack<T, width, Vectorised>;
 
   // Zeros unless `wanted`, since every lane takes part in the product.

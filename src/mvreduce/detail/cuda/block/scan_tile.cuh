@@ -32,6 +32,13 @@ class ScanTile {
     return storage_[threadIdx.x][i].element;
   }
 
+  [[nodiscard]] __device__ __forceinline__ bool has_row() const { return row() < launch_.count; }
+  [[nodiscard]] __device__ __forceinline__ std::int64_t row() const {
+    return first_row_ + (threadIdx.x >> launch_.threads_log2);
+  }
+  // The element of its row at which the tile starts.
+  [[nodiscard]] __device__ __forceinline__ std::int64_t first() const { return first_; }
+
   __device__ __forceinline__ void start_loading() const {
     each_part(launch_.x, [](const Part *there, Part *here) {
       __pipeline_memcpy_async(here, there, sizeof(Part));
@@ -112,6 +119,7 @@ class InterleavedScanTile {
   [[nodiscard]] __device__ __forceinline__ std::int64_t row() const {
     return first_row_ + row_in_block();
   }
+  [[nodiscard]] __device__ __forceinline__ std::int64_t first() const { return first_; }
 
   __device__ __forceinline__ void start_loading() const {
     each_part(launch_.x, [](const Part *there, Part *here) {

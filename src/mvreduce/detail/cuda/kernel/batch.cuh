@@ -3,6 +3,7 @@
 
 #include <mvreduce/detail/cuda/arch/extremes.cuh>
 #include <mvreduce/detail/cuda/grid/retirement.cuh>
+#include <mvreduce/detail/cuda/kernel/messages.cuh>
 #include <mvreduce/detail/cuda/kernel/operands.cuh>
 #include <mvreduce/detail/cuda/kernel/shares.cuh>
 #include <mvreduce/detail/cuda/kernel/tiles.cuh>

@@ -40,11 +40,11 @@ __device__ __forceinline__ void write_words(const ResultOperand &operand, std::i
 template <class T>
 __device__ __forceinline__ void skip_result(const ResultOperand &operand, std::int64_t index) {
   constexpr std::uint64_t word = result_tag | skipped_tag;
+  constexpr int words = sizeof(T) / 8;
 #pragma unroll 1
-  for (int i = 0; operand.tagged && i < Words<T>::count; ++i) {
-    __stwt(reinterpret_cast<ulonglong2 *>(operand.data) + index * Words<T>::count + i,
+  for (int i = 0; operand.tagged && i < words; ++i)
+    __stwt(reinterpret_cast<ulonglong2 *>(operand.data) + index * words + i,
            ulonglong2{word, word});
-  }
 }
 
 template <class T>

@@ -19,10 +19,4 @@ constexpr KernelCode code_of() noexcept {
   return {resolve<Function>, nullptr};
 }
 
-// An entry in a functor's table of kernels.
-template <auto Function, class Shape, class Accumulator>
-constexpr Kernel describe(KernelKey key, int table_words) noexcept {
-  return {key, code_of<Function>(), Shape::width, Shape::rows, sizeof(Accumulator), table_words, 0};
-}
-
 }  // namespace mvr::cuda

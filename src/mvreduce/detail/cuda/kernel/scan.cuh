@@ -5,6 +5,7 @@
 #include <mvreduce/detail/cuda/block/pack.cuh>
 #include <mvreduce/detail/cuda/block/scan_tile.cuh>
 #include <mvreduce/detail/cuda/grid/look_back.cuh>
+#include <mvreduce/detail/cuda/kernel/messages.cuh>
 #include <mvreduce/detail/numeric/math.hpp>
 
 #include <cub/block/block_scan.cuh>
@@ -37,32 +38,47 @@ inline constexpr int scan_blocks = tuning::scan::resident_blocks;
 inline constexpr int scan_blocks = 1;  // all that its shared memory holds
 #endif
 
-// For the whole block: scans a tile that has been loaded, and gives the value after the thread's
-// run. before(own, of_block) gives the value of all that precedes the tile in the thread's row. It
-// gets the tile's totals up to the end of that run, and up to the end of the block.
+// For the whole block: scans a tile that has been loaded. before(own, of_block) gives the value of
+// all the launch's earlier tiles of the thread's row. It gets the tile's totals up to the end of
+// the thread's run, and up to the end of the block.
 template <class Operator, class Tile, class Before>
-__device__ __forceinline__ auto scan_tile(const ScanLaunch &launch, const Tile &tile,
+__device__ __forceinline__ void scan_tile(const ScanLaunch &launch, const Tile &tile,
                                           const Before &before) {
+  using Value = decltype(Operator::identity());
   using Threads = Segment<Operator>;
   using BlockScan = cub::BlockScan<Threads, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename BlockScan::TempStorage storage;
 
-  decltype(Operator::identity()) running = math::widened(tile[0]);
+  Value running = math::widened(tile[0]);
 #pragma unroll
   for (int i = 1; i < Tile::items; ++i)
     running = Operator::combine(running, math::widened(tile[i]));
-  const Threads own{running, (threadIdx.x & ((1U << launch.threads_log2) - 1)) == 0};
+  const unsigned run = threadIdx.x & ((1U << launch.threads_log2) - 1);
+  const Threads own{running, run == 0};
   Threads earlier{}, all{};
   BlockScan(storage).ExclusiveScan(
       own, earlier, [](const Threads &a, const Threads &b) { return Threads::join(a, b); }, all);
 
   running = before(Threads::join(earlier, own).value, all.value);
+  if (launch.carry_in != nullptr && tile.has_row())
+    running =
+        Operator::combine(reinterpret_cast<const Value *>(launch.carry_in)[tile.row()], running);
   if (own.starts_row == 0) running = Operator::combine(running, earlier.value);
+
+  if (launch.carry_out != nullptr && tile.has_row()) {
+    const std::int64_t left = launch.n - tile.first() - std::int64_t{run} * Tile::items;
+    if (left > 0 && left <= Tile::items) {
+      Value last = running;
+#pragma unroll 1
+      for (int i = 0; i < left; ++i) last = Operator::combine(last, math::widened(tile[i]));
+      reinterpret_cast<Value *>(launch.carry_out)[tile.row()] = last;
+    }
+  }
+  if (launch.only_carries) return;
 #pragma unroll
   for (int i = 0; i < Tile::items; ++i)
     tile[i] = scan_step<Operator>(running, tile[i], launch.exclusive);
   tile.store();
-  return running;
 }
 
 // A block takes several short rows, or one tile of a long one.
@@ -80,15 +96,9 @@ __global__ void __launch_bounds__(block_threads, scan_blocks)
   LookBack<Operator, 5> look_back(launch, group, index);
   tile.await_loads();
 
-  const Value last = scan_tile<Operator>(launch, tile, [&](Value /*own*/, Value of_block) {
-    const Value before = launch.tiles > 1 ? look_back.before(of_block) : Operator::identity();
-    if (launch.carry_in == nullptr) return before;
-    return Operator::combine(*reinterpret_cast<const Value *>(launch.carry_in), before);
+  scan_tile<Operator>(launch, tile, [&](Value /*own*/, Value of_block) {
+    return launch.tiles > 1 ? look_back.before(of_block) : Operator::identity();
   });
-  if (launch.carry_out != nullptr && index == launch.tiles - 1 &&
-      threadIdx.x == block_threads - 1) {
-    *reinterpret_cast<Value *>(launch.carry_out) = last;
-  }
   look_back.retire();
 }
 
@@ -108,15 +118,10 @@ __global__ void __launch_bounds__(block_threads, scan_blocks - 1)
   LookBack<Operator, 4> look_back(launch, static_cast<unsigned>(tile.row()), index);
   tile.await_loads();
 
-  const Value last = scan_tile<Operator>(launch, tile, [&](Value own, Value /*of_block*/) {
-    const Value before =
-        launch.tiles > 1 ? look_back.before_in_own_row(own, tile.has_row()) : Operator::identity();
-    if (launch.carry_in == nullptr || !tile.has_row()) return before;
-    return Operator::combine(reinterpret_cast<const Value *>(launch.carry_in)[tile.row()], before);
+  scan_tile<Operator>(launch, tile, [&](Value own, Value /*of_block*/) {
+    return launch.tiles > 1 ? look_back.before_in_own_row(own, tile.has_row())
+                            : Operator::identity();
   });
-  const bool ends_row = ((threadIdx.x + 1) & ((1U << launch.threads_log2) - 1)) == 0;
-  if (launch.carry_out != nullptr && index == launch.tiles - 1 && ends_row && tile.has_row())
-    reinterpret_cast<Value *>(launch.carry_out)[tile.row()] = last;
   look_back.retire();
 }
 
@@ -132,7 +137,9 @@ __global__ void __launch_bounds__(block_threads)
   const auto at = [&](const VectorOperand &x, std::int64_t i) {
     return x.first + row * x.stride + i * x.inc;
   };
-  auto running = Operator::identity();
+  using Value = decltype(Operator::identity());
+  Value running = launch.carry_in != nullptr ? reinterpret_cast<const Value *>(launch.carry_in)[row]
+                                             : Operator::identity();
 #pragma unroll 1
   for (std::int64_t first = 0; first < launch.n; first += batch) {
     Pack<Element, 1, false> x[batch];
@@ -142,10 +149,19 @@ __global__ void __launch_bounds__(block_threads)
     keep_loads_above();
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
+      if (first + i >= launch.n) continue;
       x[i].elements[0] = scan_step<Operator>(running, x[i].elements[0], launch.exclusive);
-      if (first + i < launch.n) x[i].store(at(launch.y, first + i), 0);
+      if (!launch.only_carries) x[i].store(at(launch.y, first + i), 0);
     }
   }
+  if (launch.carry_out != nullptr) reinterpret_cast<Value *>(launch.carry_out)[row] = running;
+}
+
+// Merges the totals of several ranks' parts of the rows.
+template <class Operator>
+__global__ void __launch_bounds__(message_threads)
+    scan_messages(const __grid_constant__ MessagesLaunch launch) {
+  MergedAccumulator<reducers::Running<Operator>>().merge(launch);
 }
 
 }  // namespace mvr::cuda

@@ -1,9 +1,10 @@
 // X^H Y on the matrix units, for large blocks and for an X that is narrower than Y. Warps that the
 // tile has no room for take other elements of the same stage.
+#pragma once
+
 #include <backends/cuda/blas/kernels/warp_tile.cuh>
 
 namespace mvr::cuda {
-namespace {
 
 // For the whole block: adds up the sums of the warps that share a place in the tile, and writes
 // them.
@@ -83,14 +84,6 @@ __global__ void __launch_bounds__(block_threads, 1)
     }
   });
   write_partials(own, warps, first_row, first_column, stages.template partials<Number>());
-}
-
-}  // namespace
-
-KernelCode staged_products_kernel(mvr_storage x, mvr_storage y) {
-  return with_elements(x, y, [](auto of_x, auto of_y) {
-    return code_of<staged_products<decltype(of_x), decltype(of_y)>>();
-  });
 }
 
 }  // namespace mvr::cuda

@@ -1,18 +1,10 @@
-// Run under mpirun. Each rank has an uneven share of the vectors, and the second of several has
-// none.
-#include <omp.h>
-#include <mvreduce/mpi.hpp>
-#include <mvreduce/mvreduce.hpp>
-
+// What only the MPI path promises: its number of collectives, and its errors.
 #include <atomic>
-#include <cmath>
 #include <cstdlib>
 #include <functional>
 #include <thread>
-#include <tuple>
 
-#include "mvr_extra_functors.hpp"
-#include "support.hpp"
+#include "fixture.hpp"
 
 namespace {
 thread_local int collectives = 0;
@@ -50,141 +42,30 @@ int MPI_Type_contiguous(int count, MPI_Datatype old, MPI_Datatype *type) {
 namespace test {
 namespace {
 
-class Ranks : public OnBackend {
+class Mpi : public Ranks {
  protected:
-  static constexpr int64_t n = 9000;
-
-  void SetUp() override {
-    OnBackend::SetUp();
-    if (IsSkipped()) return;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const std::vector<int64_t> cuts[] = {
-        {0, n}, {0, 33, n}, {0, 7002, 7002, n}, {0, 3, 3, 4098, n}};
-    first = cuts[ranks - 1][rank];
-    length = cuts[ranks - 1][rank + 1] - first;
-    mvr::mpi::set_communicator(context(), MPI_COMM_WORLD);
-    alone.set_reproducible(true);
-  }
-
-  template <class T>
-  [[nodiscard]] mvr::Vectors<T> share(T *whole, int64_t count) const {
-    return {length > 0 ? whole + first : nullptr, length, count, 1, n};
-  }
-
-  [[nodiscard]] bool is_last() const { return rank == ranks - 1; }
-
   // The error that each rank gets, if all but the last are like the first.
   [[nodiscard]] std::string difference(const std::string &of_first,
                                        const std::string &of_last) const {
     return "the ranks' calls differ: rank 0 " + of_first + ", but rank " +
            std::to_string(ranks - 1) + " " + of_last;
   }
-
-  void expect_a_sound_sum() {
-    const auto x = array<double>({1});
-    double result = 7;
-    mvr::sum(context(), x.batch(), &result);
-    EXPECT_EQ(result, ranks);
-  }
-
-  int rank = 0, ranks = 0;
-  int64_t first = 0, length = 0;
-  mvr::Context alone = mvr::Context::cpu();
 };
-RUN_ON(Ranks, Backend::cpu, Backend::cuda);
+RUN_ON(Mpi, Backend::cpu, Backend::cuda);
 
-std::vector<std::uint64_t> everything(const mvr::Context &context, const mvr::Vectors<double> &x) {
-  const auto stats = mvr::stats(context, x);
-  const auto survey = mvr::survey(context, counting(x.count), x);
-  const auto triples = mvr::triples(context, x);
-  return bits(mvr::nrm2(context, x), mvr::argmax(context, x), stats.min, stats.max, stats.mean,
-              stats.variance, survey.moment, survey.first, survey.last, triples.heaviest,
-              triples.mean, mvr::block_dotc(context, x, x), mvr::block_distance(context, x, x));
+TEST_P(Mpi, DifferentWindowsAndDirectionsFailOnAll) {
+  if (ranks == 1) return;
+  const auto x = array<double>({1});
+  EXPECT_EQ(failure([&] { return mvr::sum(context().in_window(0, is_last() ? 3 : 2), x.batch()); }),
+            difference("has a window with total = 2", "has a window with total = 3"));
+  EXPECT_EQ(failure([&] {
+              mvr::scan_sum(context(), x.batch(), x.batch(), is_last() ? MVR_SCAN_BACKWARD : 0);
+            }),
+            difference("calls mvr_scan_sum_d", "calls mvr_scan_sum_d backward"));
+  EXPECT_EQ(x.at(0), 1);
 }
 
-TEST_P(Ranks, BatchesOfBlocksHaveTheBitsOfOneProcess) {
-  constexpr int64_t m = 3, batch = 2;
-  std::vector<Z> values = random_values<Z>((m + 1) * batch * n);
-  const std::vector<Z> a = random_values<Z>(m);
-  const auto own = array(values);
-  const auto sums = [&](const mvr::Context &on, const mvr::Vectors<Z> &x) {
-    const mvr::Vectors y{x.n > 0 ? x.data + m * n : nullptr, x.n};
-    std::vector<Z> results(20, 7);
-    mvr::block_products(on, {x, (m + 1) * n}, {y, (m + 1) * n}, {results.data(), m, 5}, batch);
-    mvr::gram_schmidt(on, {x, (m + 1) * n}, {a.data(), m}, {y, (m + 1) * n},
-                      {&results[10], m + 1, 5}, batch);
-    return results;
-  };
-  for (const bool reproducible : {true, false}) {
-    context().set_reproducible(reproducible);
-    const int before = collectives;
-    const std::vector<Z> ours = sums(context(), share(own.data(), m)),
-                         wanted = sums(alone, {values.data(), n, m});
-    EXPECT_TRUE(reproducible || collectives == before + 2);
-    for (std::size_t i = 0; i < ours.size(); ++i)
-      EXPECT_LE(std::abs(ours[i] - wanted[i]), reproducible ? 0 : 1e-9);
-  }
-}
-
-TEST_P(Ranks, FunctorsOfSitesHaveTheBitsOfOneProcess) {
-  constexpr int64_t count = 2, weights = 3;
-  context().set_reproducible(true);
-  Doubles points = random_values<double>(count * 3 * n);
-  const auto own_points = array(points);
-  mvr_runs runs{};
-  runs.first = first;
-  runs.length = length;
-  const auto ours =
-      mvr::recentre(context().over(runs), 0.5, mvr::Vectors{own_points.data(), n, count});
-  const auto wanted = mvr::recentre(alone, 0.5, mvr::Vectors{points.data(), n, count});
-  EXPECT_EQ(bits(ours.centre, ours.farthest), bits(wanted.centre, wanted.farthest));
-
-  const std::vector<Z> x = random_values<Z>(count * 2 * n), w = random_values<Z>(weights * n);
-  const auto own_x = array(x), own_w = array(w);
-  const mvr::Vectors<const Z> whole{x.data(), n, count}, whole_w{w.data(), n, weights};
-  const mvr::Vectors<Z> fields{own_x.data(), n, count}, w_share = share(own_w.data(), weights);
-  const std::vector<Z> matrix = mvr::block_overlap(alone, whole, whole, whole_w);
-  EXPECT_EQ(bits(mvr::overlap(context().over(runs), fields, fields, w_share),
-                 mvr::block_overlap(context().over(runs), fields, fields, w_share)),
-            bits(mvr::overlap(alone, whole, whole, whole_w), matrix));
-  context().set_reproducible(false);
-  const std::vector<Z> plain = mvr::block_overlap(context().over(runs), fields, fields, w_share);
-  for (std::size_t i = 0; i < matrix.size(); ++i) EXPECT_LT(std::abs(plain[i] - matrix[i]), 1e-10);
-
-  runs.length += is_last() ? 1 : 0;
-  EXPECT_THROW(std::ignore = mvr::recentre(context().over(runs), 0.5,
-                                           mvr::Vectors{own_points.data(), n, count}),
-               mvr::Error);
-  expect_a_sound_sum();
-}
-
-TEST_P(Ranks, EachPassThatReducesIsOneCollectiveAndHasTheBitsOfOneProcess) {
-  context().set_reproducible(true);
-  for (const bool x_is_p : {false, true}) {
-    std::vector<Doubles> whole;
-    std::vector<Array<double>> own;
-    while (own.size() < 4) own.push_back(array(whole.emplace_back(random_values<double>(3 * n))));
-    Doubles rr{5, 0, 7};
-    const auto own_rr = array(rr);
-    const int x = x_is_p ? 0 : 2;
-    const auto all = [&](int i) { return mvr::Vectors{whole[i].data(), n, 3}; };
-    const auto part = [&](int i) { return share(own[i].data(), 3); };
-    mvr::cg_step(alone, rr.data(), 0, all(0), all(1), all(x), all(3), rr.data());
-    collectives = 0;
-    context().start();
-    mvr::cg_step(context(), own_rr.data(), 0, part(0), part(1), part(x), part(3), own_rr.data());
-    EXPECT_EQ(collectives, 2);
-    EXPECT_EQ(bits(own_rr.values()), bits(rr));
-    for (int i = 0; i < 4; ++i) {
-      const Doubles got = own[i].values();
-      for (int64_t at = first; at < 3 * n; at += n)
-        EXPECT_TRUE(std::equal(got.data() + at, got.data() + at + length, whole[i].data() + at));
-    }
-  }
-}
-
-TEST_P(Ranks, AFunctorOfSeveralPassesFailsOnAllRanksIfOneIsRefused) {
+TEST_P(Mpi, AFunctorOfSeveralPassesFailsOnAllRanksIfOneIsRefused) {
   const auto x = array<double>({3});
   double norm = 7;
   EXPECT_EQ(mvr_normalise_d(context().get(), 1, is_last() ? nullptr : x.data(), 1, 1, 1, &norm),
@@ -194,44 +75,7 @@ TEST_P(Ranks, AFunctorOfSeveralPassesFailsOnAllRanksIfOneIsRefused) {
   expect_a_sound_sum();
 }
 
-TEST_P(Ranks, ReproducibleResultsHaveTheBitsOfOneProcess) {
-  context().set_reproducible(true);
-  Doubles x = wide_values<double>(5 * n);
-  const auto wanted = everything(alone, {x.data(), n, 5});
-  EXPECT_EQ(everything(context(), share(array(x).data(), 5)), wanted);
-  context().set_host_vectors(true);
-  EXPECT_EQ(everything(context(), share(x.data(), 5)), wanted);
-  std::vector<C> z = wide_values<C>(2 * n);
-  EXPECT_EQ(bits(mvr::dotu(context(), share(z.data(), 2), share(z.data(), 2))),
-            bits(mvr::dotu(alone, mvr::Vectors{z.data(), n, 2}, mvr::Vectors{z.data(), n, 2})));
-}
-
-TEST_P(Ranks, PlainResultsAreCloseAndTheSameOnEachRank) {
-  Doubles x = random_values<double>(5 * n);
-  const auto wanted = everything(alone, {x.data(), n, 5}),
-             got = everything(context(), share(array(x).data(), 5));
-  auto of_first_rank = got;
-  MPI_Bcast(of_first_rank.data(), static_cast<int>(got.size()), MPI_UINT64_T, 0, MPI_COMM_WORLD);
-  EXPECT_EQ(got, of_first_rank);
-  for (std::size_t i = 0; i < got.size(); ++i) {
-    double ours = 0, theirs = 0;  // an index becomes a subnormal, and has to be equal
-    std::memcpy(&ours, &got[i], sizeof ours);
-    std::memcpy(&theirs, &wanted[i], sizeof theirs);
-    EXPECT_NEAR(ours, theirs, 1e-10 * std::fabs(theirs)) << i;
-  }
-}
-
-TEST_P(Ranks, TiesNanAndNothingAreAsOnOneRank) {
-  Doubles values(2 * n, -2);
-  values[n + 8000] = values[n + 8500] = nan;
-  const auto x = array(values);
-  EXPECT_EQ(mvr::argmax(context(), share(x.data(), 2)), (std::vector<int64_t>{0, 8000}));
-  EXPECT_EQ(bits(mvr::max(context(), share(x.data(), 2))), bits(Doubles{-2, nan}));
-  EXPECT_EQ(mvr::argmin(context(), mvr::Vectors<double>{nullptr, 0})[0], -1);
-  EXPECT_EQ(mvr::mean(context(), array<int64_t>({INT64_MAX}).batch())[0], 0x1p63);
-}
-
-TEST_P(Ranks, OneCollectiveACall) {
+TEST_P(Mpi, OneCollectiveACall) {
   const auto x = array(Doubles(200000));
   const auto made_by = [](const auto &call) {
     collectives = 0;
@@ -242,6 +86,13 @@ TEST_P(Ranks, OneCollectiveACall) {
   EXPECT_EQ(made_by([&] { return mvr::argmax(context(), x.batch()); }), 1);
   EXPECT_EQ(made_by([&] { return mvr::block_distance(context(), x.batch(5), x.batch(5)); }), 1);
   EXPECT_EQ(made_by([&] { mvr::scale(context(), 2, x.batch()); }), 0);
+  EXPECT_EQ(made_by([&] { return mvr::sum(context().in_window(rank, 9), x.batch(5)); }), 1);
+  const mvr::Vectors<double> a{x.data(), 1}, b{x.data() + 1, 1}, c{x.data() + 2, 1},
+      d{x.data() + 3, 1};
+  EXPECT_EQ(made_by([&] { return mvr::cg_step(context(), 0, 1, a, b, c, d); }), 2);
+  double sums[2];
+  EXPECT_EQ(made_by([&] { mvr::block_products(context(), {a, 1}, {c, 1}, {sums, 1, 1}, 2); }), 1);
+  EXPECT_EQ(made_by([&] { mvr::gram_schmidt(context(), a, {b.data, 1}, c, {sums, 2}); }), 1);
 
   EXPECT_EQ(made_by([&] { mvr::iota(context(), share(x.data(), 1)); }), 1);
   mvr::mpi::set_first_index(context(), first);
@@ -254,52 +105,7 @@ TEST_P(Ranks, OneCollectiveACall) {
   EXPECT_EQ(made_by([&] { mvr::scale(context(), 2, x.batch()); }), 0);
 }
 
-TEST_P(Ranks, StartedCallsEndAtTheWaitWithTheCoefficientsOfTheirStart) {
-  const auto x = array(Doubles(2 * n, 1)), a = array<double>({2, nan, 4}),
-             results = array(Doubles(13, 7));
-  double *out = results.data();
-  context().start();
-  mvr::survey(context(), mvr::Coefficients{a.data() + 2, -2}, share(x.data(), 2), out, out + 2,
-              out + 4);
-  context().start();
-  mvr::block_dotc(context(), share(x.data(), 2), share(x.data(), 2), out + 6, 3);
-  a.set(0, 0);
-  mvr::sum(context(), share(x.data(), 1), out + 12);
-  EXPECT_EQ(results.values(), (Doubles{7, 7, 7, 7, 7, 7, 7, 7, 7, 7, 7, 7, n}));
-  context().wait();
-  EXPECT_EQ(results.values(),
-            (Doubles{2.0 * n * (n - 1), 1.0 * n * (n - 1), 1, 1, 1, 1, n, n, 7, n, n, 7, n}));
-  context().start();
-  EXPECT_EQ(mvr::sum(context(), share(x.data(), 1))[0], n);
-}
-
-TEST_P(Ranks, ACallThatOneRankRefusesFailsOnAll) {
-  const auto x = array<double>({1});
-  double result = 7;
-  EXPECT_EQ(mvr_sum_d(context().get(), 1, is_last() ? nullptr : x.data(), 1, 1, 1, &result),
-            is_last() ? MVR_INVALID_ARGUMENT : MVR_RUNTIME_ERROR);
-  EXPECT_EQ(result, 7);
-  EXPECT_EQ(refusal([&] { mvr::scan_sum(context(), x.batch(), x.batch()); }),
-            "mvr_scan_sum_d: context has a communicator, and scans do not cross ranks");
-  EXPECT_EQ(mvr::sum(context(), x.batch())[0], ranks);
-  mvr::mpi::set_communicator(context(), MPI_COMM_NULL);
-  EXPECT_EQ(mvr::sum(context(), x.batch())[0], 1);
-}
-
-// Why `call` fails, without the name of the function.
-template <class Call>
-std::string failure(const Call &call, mvr_status status = MVR_RUNTIME_ERROR) {
-  try {
-    call();
-  } catch (const mvr::Error &error) {
-    EXPECT_EQ(error.status(), status);
-    const std::string message = error.what();
-    return message.substr(message.find(": ") + 2);
-  }
-  return "no failure";
-}
-
-TEST_P(Ranks, DifferentCallsFailOnAll) {
+TEST_P(Mpi, DifferentCallsFailOnAll) {
   if (ranks == 1) return;
   for (const int64_t count : {1, 12, 400}) {
     const auto doubles = array(Doubles(3 * count, 1));
@@ -327,7 +133,7 @@ TEST_P(Ranks, DifferentCallsFailOnAll) {
   expect_a_sound_sum();
 }
 
-TEST_P(Ranks, SmallCallsThatDifferInOtherWaysFailOnAll) {
+TEST_P(Mpi, SmallCallsThatDifferInOtherWaysFailOnAll) {
   if (ranks == 1) return;
   const auto x = array(Doubles(6, 1));
   EXPECT_EQ(failure([&] { return mvr::sum(context(), x.batch(is_last() ? 3 : 2)); }),
@@ -349,15 +155,7 @@ TEST_P(Ranks, SmallCallsThatDifferInOtherWaysFailOnAll) {
             difference("is not in checking mode", "is in checking mode"));
 }
 
-TEST_P(Ranks, AListMeetsAStridedBatch) {
-  const auto x = array<double>({1, 2});
-  const double *listed[] = {x.data(), x.data() + 1};
-  EXPECT_EQ(is_last() ? mvr::sum(context(), mvr::VectorList{listed, 1, 2})
-                      : mvr::sum(context(), x.batch(2)),
-            (Doubles{1.0 * ranks, 2.0 * ranks}));
-}
-
-TEST_P(Ranks, CheckingModeNamesAnyDifference) {
+TEST_P(Mpi, CheckingModeNamesAnyDifference) {
   if (ranks == 1) return;
   setenv("MVREDUCE_MPI_CHECK", "1", 1);
   mvr::mpi::set_communicator(context(), MPI_COMM_WORLD);
@@ -384,7 +182,7 @@ TEST_P(Ranks, CheckingModeNamesAnyDifference) {
   expect_a_sound_sum();
 }
 
-TEST_P(Ranks, ExtentsThatOneRankRefusesFailOnAll) {
+TEST_P(Mpi, ExtentsThatOneRankRefusesFailOnAll) {
   const auto values = array(Doubles(10000, 1));
   const auto expect = [&](const auto &call, const std::string &function, const std::string &why) {
     EXPECT_EQ(
@@ -414,7 +212,7 @@ TEST_P(Ranks, ExtentsThatOneRankRefusesFailOnAll) {
   }
 }
 
-TEST_P(Ranks, AnEmptyOrRefusedCallUsesUpTheStart) {
+TEST_P(Mpi, AnEmptyOrRefusedCallUsesUpTheStart) {
   const auto x = array<double>({1, 1});
   const mvr::Vectors<double> none{x.data(), 1, 0}, one{x.data(), 1}, negative{x.data(), 1, -1};
   double unused = 7;
@@ -445,7 +243,7 @@ bool is_fatal(MPI_Comm communicator) {
   return fatal;
 }
 
-TEST_P(Ranks, AFailureInMpiIsAStatusAndLeavesTheErrorHandlers) {
+TEST_P(Mpi, AFailureInMpiIsAStatusAndLeavesTheErrorHandlers) {
   MPI_Comm uncopyable = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &uncopyable);
   int key = MPI_KEYVAL_INVALID;
@@ -466,12 +264,12 @@ TEST_P(Ranks, AFailureInMpiIsAStatusAndLeavesTheErrorHandlers) {
   MPI_Comm_free_keyval(&key);
 }
 
-TEST_P(Ranks, TheOperationAsksNothingOfMpi) {
+TEST_P(Mpi, TheOperationAsksNothingOfMpi) {
   expect_a_sound_sum();
   EXPECT_EQ(calls_in_operation, 0);
 }
 
-TEST_P(Ranks, ThreadsReduceAtOnce) {
+TEST_P(Mpi, ThreadsReduceAtOnce) {
   int level = MPI_THREAD_SINGLE;
   MPI_Query_thread(&level);
   if (level != MPI_THREAD_MULTIPLE) GTEST_SKIP() << "this needs --thread-multiple";
@@ -491,14 +289,3 @@ TEST_P(Ranks, ThreadsReduceAtOnce) {
 
 }  // namespace
 }  // namespace test
-
-int main(int argc, char **argv) {
-  const bool multiple = argc > 1 && std::string(argv[1]) == "--thread-multiple";
-  int provided = 0;
-  MPI_Init_thread(&argc, &argv, multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED, &provided);
-  omp_set_num_threads(1);
-  testing::InitGoogleTest(&argc, argv);
-  const int status = RUN_ALL_TESTS();
-  MPI_Finalize();
-  return status;
-}

@@ -1,10 +1,9 @@
-#include <runtime/envelope.hpp>
 #include <runtime/errors.hpp>
+#include <runtime/ranks/envelope.hpp>
 
 #include <algorithm>
 #include <cstring>
 #include <string>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -45,44 +44,7 @@ bool are_equal(const Signature &a, const Signature &b) {
   return std::memcmp(&a, &b, sizeof a) == 0;
 }
 
-// What sets a rank's call apart from the other one, as the end of a sentence about that rank.
-string describe(const Signature &call, const Signature &other) {
-  const string function = call.function.data();
-  if (call.name_hash != other.name_hash) return "calls " + function;
-  if (call.rows != other.rows || call.columns != other.columns) {
-    if (function.rfind("mvr_block_", 0) != 0) return "has count = " + std::to_string(call.rows);
-    return "has m = " + std::to_string(call.rows) + " and k = " + std::to_string(call.columns);
-  }
-  if (call.is_reproducible != other.is_reproducible) {
-    return call.is_reproducible ? "is in reproducible mode" : "is in the default mode";
-  }
-  if (call.is_started != other.is_started) {
-    return call.is_started ? "has called mvr_start" : "has not called mvr_start";
-  }
-  if (call.step == other.step) {
-    return "has accumulators of " + std::to_string(call.accumulator_bytes) + " bytes";
-  }
-  if (call.step == Signature::Step::check) return "is in checking mode";
-  if (other.step == Signature::Step::check) return "is not in checking mode";
-  return call.step == Signature::Step::reduction ? "has stated its first index"
-                                                 : "has not stated its first index";
-}
-
 }  // namespace
-
-void Signature::set_function(const char *name) {
-  constexpr std::string_view list_ending = "_list";
-  std::string_view stem = name;
-  if (stem.size() > list_ending.size() &&
-      stem.substr(stem.size() - list_ending.size()) == list_ending) {
-    stem.remove_suffix(list_ending.size());
-  }
-  function = {};
-  stem.copy(function.data(), function.size() - 1);
-  // FNV-1a. std::hash need not agree between ranks that run different programs.
-  name_hash = 0xcbf29ce484222325;
-  for (const unsigned char letter : stem) name_hash = (name_hash ^ letter) * 0x100000001b3;
-}
 
 Envelope::Envelope(const Signature &signature, int rank, int64_t words, Merge merge)
     : signature_(signature),
@@ -118,9 +80,9 @@ void Envelope::require_agreement() const {
     if (a.name_hash == b.name_hash && a.rows == b.rows) fail_with_another_rank(withdrawn);
   }
   throw Error(MVR_RUNTIME_ERROR, "the ranks' calls differ: rank " +
-                                     std::to_string(header.first.rank) + " " + describe(a, b) +
+                                     std::to_string(header.first.rank) + " " + a.describe(b) +
                                      ", but rank " + std::to_string(header.dissenter.rank) + " " +
-                                     describe(b, a));
+                                     b.describe(a));
 }
 
 void fail_with_another_rank(const Signature &signature) {

@@ -1,15 +1,15 @@
 // X^H Y in reproducible mode. A thread has one entry of the tile, and a few runs of each stage.
+#pragma once
+
 #include <backends/cuda/blas/kernels/partial_sums.cuh>
 
 namespace mvr::cuda {
-namespace {
-
-constexpr int run = tuning::blocks::binned_run;
 
 template <class X, class Y, class Sum>
 __global__ void __launch_bounds__(block_threads, 2)
     binned_products(const __grid_constant__ StagedProductsLaunch launch,
                     const __grid_constant__ BlockTable table) {
+  constexpr int run = tuning::blocks::binned_run;
   wait_then_let_next_kernel_start();
   const ProductStages<X, Y> stages(launch, table);
   const StageLayout &layout = launch.stage;
@@ -40,16 +40,6 @@ __global__ void __launch_bounds__(block_threads, 2)
   });
   merge_slices(sum, slices, entries, dynamic_shared_memory());
   if (t < entries) stages.template partials<Sum>()[t] = sum;
-}
-
-}  // namespace
-
-KernelCode binned_products_kernel(mvr_storage x, mvr_storage y) {
-  return with_elements(x, y, [](auto of_x, auto of_y) {
-    using Sum = std::conditional_t<std::is_class_v<decltype(of_y)>,
-                                   reducers::ComplexSum<reducers::BinnedSum>, reducers::BinnedSum>;
-    return code_of<binned_products<decltype(of_x), decltype(of_y), Sum>>();
-  });
 }
 
 }  // namespace mvr::cuda

@@ -1,11 +1,10 @@
 // y -= X a, and then X^H y and |y|^2, in one pass. A group of threads has one thread for each
 // element of a stage, and a thread has that element of every `groups`-th x.
+#pragma once
+
 #include <backends/cuda/blas/kernels/stages.cuh>
 
 namespace mvr::cuda {
-namespace {
-
-constexpr int each = tuning::blocks::gram_schmidt_vectors;
 
 // Gives each lane the sum over the lanes that differ from it in the bits from `low` up to `high`.
 template <class Number>
@@ -20,8 +19,9 @@ __device__ __forceinline__ Number summed_over_lanes(Number sum, int low, int hig
 
 template <class X, class Y>
 __global__ void __launch_bounds__(block_threads, 2)
-    gram_schmidt(const __grid_constant__ GramSchmidtLaunch step,
-                 const __grid_constant__ BlockTable table) {
+    fused_gram_schmidt(const __grid_constant__ GramSchmidtLaunch step,
+                       const __grid_constant__ BlockTable table) {
+  constexpr int each = tuning::blocks::gram_schmidt_vectors;
   using Number = NumberOf<Y>;
   const StagedProductsLaunch &launch = step.products;
   __shared__ Aligned<Number> projections[block_threads];
@@ -84,14 +84,6 @@ __global__ void __launch_bounds__(block_threads, 2)
     for (int run = 0; run < runs_in_group; ++run) sum += shared[first + run].value;
     stages.template partials<Number>()[i] = sum;
   }
-}
-
-}  // namespace
-
-KernelCode gram_schmidt_kernel(mvr_storage x, mvr_storage y) {
-  return with_elements(x, y, [](auto of_x, auto of_y) {
-    return code_of<gram_schmidt<decltype(of_x), decltype(of_y)>>();
-  });
 }
 
 }  // namespace mvr::cuda

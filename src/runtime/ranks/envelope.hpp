@@ -3,31 +3,14 @@
 // size, and the padding sees to that wherever it is cheap.
 #pragma once
 
-#include <runtime/communicator.hpp>
+#include <runtime/ranks/communicator.hpp>
+#include <runtime/ranks/signature.hpp>
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <vector>
 
 namespace mvr::detail {
-
-// What all ranks must agree on in a call. It travels as bytes.
-struct Signature {
-  enum class Step : std::uint8_t { check, first_index, reduction };
-
-  // A list form signs as its strided twin does, since the layout is each rank's own.
-  void set_function(const char *name);
-
-  std::uint64_t name_hash = 0;         // of the whole name
-  std::array<char, 64> function{};     // the start of the name, for error messages
-  std::int64_t rows = 0, columns = 0;  // count and 1, or m and k
-  std::int32_t accumulator_bytes = 0;
-  Step step = Step::reduction;
-  bool is_reproducible = false;
-  bool is_started = false;    // by mvr_start
-  bool is_withdrawn = false;  // refused for its extents, so the rank comes only to tell the others
-};
 
 class Envelope {
  public:

@@ -1,10 +1,11 @@
 // Y = alpha X A + beta Y: on the ordinary units for a few vectors of Y, and on the matrix units for
 // more. These do not let the next kernel start early: with few blocks it would land unevenly, which
 // costs 20% at 49,152 rows.
+#pragma once
+
 #include <backends/cuda/blas/kernels/operands.cuh>
 
 namespace mvr::cuda {
-namespace {
 
 using tuning::blocks::few_columns, tuning::blocks::few_threads;
 
@@ -192,31 +193,6 @@ __global__ void __launch_bounds__(block_threads, 2)
       if (has_y(c)) y[c].store(panel.y[column_of(c)] + offset(launch.y), launch.y.vectors.inc);
     }
   }
-}
-
-template <class T, bool Vectorised>
-DirectKernel choose(std::int64_t m, std::int64_t k) {
-  constexpr int width = Packing<T, Vectorised>::width;
-  constexpr int few = few_threads * width, many = 8 * block_warps * width;
-  if (k == 1 && m <= 4) return {code_of<update_few<T, Vectorised, 1, 4>>(), 0, 1, few, few_threads};
-  if (k == 1) return {code_of<update_few<T, Vectorised, 1, 16>>(), 0, 1, few, few_threads};
-  if (k <= few_columns)
-    return {code_of<update_few<T, Vectorised, few_columns, 4>>(), 0, few_columns, few, few_threads};
-  if (k <= 8) return {code_of<update_many<T, Vectorised, 1, 4>>(), 0, 8, many, block_threads, true};
-  if (k <= 16)
-    return {code_of<update_many<T, Vectorised, 2, 4>>(), 0, 16, many, block_threads, true};
-  // Packs of floats are widened in registers, so eight steps of them would spill.
-  constexpr int steps = width > 1 && alignof(T) == sizeof(float) ? 4 : 8;
-  return {code_of<update_many<T, Vectorised, 4, steps>>(), 0, 32, many, block_threads, true};
-}
-
-}  // namespace
-
-DirectKernel direct_update_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
-                                  std::int64_t k) {
-  return with_element(storage, [&](auto zero) {
-    return vectorised ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
-  });
 }
 
 }  // namespace mvr::cuda

@@ -1,21 +1,10 @@
 // X^H Y on the matrix units. Each warp holds a whole tile of the result and takes its own elements,
 // straight from global memory into the instruction's operands.
+#pragma once
+
 #include <backends/cuda/blas/kernels/operands.cuh>
 
 namespace mvr::cuda {
-namespace {
-
-// The tile is Down x Across squares of 8 x 8, and a lane has Depth packs of each of its vectors in
-// flight. A Doubled square takes 4 x 4 vectors twice, on different elements, so that no lane idles.
-template <int Down, int Across, int Depth, bool Doubled = false>
-struct TileShape {
-  static constexpr int down = Down, across = Across, depth = Depth, squares = Down * Across;
-  static constexpr bool doubled = Doubled;
-  // Left to itself, the compiler would spill to fit two blocks of the largest tile.
-  static constexpr int resident_blocks = squares == 16 ? 1 : 0;
-  static constexpr int side = Doubled ? 4 : 8;
-  static constexpr int warp_packs = (Doubled ? 8 : 4) * Depth;
-};
 
 // Neighbouring entries, which one thread merges. With a thread for each bundle, a large tile takes
 // one round of loads, as a small one does.
@@ -186,31 +175,6 @@ __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
   if (!block.merge_blocks(launch.tree, node, rows * columns)) return;
   for (int at = static_cast<int>(threadIdx.x); at < rows * columns; at += block_threads)
     write_entry(launch.sums, blockIdx.z, first_i + at % rows, at / rows, block.entry(at));
-}
-
-template <class T, bool Vectorised, class Shape>
-DirectKernel shaped() {
-  return {code_of<direct_products<T, Vectorised, Shape>>(), 8 * Shape::down, 8 * Shape::across,
-          block_warps * Shape::warp_packs * Packing<T, Vectorised>::width, block_threads};
-}
-
-template <class T, bool Vectorised>
-DirectKernel choose(std::int64_t m, std::int64_t k) {
-  using namespace tuning::blocks;
-  if (m <= 4) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8, true>>();
-  if (m <= 8) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8>>();
-  if (k <= 8) return shaped<T, Vectorised, TileShape<2, 1, depth_of_16_by_8>>();
-  if (m <= 16) return shaped<T, Vectorised, TileShape<2, 2, depth_of_more>>();
-  return shaped<T, Vectorised, TileShape<4, 4, depth_of_more>>();
-}
-
-}  // namespace
-
-DirectKernel direct_products_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
-                                    std::int64_t k) {
-  return with_element(storage, [&](auto zero) {
-    return vectorised ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
-  });
 }
 
 }  // namespace mvr::cuda

@@ -1,9 +1,10 @@
 // Y = alpha X A + beta Y on the matrix units, for large blocks and for an X that is narrower than
 // Y. A block has one tile of Y. It writes that only after it has read all its rows of X.
+#pragma once
+
 #include <backends/cuda/blas/kernels/warp_tile.cuh>
 
 namespace mvr::cuda {
-namespace {
 
 // For the whole block: multiplies a stage's part of A, which has `depth` rows, by alpha.
 template <class Number>
@@ -125,14 +126,6 @@ __global__ void __launch_bounds__(tuning::blocks::update_threads, 2)
       y.elements[0] = math::to<Y>(sum);
       if (wanted) y.template store<false>(at, 0);
     });
-  });
-}
-
-}  // namespace
-
-KernelCode staged_update_kernel(mvr_storage x, mvr_storage y) {
-  return with_elements(x, y, [](auto of_x, auto of_y) {
-    return code_of<staged_update<decltype(of_x), decltype(of_y)>>();
   });
 }
 

@@ -1,14 +1,15 @@
 // Y = alpha X A + beta Y with the roundings of the CPU, for reproducible mode. A thread has one
 // element of each of Columns vectors of Y, and writes them only after it has read all of X.
+#pragma once
+
 #include <backends/cuda/blas/kernels/stages.cuh>
 
 namespace mvr::cuda {
-namespace {
 
-constexpr int threads = tuning::blocks::update_threads;
+using tuning::blocks::update_threads;
 
 template <class X, class Y, int Columns>
-__global__ void __launch_bounds__(threads, Columns > 4 ? 3 : 4)
+__global__ void __launch_bounds__(update_threads, Columns > 4 ? 3 : 4)
     ordered_update(const __grid_constant__ UpdateLaunch launch,
                    const __grid_constant__ BlockTable table) {
   using Number = NumberOf<Y>;
@@ -20,7 +21,7 @@ __global__ void __launch_bounds__(threads, Columns > 4 ? 3 : 4)
   const int across = (k + Columns - 1) / Columns, most = (k + across - 1) / across;
   const int first_j = static_cast<int>(blockIdx.x % across) * most,
             columns = min(most, k - first_j);
-  const std::int64_t e = std::int64_t{blockIdx.x / across} * threads + t;
+  const std::int64_t e = std::int64_t{blockIdx.x / across} * update_threads + t;
   const VectorOperand x = of_problem(launch.x, blockIdx.z), y = of_problem(launch.y, blockIdx.z);
   const auto y_at = [&](int j) { return first_of(y, table, min(first_j + j, k - 1)) + e * y.inc; };
 
@@ -38,7 +39,7 @@ __global__ void __launch_bounds__(threads, Columns > 4 ? 3 : 4)
     const Number *a = factors_of<Number>(launch.a, table, blockIdx.z);
     const int i = min(first_i + t % rows, m - 1);
     __syncthreads();
-    for (int j = t / rows; j < Columns; j += threads / rows)
+    for (int j = t / rows; j < Columns; j += update_threads / rows)
       factors[t % rows][j].value =
           scaled_a(launch, a[i + min(first_j + j, k - 1) * launch.a.column_step]);
     if (t < rows) xs[t] = first_of(x, table, i);
@@ -71,45 +72,28 @@ __global__ void __launch_bounds__(threads, Columns > 4 ? 3 : 4)
 }
 
 template <class T>
-__global__ void __launch_bounds__(threads) copy_vectors(const __grid_constant__ UpdateLaunch launch,
-                                                        const __grid_constant__ BlockTable table) {
+__global__ void __launch_bounds__(update_threads)
+    copy_vectors(const __grid_constant__ UpdateLaunch launch,
+                 const __grid_constant__ BlockTable table) {
   constexpr int each = tuning::blocks::copied_elements;
   wait_for_earlier_kernels();
   const unsigned j = blockIdx.x % launch.y.count;
   const std::int64_t first =
-      std::int64_t{blockIdx.x / launch.y.count} * each * threads + threadIdx.x;
+      std::int64_t{blockIdx.x / launch.y.count} * each * update_threads + threadIdx.x;
   const VectorOperand x = of_problem(launch.x, blockIdx.z), y = of_problem(launch.y, blockIdx.z);
   const char *from = first_of(x, table, j);
   char *to = first_of(y, table, j);
   typename Packing<T, false>::Elements elements[each];
 #pragma unroll
   for (int i = 0; i < each; ++i) {
-    const std::int64_t e = first + std::int64_t{i} * threads;
+    const std::int64_t e = first + std::int64_t{i} * update_threads;
     elements[i] = Packing<T, false>::load(from, x.inc, e, e < launch.n);
   }
 #pragma unroll
   for (int i = 0; i < each; ++i) {
-    const std::int64_t e = first + std::int64_t{i} * threads;
+    const std::int64_t e = first + std::int64_t{i} * update_threads;
     if (e < launch.n) elements[i].store(to + e * y.inc, 0);
   }
-}
-
-}  // namespace
-
-DirectKernel ordered_update_kernel(mvr_storage x, mvr_storage y, std::int64_t k) {
-  return with_elements(x, y, [&](auto of_x, auto of_y) -> DirectKernel {
-    using X = decltype(of_x);
-    using Y = decltype(of_y);
-    if (k == 1) return {code_of<ordered_update<X, Y, 1>>(), 0, 1, threads, threads};
-    return {code_of<ordered_update<X, Y, ordered_columns>>(), 0, ordered_columns, threads, threads};
-  });
-}
-
-DirectKernel copy_kernel(mvr_storage storage) {
-  return with_element(storage, [](auto zero) {
-    return DirectKernel{code_of<copy_vectors<decltype(zero)>>(), 1, 1,
-                        tuning::blocks::copied_elements * threads, threads};
-  });
 }
 
 }  // namespace mvr::cuda

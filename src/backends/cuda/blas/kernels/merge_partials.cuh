@@ -1,9 +1,10 @@
 // Merges the partial tiles that a staged kernel has left, in a fixed order, and writes the
 // matrices.
+#pragma once
+
 #include <backends/cuda/blas/kernels/partial_sums.cuh>
 
 namespace mvr::cuda {
-namespace {
 
 // blockIdx.x selects the tile. The real and the imaginary part of an entry are sums of their own.
 template <class Sum>
@@ -35,13 +36,6 @@ __global__ void __launch_bounds__(block_threads)
     return write_part(to, tile.problem, i, j, part, launch.parts, sum.value());
   const std::int64_t entry = i * to.row_step + j * to.column_step + tile.problem * to.batch_step;
   write_words(to.matrix, entry * launch.parts + part, sum);
-}
-
-}  // namespace
-
-KernelCode merge_kernel(Mode mode) {
-  return mode == Mode::plain ? code_of<merge_partials<reducers::PlainSum>>()
-                             : code_of<merge_partials<reducers::BinnedSum>>();
 }
 
 }  // namespace mvr::cuda

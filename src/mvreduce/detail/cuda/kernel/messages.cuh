@@ -1,0 +1,162 @@
+// What a kernel is made of that merges the messages of several ranks, and may then finalise.
+#pragma once
+
+#include <mvreduce/detail/cuda/arch/dependent_launch.cuh>
+#include <mvreduce/detail/cuda/kernel/operands.cuh>
+#include <mvreduce/detail/numeric/reducers.hpp>
+
+namespace mvr::cuda {
+
+__device__ __forceinline__ std::int64_t thread_in_grid() {
+  return std::int64_t{blockIdx.x} * message_threads + threadIdx.x;
+}
+
+__device__ __forceinline__ void advance(const ProgressCounter &counter) {
+  if (counter.on_device != nullptr && thread_in_grid() == 0)
+    __stwt(counter.on_host, atomicAdd(counter.on_device, 1) + 1);
+}
+
+__device__ __forceinline__ double tail_word(const std::uint64_t *message, std::int64_t at) {
+  return reinterpret_cast<const double *>(message)[at];
+}
+
+// Every thread starts here. False if there is nothing to finalise, because the call has failed.
+__device__ __forceinline__ bool open_messages(const MessagesLaunch &launch) {
+  wait_then_let_next_kernel_start();
+  const MessageLayout &layout = launch.layout;
+  const auto sum_of = [&](std::int64_t at) {
+    double sum = 0;
+#pragma unroll 1
+    for (int m = 0; m < launch.message_count; ++m) sum += tail_word(launch.messages[m], at);
+    return sum;
+  };
+  if (launch.merged != nullptr) {
+#pragma unroll 1
+    for (std::int64_t at = layout.tail + thread_in_grid(); at < layout.words();
+         at += std::int64_t{gridDim.x} * message_threads) {
+      reinterpret_cast<double *>(launch.merged)[at] = sum_of(at);
+    }
+    return true;
+  }
+  advance(launch.ended);
+  const bool has_failed = sum_of(layout.failures()) != 0;
+  if (!has_failed && sum_of(layout.signatures()) == launch.signatures) return true;
+  if (thread_in_grid() == 0)
+    *launch.failure = has_failed ? RanksFailure::another_rank : RanksFailure::different_calls;
+  return false;
+}
+
+// Calls merge(message, elements before its own) for each message that has elements of this
+// accumulator's vector, and gives the vector's length. The other messages hold anything there.
+template <class Merge>
+__device__ __forceinline__ std::int64_t each_message(const MessagesLaunch &launch,
+                                                     std::int64_t accumulator, const Merge &merge) {
+  const std::int64_t at = launch.layout.tail + launch.layout.window.vector_of(accumulator);
+  std::int64_t length = 0;
+#pragma unroll 1
+  for (int m = 0; m < launch.message_count; ++m) {
+    const auto more = static_cast<std::int64_t>(tail_word(launch.messages[m], at));
+    if (more > 0) merge(launch.messages[m], length);
+    length += more;
+  }
+  return length;
+}
+
+// A thread takes one accumulator.
+template <class Accumulator>
+struct MergedAccumulator {
+  const std::int64_t number = thread_in_grid();  // within the launch
+  Accumulator whole;
+  std::int64_t length = 0;
+
+  // True if the thread is to finalise.
+  __device__ __forceinline__ bool merge(const MessagesLaunch &launch) {
+    if (!open_messages(launch) || number >= launch.count) return false;
+    const std::int64_t at = launch.first + number;
+    length = each_message(launch, at, [&](const std::uint64_t *message, std::int64_t before) {
+      Accumulator later = reinterpret_cast<const Accumulator *>(message)[at];
+      later.shift(before);
+      whole.merge(later);
+    });
+    if (launch.merged != nullptr) reinterpret_cast<Accumulator *>(launch.merged)[at] = whole;
+    return launch.merged == nullptr;
+  }
+};
+
+// For a functor of sites, a block takes one accumulator. Its threads share the sums of arrays, and
+// thread 0 has the scalar reductions.
+template <class F, class Summation>
+class MergedSiteAccumulator {
+  using Accumulator = typename F::template Accumulator<Summation>;
+  using Scalars = typename F::template Scalars<Summation>;
+
+ public:
+  const std::int64_t number = blockIdx.x;  // within the launch
+
+  // True if the block is to finalise.
+  __device__ __forceinline__ bool merge(const MessagesLaunch &launch) {
+    if (!open_messages(launch)) return false;
+    const std::int64_t at = launch.first + number;
+    const auto in = [&](const std::uint64_t *message) -> const Accumulator & {
+      return reinterpret_cast<const Accumulator *>(message)[at];
+    };
+    auto *const merged = reinterpret_cast<Accumulator *>(launch.merged);
+    if constexpr (F::reals > 0) {
+#pragma unroll 1
+      for (unsigned i = threadIdx.x; i < F::reals; i += message_threads) {
+        typename Summation::Sum sum;
+        each_message(launch, at, [&](const std::uint64_t *message, std::int64_t /*before*/) {
+          sum.merge(in(message).sums[i]);
+        });
+        if (merged != nullptr) merged[at].sums[i] = sum;
+        shared().values[i] = sum.value();
+      }
+    }
+    if (threadIdx.x == 0) {
+      length_ = each_message(launch, at, [&](const std::uint64_t *message, std::int64_t before) {
+        Scalars later = in(message);
+        later.shift(before);
+        scalars_.merge(later);
+      });
+      if (!std::is_empty_v<Scalars> && merged != nullptr)
+        static_cast<Scalars &>(merged[at]) = scalars_;
+    }
+    return merged == nullptr;
+  }
+
+  // Calls finaliser(scalars, values of the sums, length, results) in one thread, and gives the
+  // results to all.
+  template <class Finaliser>
+  __device__ __forceinline__ const typename F::Results &finalise(const Finaliser &finaliser) const {
+    __syncthreads();
+    if (threadIdx.x == 0) finaliser(scalars_, shared().values, length_, shared().results);
+    __syncthreads();
+    return shared().results;
+  }
+
+  template <class T>
+  __device__ __forceinline__ void write(const ResultOperand &operand, const T &result) const {
+#pragma unroll 1
+    for (unsigned i = threadIdx.x; i < sizeof(T) / 8; i += message_threads) {
+      std::uint64_t word = 0;
+      memcpy(&word, reinterpret_cast<const Words<std::uint64_t> *>(&result) + i, sizeof word);
+      write_words(operand, number * (sizeof(T) / 8) + i, word);
+    }
+  }
+
+ private:
+  struct Shared {
+    double values[F::reals + 1];
+    typename F::Results results;
+  };
+
+  __device__ __forceinline__ static Shared &shared() {
+    __shared__ Words<Shared> storage;
+    return reinterpret_cast<Shared &>(storage);
+  }
+
+  Scalars scalars_;
+  std::int64_t length_ = 0;
+};
+
+}  // namespace mvr::cuda
