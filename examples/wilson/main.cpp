@@ -42,6 +42,20 @@ std::unique_ptr<Machine> choose_machine(const Options &options,
   return make_cpu_machine();
 }
 
+// Makes the context's reductions global. Only NCCL gives a ring.
+std::unique_ptr<Ring> join(const Options &options, const Ranks &ranks,
+                           const mvr::Context &context) {
+  if (options.count("--nccl") == 0) {
+    if (ranks.count > 1) ranks.join(context);
+    return nullptr;
+  }
+#ifdef WILSON_HAS_NCCL
+  return make_nccl_ring(ranks, context);
+#else
+  throw std::runtime_error("--nccl needs NCCL, which this build did not find");
+#endif
+}
+
 std::runtime_error no_convergence(int iterations, double residual) {
   char text[128];
   std::snprintf(text, sizeof text,
@@ -79,7 +93,7 @@ double shifted_residual(const Operator<double> &m, const Field<double> &b,
   return worst;
 }
 
-void run(const Options &options, const Ranks &ranks) {
+void run(const Options &options, Ranks ranks) {
   const double kappa = number(options, "--kappa"),
                most_iterations = number(options, "--max-iterations");
   const std::string &solver = options.at("--solver");
@@ -92,7 +106,8 @@ void run(const Options &options, const Ranks &ranks) {
   const mvr::Context &context = machine->context;
   const int *extent = gauge.lattice.extent;
   if (ranks.count > extent[3]) throw std::runtime_error("there are more ranks than time slices");
-  if (ranks.count > 1) ranks.join(context);
+  const std::unique_ptr<Ring> ring = join(options, ranks, context);
+  ranks.ring = ring.get();
   context.set_reproducible(options.count("--reproducible") != 0);
   std::printf("lattice: %dx%dx%dx%d, kappa %g, ranks %d\n", extent[0], extent[1], extent[2],
               extent[3], kappa, ranks.count);

@@ -11,7 +11,7 @@ foreach output : functors.to_list()
   functor_headers += output.full_path().endswith('.hpp') ? [output] : []
 endforeach
 
-wilson_dependencies = [mvreduce_dep, mvreduce_mpi_dep, openmp, cuda_runtime]
+wilson_dependencies = [mvreduce_dep, mvreduce_mpi_dep, mvreduce_nccl_dep, openmp, cuda_runtime]
 wilson = static_library(
   'wilson',
   ['cpu_machine.cpp', 'gauge.cpp', 'local_lattice.cpp', functors],
@@ -21,6 +21,7 @@ wilson = static_library(
   ['solvers/bicgstab.cpp', 'solvers/cg.cpp', 'solvers/convergence.cpp'],
   ['solvers/gcr.cpp', 'solvers/jacobi.cpp', 'solvers/lanczos.cpp', 'solvers/mixed.cpp', 'solvers/multishift.cpp'],
   has_cuda ? ['cuda_machine.cu'] : [],
+  nccl.found() ? ['nccl_ring.cpp'] : [],
   mpi.found() ? 'mpi_ranks.cpp' : 'one_rank.cpp',
   dependencies: wilson_dependencies,
   # The Dirac operator is the demo's own, so the demo has to keep its products from being fused.
@@ -39,6 +40,6 @@ demo = executable(
   'main.cpp',
   'options.cpp',
   dependencies: wilson_dep,
-  cpp_args: has_cuda ? ['-DWILSON_HAS_CUDA'] : [],
+  cpp_args: [has_cuda ? ['-DWILSON_HAS_CUDA'] : [], nccl.found() ? ['-DWILSON_HAS_NCCL'] : []],
   link_language: 'cpp',
 )

@@ -36,6 +36,7 @@ const char *const usage = R"(usage: ./run demo [OPTION]...
   --eigenvalues K              in place of a solve, the K lowest of M^H M, by Lanczos
   --max-iterations N           default: 2000
   --reproducible               the same bits on any processor and any number of ranks
+  --nccl                       on GPUs, sums and halos go by NCCL, and iterations replay as a graph
 Under mpirun, the ranks split the lattice in time.
 )";
 
@@ -45,7 +46,7 @@ Options parse(int argc, char **argv) {
                                               "--shifts", "--mesons",  "--eigenvalues"};
   for (int i = 1; i < argc; ++i) {
     const std::string name = argv[i];
-    if (name == "--reproducible") {
+    if (name == "--reproducible" || name == "--nccl") {
       options[name] = "";
       continue;
     }
@@ -60,6 +61,9 @@ Options parse(int argc, char **argv) {
       throw std::runtime_error(std::string("--eigenvalues solves no system, so it takes no ") +
                                name);
   }
+  if (options.count("--nccl") != 0 &&
+      options.try_emplace("--backend", "cuda").first->second == "cpu")
+    throw std::runtime_error("--nccl joins GPUs, so it does not go with --backend cpu");
   const bool is_sloppy = !options.try_emplace("--sloppy", "single").second;
   options.try_emplace("--solver", is_sloppy ? "mixed" : "cg");
   if (is_sloppy && options["--solver"] != "mixed")

@@ -50,6 +50,7 @@ class Operator {
     dirac_.kappa = static_cast<R>(kappa);
     if (ranks.count == 1) return;
     halos_ = machine.array<Variant<P>>(2 * sources * slice_room());
+    if (ranks.ring != nullptr) spare_ = machine.array<Variant<P>>(2 * sources * slice_room());
     dirac_.before = halos_.get();
     dirac_.after = halos_.get() + sources * slice_room();
   }
@@ -72,12 +73,7 @@ class Operator {
     return field(values.data());
   }
 
-  // The part of each vector at time t, which is empty on all ranks but one.
-  [[nodiscard]] mvr::Vectors<Complex<R>> at_time(const Field<P> &x, int t) const {
-    const int own = t - first_time;
-    if (own < 0 || own * dirac_.slice >= dirac_.sites) return {nullptr, 0, sources};
-    return {x.data + own * slice_elements(), slice_elements(), sources, 1, n()};
-  }
+  [[nodiscard]] int times() const { return dirac_.sites / dirac_.slice; }
 
   // Both leave out the sources that have converged.
   void apply(const Field<P> &in, const Field<P> &out, Progress progress = {}) const {
@@ -103,10 +99,16 @@ class Operator {
     machine.apply(dirac, adjoint, in.data, out.data);
   }
 
-  // By way of the host, so any MPI will do. The last slice goes up the ranks, and the first down.
+  // The last slice goes up the ranks, and the first down. Without a ring they go by way of the
+  // host, so any MPI will do.
   void exchange_halos(const Field<P> &in) const {
     const std::int64_t slice = slice_room(), halo = sources * slice;
     const std::size_t slice_bytes = slice * sizeof(Element<P>);
+    if (ranks.ring != nullptr) {
+      const Ring::Edges edges{in.data, in.data + stride() - slice, slice_bytes,
+                              stride() * sizeof(Element<P>), sources};
+      return ranks.ring->exchange(edges, halos_.get(), spare_.get());
+    }
     std::vector<Element<P>> edges(2 * halo);
     for (int s = 0; s < sources; ++s) {
       machine.copy(&edges[s * slice], in.data + (s + 1) * stride() - slice, slice_bytes);
@@ -119,7 +121,7 @@ class Operator {
 
   std::shared_ptr<Neighbours> neighbours_;
   std::shared_ptr<Complex<R>> links_;
-  std::shared_ptr<Variant<P>> halos_;
+  std::shared_ptr<Variant<P>> halos_, spare_;
   Dirac<P> dirac_{};
 };
 

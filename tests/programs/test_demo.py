@@ -282,6 +282,21 @@ def test_mesons_agree_with_a_dense_solve_on_any_ranks(project, gauge, backend):
     assert_the_same_everywhere(project, backend, [2], dense_figures(0.11), *options)
 
 
+@pytest.mark.parametrize(
+    ("ranks", "solver"), [(1, "cg"), (2, "cg"), (3, "gcr"), (2, "mixed --sloppy fixed16")]
+)
+def test_nccl_ranks_print_what_one_cpu_process_does(project, gauge, ranks, solver):
+    project.need_nccl()
+    command = [project.build / "examples/wilson/demo", "--reproducible", "--mesons", 1]
+    command += ["--gauge", gauge, "--kappa", 0.11, "--solver", *solver.split()]
+    wanted = project.succeed(*command, "--backend", "cpu").splitlines()[2:]
+    assert project.succeed(*project.mpirun(ranks), *command, "--nccl").splitlines()[2:] == wanted
+
+
+def test_nccl_is_for_the_gpu(demo):
+    assert "--nccl joins GPUs" in demo("--nccl", "--backend", "cpu").stderr
+
+
 def test_mesons_on_a_milc_sample(demo, project, backend):
     sample = project.sample("lattices/lat.sample.l4448")
     got = mesons(demo("--gauge", sample, "--mesons", 3, "--backend", backend).stdout)

@@ -57,20 +57,14 @@ void print_mesons(const Operator<double> &m, const Lattice &lattice,
       MVR_SUCCESS)
     throw std::runtime_error(mvr_last_error());
 
-  // Every rank joins in every sum, so with several the slices go one by one, and are empty on most.
-  const int times = lattice.extent[3], at_once = m.ranks.count == 1 ? times : 1;
-  std::vector<Z> correlators;
-  for (int t = 0; t < times; t += at_once) {
-    const bool is_own = m.at_time(propagator, t).n > 0;
-    mvr_runs runs{};
-    runs.length = is_own ? lattice.slice() : 0;  // which leaves out the padding
-    runs.slices = at_once;
-    runs.slice_step = m.slice_elements() / components;
-    runs.first = is_own ? (t - m.first_time) * runs.slice_step : 0;
-    const std::vector<Z> more =
-        contract(context, propagator, runs, {phases.get(), runs.length, count});
-    correlators.insert(correlators.end(), more.begin(), more.end());
-  }
+  // Each rank has a window of the slices, and gets the whole correlator from one collective.
+  const int times = lattice.extent[3];
+  mvr_runs runs{};
+  runs.length = lattice.slice();  // which leaves out the padding
+  runs.slices = m.times();
+  runs.slice_step = m.slice_elements() / components;
+  const std::vector<Z> correlators = contract(context.in_window(m.first_time, times), propagator,
+                                              runs, {phases.get(), runs.length, count});
 
   for (int channel = 0; channel < channels; ++channel) {
     for (int64_t p = 0; p < count; ++p) {

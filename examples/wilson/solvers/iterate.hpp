@@ -16,7 +16,7 @@ void iterate(const Operator<P> &m, const std::function<void()> &step,
   std::function<void()> batch = [&] {
     for (int i = 0; i < iterations_between_checks; ++i) step();
   };
-  if (m.ranks.count == 1) batch = m.machine.record(batch);  // a graph cannot hold MPI's calls
+  if (m.ranks.can_record()) batch = m.machine.record(batch);
   for (bool converged = false; !converged;) {
     batch();
     const double reached = residual();
