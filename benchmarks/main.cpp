@@ -11,6 +11,7 @@
 #include "jobs/functor.hpp"
 #include "jobs/host_arrays.hpp"
 #include "jobs/measurements.hpp"
+#include "jobs/one_rank.hpp"
 #include "jobs/solve.hpp"
 #include "jobs/solver_steps.hpp"
 
@@ -81,6 +82,18 @@ void time_on_gpu([[maybe_unused]] Pool &pool, const Options &options,
 #endif
 }
 
+void time_communicators(Pool &pool, const Options &options, [[maybe_unused]] Table &table) {
+  if (!options.one_rank) return;
+  if (!pool.machine.is_gpu()) throw std::runtime_error("--one-rank needs a GPU");
+#ifdef BENCH_HAS_RANKS
+  for (const Shape &shape : options.shapes) {
+    for (const Line &line : time_one_rank(pool, shape)) table.add(line);
+  }
+#else
+  throw std::runtime_error("--one-rank needs a build with both NCCL and MPI");
+#endif
+}
+
 void time_blocks([[maybe_unused]] Pool &pool, const Options &options,
                  [[maybe_unused]] Table &table) {
   if (options.blocks.empty() && options.bases.empty()) return;
@@ -139,6 +152,7 @@ void run(const Options &options) {
     table.start_pass(pass == options.passes);
     if (pass == options.passes) print_heading(machine->name(), pool.limits);
     time_on_gpu(pool, options, table);
+    time_communicators(pool, options, table);
     time_blocks(pool, options, table);
     time_solver_steps(pool, options, table);
     for (const std::string &functor : options.functors) {

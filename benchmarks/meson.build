@@ -48,6 +48,10 @@ if has_cuda and is_whole
     )
     dependencies += [cublas, wilson_dep]
     defines += '-DBENCH_HAS_CUDA'
+    if nccl.found() and mpi.found()
+      sources += files('jobs/one_rank.cpp')
+      defines += '-DBENCH_HAS_RANKS'
+    endif
   endif
 endif
 

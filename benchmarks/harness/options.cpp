@@ -26,6 +26,8 @@ Times the library beside its peers and the floor, on the given shapes or on the 
   --basis MxK          in place of functors, M vectors rotated into K in place, and two passes of
                        Gram-Schmidt against K, on the n of each shape
   --cliffs             in place of functors, calls of unusual kinds and layouts on the GPU
+  --one-rank           in place of functors, dotc_z with an NCCL and an MPI communicator of one rank;
+                       default: 49152x12
   --solve L,L          in place of functors, a 12-source CG solve on each lattice of L^4 sites, in
                        double and with each kind of sloppy storage
   --measure LxT        in place of functors, the spin channels and a meson field on L^3 x T sites
@@ -180,6 +182,8 @@ void complete(Options &options, const Words &arguments) {
     by_default({"qh", "qc", "qz"}, quda_shapes());
   } else if (has("--cg-iteration")) {
     by_default({"c"}, iteration_shapes());
+  } else if (has("--one-rank")) {
+    by_default({"z"}, {{49152, 12}});
   } else if (has("--live")) {
     by_default({"c", "z"}, {{3981312, 12}});
   } else if (options.shapes.empty()) {
@@ -204,6 +208,9 @@ Options parse_options(const Words &arguments) {
       options.prefers_l1 = true;
     } else if (*argument == "--cliffs") {
       options.cliffs = true;
+      options.functors.clear();
+    } else if (*argument == "--one-rank") {
+      options.one_rank = true;
       options.functors.clear();
     } else if (*argument == "--cg-iteration") {
       options.cg_iteration = true;
