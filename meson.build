@@ -15,13 +15,19 @@ project(
   ],
 )
 
-python = import('python').find_installation(get_option('python'), modules: ['jinja2'])
 openmp = dependency('openmp', language: 'cpp')
-
-subdir('src/backends/mpi')
 
 # These let GCC vectorise loops with square roots and selections. They change no result.
 functor_cpp_args = meson.get_compiler('cpp').get_supported_arguments('-fno-math-errno', '-fno-trapping-math')
+
+if get_option('python_package')
+  python = import('python').find_installation(pure: false)
+  subdir('src')
+  subdir_done()
+endif
+
+python = import('python').find_installation(get_option('python'), modules: ['jinja2'])
+subdir('src/backends/mpi')
 
 has_cuda = add_languages('cuda', native: false, required: get_option('cuda'))
 cuda_runtime = []

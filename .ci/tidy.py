@@ -42,17 +42,20 @@ def tidy(build: Path, entry: dict[str, str]) -> bool:
     return done.returncode == 0
 
 
-def main(build: Path) -> int:
-    entries = [
-        entry
-        for entry in json.loads((build / "compile_commands.json").read_text())
-        if entry["file"].startswith("..") or Path(entry["file"]).name in GENERATED
-    ]
+def main(builds: list[Path]) -> int:
+    """A file that several builds compile is checked once."""
+    entries: dict[Path, tuple[Path, dict[str, str]]] = {}
+    for build in builds:
+        for entry in json.loads((build / "compile_commands.json").read_text()):
+            source = (build / entry["file"]).resolve()
+            is_ours = entry["file"].startswith("..") and "nanobind" not in source.parts
+            if is_ours or source.name in GENERATED:
+                entries.setdefault(source, (build, entry))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(lambda entry: tidy(build, entry), entries))
+        passed = list(pool.map(lambda each: tidy(*each), entries.values()))
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     return 0 if all(passed) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main(list(map(Path, sys.argv[1:]))))

@@ -1,6 +1,7 @@
 src_include = include_directories('.')
 
-core_sources = files(
+# What any C++ compiler builds, first without CUDA's headers and then with them.
+runtime_sources = files(
   'runtime/blocks/entry_points.cpp',
   'runtime/blocks/pairs.cpp',
   'runtime/blocks/sums.cpp',
@@ -36,39 +37,47 @@ core_sources = files(
   'backends/cpu/staging.cpp',
 )
 watchdog_source = files('runtime/ranks/watchdog.cpp')  # which the tests also compile
-core_sources += watchdog_source
+runtime_sources += watchdog_source
 core_dependencies = [openmp, dependency('threads')]
 core_cpp_args = []
 # These are tested without CUDA too.
 policy_sources = files('backends/cuda/blas/tiling.cpp', 'backends/cuda/dispatch/policy.cpp')
+cuda_host_sources = policy_sources + files(
+  'backends/cuda/backend.cpp',
+  'backends/cuda/blas/gemm.cpp',
+  'backends/cuda/blas/packing.cpp',
+  'backends/cuda/blas/pairs.cpp',
+  'backends/cuda/blas/products.cpp',
+  'backends/cuda/blas/updates.cpp',
+  'backends/cuda/dispatch/batches.cpp',
+  'backends/cuda/dispatch/host_vectors.cpp',
+  'backends/cuda/dispatch/operands.cpp',
+  'backends/cuda/dispatch/passes.cpp',
+  'backends/cuda/dispatch/scans.cpp',
+  'backends/cuda/dispatch/sites.cpp',
+  'backends/cuda/ranks/collective.cpp',
+  'backends/cuda/ranks/monitor.cpp',
+  'backends/cuda/ranks/stream_ranks.cpp',
+  'backends/cuda/runtime/device.cpp',
+  'backends/cuda/runtime/driver.cpp',
+  'backends/cuda/runtime/host_results.cpp',
+  'backends/cuda/runtime/queue.cpp',
+  'backends/cuda/runtime/ranges.cpp',
+  'backends/cuda/runtime/scratch.cpp',
+  'backends/cuda/runtime/workspace.cpp',
+)
+if get_option('python_package')
+  subdir('python')
+  subdir_done()
+endif
+
+core_sources = runtime_sources
 if has_cuda
-  core_sources += policy_sources + files(
-    'backends/cuda/backend.cpp',
-    'backends/cuda/blas/gemm.cpp',
+  core_sources += cuda_host_sources + files(
     'backends/cuda/blas/kernels/product_choices.cu',
     'backends/cuda/blas/kernels/update_choices.cu',
-    'backends/cuda/blas/packing.cpp',
-    'backends/cuda/blas/pairs.cpp',
-    'backends/cuda/blas/products.cpp',
-    'backends/cuda/blas/updates.cpp',
-    'backends/cuda/dispatch/batches.cpp',
-    'backends/cuda/dispatch/host_vectors.cpp',
-    'backends/cuda/dispatch/operands.cpp',
-    'backends/cuda/dispatch/passes.cpp',
-    'backends/cuda/dispatch/scans.cpp',
-    'backends/cuda/dispatch/sites.cpp',
-    'backends/cuda/ranks/collective.cpp',
     'backends/cuda/ranks/kernels.cu',
-    'backends/cuda/ranks/monitor.cpp',
-    'backends/cuda/ranks/stream_ranks.cpp',
-    'backends/cuda/runtime/device.cpp',
-    'backends/cuda/runtime/driver.cpp',
-    'backends/cuda/runtime/host_results.cpp',
     'backends/cuda/runtime/host_table.cu',
-    'backends/cuda/runtime/queue.cpp',
-    'backends/cuda/runtime/ranges.cpp',
-    'backends/cuda/runtime/scratch.cpp',
-    'backends/cuda/runtime/workspace.cpp',
   )
   core_dependencies += [cuda_runtime, dependency('dl')]
   # The header must compile, and not only exist: one in a system folder may be another toolkit's.

@@ -6,14 +6,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from mvreduce import testing
+from mvreduce import calling, testing
 from mvreduce.loading import load
 from mvreduce.testing.checking import open_library
 
 ROOT = Path(__file__).resolve().parents[1]
 LIBRARY = Path(os.environ.get("MVREDUCE_LIBRARY", ROOT / "build/generated/libmvreduce.so"))
+
+# The checkout's Python runs with the extension that `./run test` has built.
+SITE = LIBRARY.parents[1] / "python/site"
+calling.__path__.append(str(SITE / "mvreduce/calling"))
+os.environ["MVREDUCE_CACHE"] = str(SITE.with_name("cache"))
 
 
 def run(*command, **options):
@@ -54,6 +60,14 @@ class Project:
         self.need("cuda")
         if not (self.build / "generated/libmvreduce-nccl.so").exists():
             pytest.skip("the build has no NCCL")
+
+    def python(self, script, *arguments, launcher=(), **setting):
+        """Runs a script on the installed package."""
+        path = os.pathsep.join([str(SITE), os.environ.get("PYTHONPATH", "")])
+        environment = os.environ | {"PYTHONPATH": path} | {k: str(v) for k, v in setting.items()}
+        return run(
+            *launcher, sys.executable, "-c", script, *arguments, env=environment, timeout=300
+        )
 
     def sample(self, name):
         """Data that is not ours to ship, such as lattices/lat.sample.l4448."""
@@ -117,6 +131,41 @@ def project():
 def backend(request, project):
     project.need(request.param)
     return request.param
+
+
+class Arrays:
+    """One array library, on one device."""
+
+    def __init__(self, name):
+        self.name, self.on_gpu = name, name in ("cupy", "torch-cuda")
+        self.module = pytest.importorskip(name.removesuffix("-cuda"))
+
+    def __call__(self, values):
+        values = np.array(values, order="C")
+        if self.name.startswith("torch"):
+            return self.module.from_numpy(values).to("cuda" if self.on_gpu else "cpu")
+        return self.module.asarray(values)
+
+    def back(self, array):
+        """As NumPy's, once it is seen to be of this library and on its device."""
+        if self.name.startswith("torch"):
+            assert array.is_cuda == self.on_gpu
+            return array.cpu().numpy()
+        assert type(array) is self.module.ndarray
+        return array.get() if self.on_gpu else array
+
+
+@pytest.fixture(params=["numpy", "torch", "cupy", "torch-cuda"])
+def xp(request, project):
+    if request.param in ("cupy", "torch-cuda"):
+        project.need("cuda")
+    return Arrays(request.param)
+
+
+@pytest.fixture(params=["cupy", "torch-cuda"])
+def gpu(request, project):
+    project.need("cuda")
+    return Arrays(request.param)
 
 
 @pytest.fixture

@@ -71,10 +71,10 @@ static constexpr NumberInfo dotc_s_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo dotc_s_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_s::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_s::Accumulator<reducers::Plain>>, cpu::dotc_s_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_s::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_s::Accumulator<reducers::Binned>>, cpu::dotc_s_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_s::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_s::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_s::Accumulator<reducers::Plain>>, cpu::dotc_s_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_s::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_s::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_s::Accumulator<reducers::Binned>>, cpu::dotc_s_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_s_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_s_kernel<reducers::Plain>},
@@ -86,21 +86,22 @@ static constexpr Functor dotc_s_descriptor{
     {},
     dotc_s_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/true,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_s_accumulators,
     dotc_s_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_s),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/true,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -165,10 +166,10 @@ static constexpr NumberInfo dotc_d_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo dotc_d_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_d::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_d::Accumulator<reducers::Plain>>, cpu::dotc_d_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_d::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_d::Accumulator<reducers::Binned>>, cpu::dotc_d_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_d::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_d::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_d::Accumulator<reducers::Plain>>, cpu::dotc_d_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_d::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_d::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_d::Accumulator<reducers::Binned>>, cpu::dotc_d_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_d_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_d_kernel<reducers::Plain>},
@@ -180,21 +181,22 @@ static constexpr Functor dotc_d_descriptor{
     {},
     dotc_d_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/true,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_d_accumulators,
     dotc_d_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_d),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/true,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -259,10 +261,10 @@ static constexpr NumberInfo dotc_c_results[] = {
     {"result", sizeof(mvr::math::Z) / 8},
 };
 static constexpr AccumulatorInfo dotc_c_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_c::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_c::Accumulator<reducers::Plain>>, cpu::dotc_c_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_c::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_c::Accumulator<reducers::Binned>>, cpu::dotc_c_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_c::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_c::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_c::Accumulator<reducers::Plain>>, cpu::dotc_c_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_c::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_c::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_c::Accumulator<reducers::Binned>>, cpu::dotc_c_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_c_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_c_kernel<reducers::Plain>},
@@ -274,21 +276,22 @@ static constexpr Functor dotc_c_descriptor{
     {},
     dotc_c_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/true,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_c_accumulators,
     dotc_c_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_c),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/true,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -353,10 +356,10 @@ static constexpr NumberInfo dotc_z_results[] = {
     {"result", sizeof(mvr::math::Z) / 8},
 };
 static constexpr AccumulatorInfo dotc_z_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_z::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_z::Accumulator<reducers::Plain>>, cpu::dotc_z_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_z::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_z::Accumulator<reducers::Binned>>, cpu::dotc_z_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_z::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_z::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_z::Accumulator<reducers::Plain>>, cpu::dotc_z_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_z::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_z::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_z::Accumulator<reducers::Binned>>, cpu::dotc_z_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_z_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_z_kernel<reducers::Plain>},
@@ -368,21 +371,22 @@ static constexpr Functor dotc_z_descriptor{
     {},
     dotc_z_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/true,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_z_accumulators,
     dotc_z_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_z),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/true,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -447,10 +451,10 @@ static constexpr NumberInfo dotc_h_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo dotc_h_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_h::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_h::Accumulator<reducers::Plain>>, cpu::dotc_h_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_h::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_h::Accumulator<reducers::Binned>>, cpu::dotc_h_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_h::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_h::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_h::Accumulator<reducers::Plain>>, cpu::dotc_h_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_h::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_h::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_h::Accumulator<reducers::Binned>>, cpu::dotc_h_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_h_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_h_kernel<reducers::Plain>},
@@ -462,21 +466,22 @@ static constexpr Functor dotc_h_descriptor{
     {},
     dotc_h_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_h_accumulators,
     dotc_h_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_h),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/true,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -541,10 +546,10 @@ static constexpr NumberInfo dotc_bf_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo dotc_bf_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_bf::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_bf::Accumulator<reducers::Plain>>, cpu::dotc_bf_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_bf::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_bf::Accumulator<reducers::Binned>>, cpu::dotc_bf_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_bf::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_bf::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_bf::Accumulator<reducers::Plain>>, cpu::dotc_bf_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_bf::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_bf::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_bf::Accumulator<reducers::Binned>>, cpu::dotc_bf_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_bf_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_bf_kernel<reducers::Plain>},
@@ -556,21 +561,22 @@ static constexpr Functor dotc_bf_descriptor{
     {},
     dotc_bf_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_bf_accumulators,
     dotc_bf_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_bf),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -635,10 +641,10 @@ static constexpr NumberInfo dotc_ch_results[] = {
     {"result", sizeof(mvr::math::Z) / 8},
 };
 static constexpr AccumulatorInfo dotc_ch_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_ch::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_ch::Accumulator<reducers::Plain>>, cpu::dotc_ch_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_ch::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_ch::Accumulator<reducers::Binned>>, cpu::dotc_ch_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_ch::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_ch::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_ch::Accumulator<reducers::Plain>>, cpu::dotc_ch_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_ch::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_ch::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_ch::Accumulator<reducers::Binned>>, cpu::dotc_ch_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_ch_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_ch_kernel<reducers::Plain>},
@@ -650,21 +656,22 @@ static constexpr Functor dotc_ch_descriptor{
     {},
     dotc_ch_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_ch_accumulators,
     dotc_ch_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_ch),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/true,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -729,10 +736,10 @@ static constexpr NumberInfo dotc_qh_results[] = {
     {"result", sizeof(mvr::math::Z) / 8},
 };
 static constexpr AccumulatorInfo dotc_qh_accumulators[] = {
-    {Mode::plain, sizeof(functors::dotc_qh::Accumulator<reducers::Plain>),
-     cpu::merge<functors::dotc_qh::Accumulator<reducers::Plain>>, cpu::dotc_qh_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::dotc_qh::Accumulator<reducers::Binned>),
-     cpu::merge<functors::dotc_qh::Accumulator<reducers::Binned>>, cpu::dotc_qh_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::dotc_qh::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::dotc_qh::Accumulator<reducers::Plain>>, cpu::merge<functors::dotc_qh::Accumulator<reducers::Plain>>, cpu::dotc_qh_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::dotc_qh::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::dotc_qh::Accumulator<reducers::Binned>>, cpu::merge<functors::dotc_qh::Accumulator<reducers::Binned>>, cpu::dotc_qh_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel dotc_qh_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::dotc_qh_kernel<reducers::Plain>},
@@ -744,21 +751,22 @@ static constexpr Functor dotc_qh_descriptor{
     {},
     dotc_qh_results,
     /*site=*/12,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     dotc_qh_accumulators,
     dotc_qh_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_dotc_qh),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 

@@ -3,6 +3,10 @@
 
 #include <mvreduce/context.h>
 
+#ifdef MVR_TAKES_C_COMPLEX
+#pragma GCC system_header
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -67,58 +71,58 @@ MVR_API mvr_status mvr_block_dotc_d_list(
 #ifndef mvr_dotc_c
 MVR_API mvr_status mvr_dotc_c(
     mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride,
-    const mvr_c *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_c");
+    MVR_C_IN x, int64_t x_inc, int64_t x_stride,
+    MVR_C_IN y, int64_t y_inc, int64_t y_stride,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_c");
 #endif
 #ifndef mvr_block_dotc_c
 MVR_API mvr_status mvr_block_dotc_c(
     mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
-    const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_c");
+    MVR_C_IN x, int64_t x_inc, int64_t x_stride, int64_t m,
+    MVR_C_IN y, int64_t y_inc, int64_t y_stride, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_c");
 #endif
 #ifndef mvr_dotc_c_list
 MVR_API mvr_status mvr_dotc_c_list(
     mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc,
-    const mvr_c *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_c_list");
+    MVR_C_IN_LIST x, int64_t x_inc,
+    MVR_C_IN_LIST y, int64_t y_inc,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_c_list");
 #endif
 #ifndef mvr_block_dotc_c_list
 MVR_API mvr_status mvr_block_dotc_c_list(
     mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc, int64_t m,
-    const mvr_c *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_c_list");
+    MVR_C_IN_LIST x, int64_t x_inc, int64_t m,
+    MVR_C_IN_LIST y, int64_t y_inc, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_c_list");
 #endif
 #ifndef mvr_dotc_z
 MVR_API mvr_status mvr_dotc_z(
     mvr_context *context, int64_t n,
-    const mvr_z *x, int64_t x_inc, int64_t x_stride,
-    const mvr_z *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_z");
+    MVR_Z_IN x, int64_t x_inc, int64_t x_stride,
+    MVR_Z_IN y, int64_t y_inc, int64_t y_stride,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_z");
 #endif
 #ifndef mvr_block_dotc_z
 MVR_API mvr_status mvr_block_dotc_z(
     mvr_context *context, int64_t n,
-    const mvr_z *x, int64_t x_inc, int64_t x_stride, int64_t m,
-    const mvr_z *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_z");
+    MVR_Z_IN x, int64_t x_inc, int64_t x_stride, int64_t m,
+    MVR_Z_IN y, int64_t y_inc, int64_t y_stride, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_z");
 #endif
 #ifndef mvr_dotc_z_list
 MVR_API mvr_status mvr_dotc_z_list(
     mvr_context *context, int64_t n,
-    const mvr_z *const *x, int64_t x_inc,
-    const mvr_z *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_z_list");
+    MVR_Z_IN_LIST x, int64_t x_inc,
+    MVR_Z_IN_LIST y, int64_t y_inc,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_z_list");
 #endif
 #ifndef mvr_block_dotc_z_list
 MVR_API mvr_status mvr_block_dotc_z_list(
     mvr_context *context, int64_t n,
-    const mvr_z *const *x, int64_t x_inc, int64_t m,
-    const mvr_z *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_z_list");
+    MVR_Z_IN_LIST x, int64_t x_inc, int64_t m,
+    MVR_Z_IN_LIST y, int64_t y_inc, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_z_list");
 #endif
 #ifndef mvr_dotc_h
 MVR_API mvr_status mvr_dotc_h(
@@ -181,112 +185,112 @@ MVR_API mvr_status mvr_dotc_ch(
     mvr_context *context, int64_t n,
     const mvr_ch *x, int64_t x_inc, int64_t x_stride,
     const mvr_ch *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_ch");
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_ch");
 #endif
 #ifndef mvr_block_dotc_ch
 MVR_API mvr_status mvr_block_dotc_ch(
     mvr_context *context, int64_t n,
     const mvr_ch *x, int64_t x_inc, int64_t x_stride, int64_t m,
     const mvr_ch *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_ch");
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_ch");
 #endif
 #ifndef mvr_dotc_ch_list
 MVR_API mvr_status mvr_dotc_ch_list(
     mvr_context *context, int64_t n,
     const mvr_ch *const *x, int64_t x_inc,
     const mvr_ch *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_ch_list");
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_ch_list");
 #endif
 #ifndef mvr_block_dotc_ch_list
 MVR_API mvr_status mvr_block_dotc_ch_list(
     mvr_context *context, int64_t n,
     const mvr_ch *const *x, int64_t x_inc, int64_t m,
     const mvr_ch *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_ch_list");
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_ch_list");
 #endif
 #ifndef mvr_dotc_qz
 MVR_API mvr_status mvr_dotc_qz(
     mvr_context *context, int64_t n,
-    const mvr_z *x, int64_t x_inc, int64_t x_stride,
-    const mvr_z *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qz");
+    MVR_Z_IN x, int64_t x_inc, int64_t x_stride,
+    MVR_Z_IN y, int64_t y_inc, int64_t y_stride,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_qz");
 #endif
 #ifndef mvr_block_dotc_qz
 MVR_API mvr_status mvr_block_dotc_qz(
     mvr_context *context, int64_t n,
-    const mvr_z *x, int64_t x_inc, int64_t x_stride, int64_t m,
-    const mvr_z *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qz");
+    MVR_Z_IN x, int64_t x_inc, int64_t x_stride, int64_t m,
+    MVR_Z_IN y, int64_t y_inc, int64_t y_stride, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_qz");
 #endif
 #ifndef mvr_dotc_qz_list
 MVR_API mvr_status mvr_dotc_qz_list(
     mvr_context *context, int64_t n,
-    const mvr_z *const *x, int64_t x_inc,
-    const mvr_z *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qz_list");
+    MVR_Z_IN_LIST x, int64_t x_inc,
+    MVR_Z_IN_LIST y, int64_t y_inc,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_qz_list");
 #endif
 #ifndef mvr_block_dotc_qz_list
 MVR_API mvr_status mvr_block_dotc_qz_list(
     mvr_context *context, int64_t n,
-    const mvr_z *const *x, int64_t x_inc, int64_t m,
-    const mvr_z *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qz_list");
+    MVR_Z_IN_LIST x, int64_t x_inc, int64_t m,
+    MVR_Z_IN_LIST y, int64_t y_inc, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_qz_list");
 #endif
 #ifndef mvr_dotc_qc
 MVR_API mvr_status mvr_dotc_qc(
     mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride,
-    const mvr_c *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qc");
+    MVR_C_IN x, int64_t x_inc, int64_t x_stride,
+    MVR_C_IN y, int64_t y_inc, int64_t y_stride,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_qc");
 #endif
 #ifndef mvr_block_dotc_qc
 MVR_API mvr_status mvr_block_dotc_qc(
     mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride, int64_t m,
-    const mvr_c *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qc");
+    MVR_C_IN x, int64_t x_inc, int64_t x_stride, int64_t m,
+    MVR_C_IN y, int64_t y_inc, int64_t y_stride, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_qc");
 #endif
 #ifndef mvr_dotc_qc_list
 MVR_API mvr_status mvr_dotc_qc_list(
     mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc,
-    const mvr_c *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qc_list");
+    MVR_C_IN_LIST x, int64_t x_inc,
+    MVR_C_IN_LIST y, int64_t y_inc,
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_qc_list");
 #endif
 #ifndef mvr_block_dotc_qc_list
 MVR_API mvr_status mvr_block_dotc_qc_list(
     mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc, int64_t m,
-    const mvr_c *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qc_list");
+    MVR_C_IN_LIST x, int64_t x_inc, int64_t m,
+    MVR_C_IN_LIST y, int64_t y_inc, int64_t k,
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_qc_list");
 #endif
 #ifndef mvr_dotc_qh
 MVR_API mvr_status mvr_dotc_qh(
     mvr_context *context, int64_t n,
     const mvr_ci16 *x, int64_t x_inc, int64_t x_stride,
     const mvr_ci16 *y, int64_t y_inc, int64_t y_stride,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qh");
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_qh");
 #endif
 #ifndef mvr_block_dotc_qh
 MVR_API mvr_status mvr_block_dotc_qh(
     mvr_context *context, int64_t n,
     const mvr_ci16 *x, int64_t x_inc, int64_t x_stride, int64_t m,
     const mvr_ci16 *y, int64_t y_inc, int64_t y_stride, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qh");
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_qh");
 #endif
 #ifndef mvr_dotc_qh_list
 MVR_API mvr_status mvr_dotc_qh_list(
     mvr_context *context, int64_t n,
     const mvr_ci16 *const *x, int64_t x_inc,
     const mvr_ci16 *const *y, int64_t y_inc,
-    int64_t count, mvr_z *result) __asm__("mvrlib_dotc_qh_list");
+    int64_t count, MVR_Z_OUT result) __asm__("mvrlib_dotc_qh_list");
 #endif
 #ifndef mvr_block_dotc_qh_list
 MVR_API mvr_status mvr_block_dotc_qh_list(
     mvr_context *context, int64_t n,
     const mvr_ci16 *const *x, int64_t x_inc, int64_t m,
     const mvr_ci16 *const *y, int64_t y_inc, int64_t k,
-    mvr_z *result, int64_t ld) __asm__("mvrlib_block_dotc_qh_list");
+    MVR_Z_OUT result, int64_t ld) __asm__("mvrlib_block_dotc_qh_list");
 #endif
 
 #ifdef __cplusplus

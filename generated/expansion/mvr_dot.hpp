@@ -31,7 +31,7 @@ template <int = 0>
     const detail::VectorsOf<const float> &y) {
   std::vector<double> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -76,7 +76,7 @@ template <int = 0>
     const detail::VectorsOf<const double> &y) {
   std::vector<double> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -121,7 +121,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_c> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -166,7 +166,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_z> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -211,7 +211,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_h> &y) {
   std::vector<double> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -256,7 +256,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_bf> &y) {
   std::vector<double> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -301,7 +301,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_ch> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -346,7 +346,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_qz, const mvr_z> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -391,7 +391,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_qc, const mvr_c> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }
@@ -436,7 +436,7 @@ template <int = 0>
     const detail::VectorsOf<const mvr_qh, const mvr_ci16> &y) {
   std::vector<std::complex<double>> _results;
   mvr::dotc<>(context, x, y,
-      detail::sized(_results, x.count));
+      detail::sized(_results, detail::selected(context.get(), x.n, x.count).count));
   context.wait();
   return _results;
 }

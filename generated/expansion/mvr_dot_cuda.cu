@@ -34,6 +34,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_s_ker
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -44,7 +45,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_s_ker
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_s::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -57,6 +58,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_s_ker
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_s_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_s;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
 }
 
 static constexpr KernelTraits dotc_d_traits{
@@ -84,6 +98,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_d_ker
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -94,7 +109,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_d_ker
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_d::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -107,6 +122,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_d_ker
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_d_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_d;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
 }
 
 static constexpr KernelTraits dotc_c_traits{
@@ -134,6 +162,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_c_ker
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -144,7 +173,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_c_ker
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_c::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -157,6 +186,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_c_ker
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_c_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_c;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
 }
 
 static constexpr KernelTraits dotc_z_traits{
@@ -184,6 +226,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_z_ker
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -194,7 +237,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_z_ker
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_z::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -207,6 +250,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_z_ker
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_z_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_z;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
 }
 
 static constexpr KernelTraits dotc_h_traits{
@@ -234,6 +290,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_h_ker
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -244,7 +301,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_h_ker
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_h::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -257,6 +314,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_h_ker
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_h_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_h;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
 }
 
 static constexpr KernelTraits dotc_bf_traits{
@@ -284,6 +354,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_bf_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -294,7 +365,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_bf_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_bf::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -307,6 +378,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_bf_ke
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_bf_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_bf;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
 }
 
 static constexpr KernelTraits dotc_ch_traits{
@@ -334,6 +418,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_ch_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -344,7 +429,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_ch_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_ch::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -357,6 +442,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_ch_ke
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_ch_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_ch;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
 }
 
 static constexpr KernelTraits dotc_qh_traits{
@@ -386,6 +484,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_qh_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -398,7 +497,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_qh_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 12; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::dotc_qh::element(x_tile(_row, _k), y_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -413,6 +512,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) dotc_qh_ke
   write_result(_results.at[0], _thread.vector, _values.result_value);
 }
 
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) dotc_qh_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<24> _table) {
+  using F = functors::dotc_qh;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _launch.placement.at(_merged.number), _values.result_value);
+}
+
 }  // namespace mvr::cuda
 
 #ifndef __CUDACC_RTC__
@@ -423,130 +535,130 @@ static_assert(MVR_VERSION == 10100, "another release of mvreduce generated this 
 namespace mvr::cuda {
 
 static constexpr Kernel dotc_s_kernels[] = {
-    describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_s_traits, Mode::plain, Form::strided>, functors::dotc_s::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_s_traits, Mode::reproducible, Form::strided>, functors::dotc_s::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_s_traits, Mode::plain, Form::vectorised>, functors::dotc_s::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
-    describe<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<dotc_s_traits, Mode::reproducible, Form::vectorised>, functors::dotc_s::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 24),
-    describe<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_s::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_s_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_s_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_s::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_s_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_s_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_s::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_s_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_s_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_s::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<dotc_s_kernel<reducers::Binned, TilingOf<dotc_s_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<dotc_s_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<dotc_s_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::dotc_s::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<dotc_s_kernel<reducers::Plain, TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<dotc_s_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::dotc_s::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_s_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_s_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_s){ dotc_s_kernels };
 
 static constexpr Kernel dotc_d_kernels[] = {
-    describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_d_traits, Mode::plain, Form::strided>, functors::dotc_d::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_d_traits, Mode::reproducible, Form::strided>, functors::dotc_d::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_d_traits, Mode::plain, Form::vectorised>, functors::dotc_d::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
-    describe<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<dotc_d_traits, Mode::reproducible, Form::vectorised>, functors::dotc_d::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 24),
-    describe<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_d::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_d_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_d_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_d::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_d_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_d_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_d::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_d_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_d_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_d::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<dotc_d_kernel<reducers::Binned, TilingOf<dotc_d_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<dotc_d_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<dotc_d_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::dotc_d::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<dotc_d_kernel<reducers::Plain, TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<dotc_d_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::dotc_d::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_d_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_d_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_d){ dotc_d_kernels };
 
 static constexpr Kernel dotc_c_kernels[] = {
-    describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_c_traits, Mode::plain, Form::strided>, functors::dotc_c::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_c_traits, Mode::reproducible, Form::strided>, functors::dotc_c::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_c_traits, Mode::plain, Form::vectorised>, functors::dotc_c::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
-    describe<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<dotc_c_traits, Mode::reproducible, Form::vectorised>, functors::dotc_c::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 24),
-    describe<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_c::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_c_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_c_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_c::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_c_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_c_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_c::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_c_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_c_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_c::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<dotc_c_kernel<reducers::Binned, TilingOf<dotc_c_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<dotc_c_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<dotc_c_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::dotc_c::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<dotc_c_kernel<reducers::Plain, TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<dotc_c_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::dotc_c::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_c_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_c_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_c){ dotc_c_kernels };
 
 static constexpr Kernel dotc_z_kernels[] = {
-    describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_z_traits, Mode::plain, Form::strided>, functors::dotc_z::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_z_traits, Mode::reproducible, Form::strided>, functors::dotc_z::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_z_traits, Mode::plain, Form::vectorised>, functors::dotc_z::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
-    describe<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<dotc_z_traits, Mode::reproducible, Form::vectorised>, functors::dotc_z::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 24),
-    describe<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>, functors::dotc_z::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_z_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_z_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_z::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_z_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_z_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_z::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_z_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_z_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_z::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<dotc_z_kernel<reducers::Binned, TilingOf<dotc_z_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<dotc_z_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<dotc_z_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::dotc_z::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<dotc_z_kernel<reducers::Plain, TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<dotc_z_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::dotc_z::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_z_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_z_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_z){ dotc_z_kernels };
 
 static constexpr Kernel dotc_h_kernels[] = {
-    describe<dotc_h_kernel<reducers::Plain, TilingOf<dotc_h_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_h_traits, Mode::plain, Form::strided>, functors::dotc_h::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_h_kernel<reducers::Binned, TilingOf<dotc_h_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_h_traits, Mode::reproducible, Form::strided>, functors::dotc_h::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_h_kernel<reducers::Plain, TilingOf<dotc_h_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_h_traits, Mode::plain, Form::vectorised>, functors::dotc_h::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_h_kernel<reducers::Plain, TilingOf<dotc_h_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_h_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_h_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_h::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_h_kernel<reducers::Binned, TilingOf<dotc_h_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_h_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_h_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_h::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_h_kernel<reducers::Plain, TilingOf<dotc_h_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_h_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_h_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_h::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_h_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_h_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_h){ dotc_h_kernels };
 
 static constexpr Kernel dotc_bf_kernels[] = {
-    describe<dotc_bf_kernel<reducers::Plain, TilingOf<dotc_bf_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_bf_traits, Mode::plain, Form::strided>, functors::dotc_bf::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_bf_kernel<reducers::Binned, TilingOf<dotc_bf_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_bf_traits, Mode::reproducible, Form::strided>, functors::dotc_bf::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_bf_kernel<reducers::Plain, TilingOf<dotc_bf_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_bf_traits, Mode::plain, Form::vectorised>, functors::dotc_bf::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_bf_kernel<reducers::Plain, TilingOf<dotc_bf_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_bf_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_bf_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_bf::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_bf_kernel<reducers::Binned, TilingOf<dotc_bf_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_bf_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_bf_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_bf::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_bf_kernel<reducers::Plain, TilingOf<dotc_bf_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_bf_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_bf_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_bf::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_bf_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_bf_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_bf){ dotc_bf_kernels };
 
 static constexpr Kernel dotc_ch_kernels[] = {
-    describe<dotc_ch_kernel<reducers::Plain, TilingOf<dotc_ch_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_ch_traits, Mode::plain, Form::strided>, functors::dotc_ch::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_ch_kernel<reducers::Binned, TilingOf<dotc_ch_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_ch_traits, Mode::reproducible, Form::strided>, functors::dotc_ch::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_ch_kernel<reducers::Plain, TilingOf<dotc_ch_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_ch_traits, Mode::plain, Form::vectorised>, functors::dotc_ch::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_ch_kernel<reducers::Plain, TilingOf<dotc_ch_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_ch_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_ch_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_ch::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_ch_kernel<reducers::Binned, TilingOf<dotc_ch_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_ch_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_ch_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_ch::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_ch_kernel<reducers::Plain, TilingOf<dotc_ch_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_ch_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_ch_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_ch::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_ch_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_ch_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_ch){ dotc_ch_kernels };
 
 static constexpr Kernel dotc_qh_kernels[] = {
-    describe<dotc_qh_kernel<reducers::Plain, TilingOf<dotc_qh_traits, Mode::plain, Form::strided>>,
-             TilingOf<dotc_qh_traits, Mode::plain, Form::strided>, functors::dotc_qh::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 24),
-    describe<dotc_qh_kernel<reducers::Binned, TilingOf<dotc_qh_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<dotc_qh_traits, Mode::reproducible, Form::strided>, functors::dotc_qh::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 24),
-    describe<dotc_qh_kernel<reducers::Plain, TilingOf<dotc_qh_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<dotc_qh_traits, Mode::plain, Form::vectorised>, functors::dotc_qh::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 24),
+    { {Mode::plain, Form::strided}, code_of<dotc_qh_kernel<reducers::Plain, TilingOf<dotc_qh_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<dotc_qh_traits, Mode::plain, Form::strided>::width, TilingOf<dotc_qh_traits, Mode::plain, Form::strided>::rows, sizeof(functors::dotc_qh::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<dotc_qh_kernel<reducers::Binned, TilingOf<dotc_qh_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<dotc_qh_traits, Mode::reproducible, Form::strided>::width, TilingOf<dotc_qh_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::dotc_qh::Accumulator<reducers::Binned>), 24, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<dotc_qh_kernel<reducers::Plain, TilingOf<dotc_qh_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<dotc_qh_traits, Mode::plain, Form::vectorised>::width, TilingOf<dotc_qh_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::dotc_qh::Accumulator<reducers::Plain>), 24, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<dotc_qh_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 24, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<dotc_qh_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 24, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_qh){ dotc_qh_kernels };
 

@@ -66,10 +66,10 @@ static constexpr NumberInfo norm2_s_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_s_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_s::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_s::Accumulator<reducers::Plain>>, cpu::norm2_s_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_s::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_s::Accumulator<reducers::Binned>>, cpu::norm2_s_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_s::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_s::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_s::Accumulator<reducers::Plain>>, cpu::norm2_s_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_s::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_s::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_s::Accumulator<reducers::Binned>>, cpu::norm2_s_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_s_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_s_kernel<reducers::Plain>},
@@ -81,21 +81,22 @@ static constexpr Functor norm2_s_descriptor{
     {},
     norm2_s_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_s_accumulators,
     norm2_s_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_s),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -155,10 +156,10 @@ static constexpr NumberInfo norm2_d_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_d_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_d::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_d::Accumulator<reducers::Plain>>, cpu::norm2_d_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_d::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_d::Accumulator<reducers::Binned>>, cpu::norm2_d_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_d::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_d::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_d::Accumulator<reducers::Plain>>, cpu::norm2_d_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_d::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_d::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_d::Accumulator<reducers::Binned>>, cpu::norm2_d_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_d_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_d_kernel<reducers::Plain>},
@@ -170,21 +171,22 @@ static constexpr Functor norm2_d_descriptor{
     {},
     norm2_d_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_d_accumulators,
     norm2_d_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_d),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -244,10 +246,10 @@ static constexpr NumberInfo norm2_c_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_c_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_c::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_c::Accumulator<reducers::Plain>>, cpu::norm2_c_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_c::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_c::Accumulator<reducers::Binned>>, cpu::norm2_c_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_c::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_c::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_c::Accumulator<reducers::Plain>>, cpu::norm2_c_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_c::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_c::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_c::Accumulator<reducers::Binned>>, cpu::norm2_c_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_c_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_c_kernel<reducers::Plain>},
@@ -259,21 +261,22 @@ static constexpr Functor norm2_c_descriptor{
     {},
     norm2_c_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_c_accumulators,
     norm2_c_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_c),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -333,10 +336,10 @@ static constexpr NumberInfo norm2_z_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_z_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_z::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_z::Accumulator<reducers::Plain>>, cpu::norm2_z_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_z::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_z::Accumulator<reducers::Binned>>, cpu::norm2_z_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_z::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_z::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_z::Accumulator<reducers::Plain>>, cpu::norm2_z_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_z::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_z::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_z::Accumulator<reducers::Binned>>, cpu::norm2_z_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_z_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_z_kernel<reducers::Plain>},
@@ -348,21 +351,22 @@ static constexpr Functor norm2_z_descriptor{
     {},
     norm2_z_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_z_accumulators,
     norm2_z_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_z),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/true,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -422,10 +426,10 @@ static constexpr NumberInfo norm2_h_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_h_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_h::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_h::Accumulator<reducers::Plain>>, cpu::norm2_h_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_h::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_h::Accumulator<reducers::Binned>>, cpu::norm2_h_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_h::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_h::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_h::Accumulator<reducers::Plain>>, cpu::norm2_h_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_h::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_h::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_h::Accumulator<reducers::Binned>>, cpu::norm2_h_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_h_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_h_kernel<reducers::Plain>},
@@ -437,21 +441,22 @@ static constexpr Functor norm2_h_descriptor{
     {},
     norm2_h_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_h_accumulators,
     norm2_h_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_h),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/true,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -511,10 +516,10 @@ static constexpr NumberInfo norm2_bf_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_bf_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_bf::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_bf::Accumulator<reducers::Plain>>, cpu::norm2_bf_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_bf::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_bf::Accumulator<reducers::Binned>>, cpu::norm2_bf_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_bf::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_bf::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_bf::Accumulator<reducers::Plain>>, cpu::norm2_bf_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_bf::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_bf::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_bf::Accumulator<reducers::Binned>>, cpu::norm2_bf_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_bf_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_bf_kernel<reducers::Plain>},
@@ -526,21 +531,22 @@ static constexpr Functor norm2_bf_descriptor{
     {},
     norm2_bf_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_bf_accumulators,
     norm2_bf_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_bf),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -600,10 +606,10 @@ static constexpr NumberInfo norm2_ch_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_ch_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_ch::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_ch::Accumulator<reducers::Plain>>, cpu::norm2_ch_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_ch::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_ch::Accumulator<reducers::Binned>>, cpu::norm2_ch_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_ch::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_ch::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_ch::Accumulator<reducers::Plain>>, cpu::norm2_ch_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_ch::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_ch::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_ch::Accumulator<reducers::Binned>>, cpu::norm2_ch_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_ch_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_ch_kernel<reducers::Plain>},
@@ -615,21 +621,22 @@ static constexpr Functor norm2_ch_descriptor{
     {},
     norm2_ch_results,
     /*site=*/1,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_ch_accumulators,
     norm2_ch_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_ch),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/true,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 
@@ -689,10 +696,10 @@ static constexpr NumberInfo norm2_qh_results[] = {
     {"result", sizeof(double) / 8},
 };
 static constexpr AccumulatorInfo norm2_qh_accumulators[] = {
-    {Mode::plain, sizeof(functors::norm2_qh::Accumulator<reducers::Plain>),
-     cpu::merge<functors::norm2_qh::Accumulator<reducers::Plain>>, cpu::norm2_qh_finalise<reducers::Plain>},
-    {Mode::reproducible, sizeof(functors::norm2_qh::Accumulator<reducers::Binned>),
-     cpu::merge<functors::norm2_qh::Accumulator<reducers::Binned>>, cpu::norm2_qh_finalise<reducers::Binned>},
+    {Mode::plain, sizeof(functors::norm2_qh::Accumulator<reducers::Plain>), /*adds_doubles=*/true,
+     cpu::reset<functors::norm2_qh::Accumulator<reducers::Plain>>, cpu::merge<functors::norm2_qh::Accumulator<reducers::Plain>>, cpu::norm2_qh_finalise<reducers::Plain>},
+    {Mode::reproducible, sizeof(functors::norm2_qh::Accumulator<reducers::Binned>), /*adds_doubles=*/false,
+     cpu::reset<functors::norm2_qh::Accumulator<reducers::Binned>>, cpu::merge<functors::norm2_qh::Accumulator<reducers::Binned>>, cpu::norm2_qh_finalise<reducers::Binned>},
 };
 static constexpr cpu::Kernel norm2_qh_cpu_kernels[] = {
     { {Mode::plain, Form::strided}, cpu::norm2_qh_kernel<reducers::Plain>},
@@ -704,21 +711,22 @@ static constexpr Functor norm2_qh_descriptor{
     {},
     norm2_qh_results,
     /*site=*/12,
-    /*is_ordered=*/false,
-    /*is_inner_product=*/false,
-    /*uses_index=*/false,
-    /*finalises_with_coefficients=*/false,
     norm2_qh_accumulators,
     norm2_qh_cpu_kernels,
     &cuda::MVR_CUDA_TABLE(lib_norm2_qh),
     /*is_live=*/nullptr,
+    /*passes=*/nullptr,
+    /*is_ordered=*/false,
+    /*is_inner_product=*/false,
+    /*uses_index=*/false,
+    /*finalises_with_coefficients=*/false,
     /*is_conditional=*/false,
     /*reduces=*/true,
-    /*passes=*/nullptr,
     /*has_block_kernels=*/false,
     /*converts_halves=*/false,
     /*takes_sites=*/false,
-    /*projects=*/false};
+    /*projects=*/false,
+    /*results_are_sums=*/false};
 
 }  // namespace mvr::detail
 

@@ -3,6 +3,10 @@
 
 #include <mvreduce/context.h>
 
+#ifdef MVR_TAKES_C_COMPLEX
+#pragma GCC system_header
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -35,25 +39,25 @@ MVR_API mvr_status mvr_norm2_d_list(
 #ifndef mvr_norm2_c
 MVR_API mvr_status mvr_norm2_c(
     mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    MVR_C_IN x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) __asm__("mvrlib_norm2_c");
 #endif
 #ifndef mvr_norm2_c_list
 MVR_API mvr_status mvr_norm2_c_list(
     mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc,
+    MVR_C_IN_LIST x, int64_t x_inc,
     int64_t count, double *result) __asm__("mvrlib_norm2_c_list");
 #endif
 #ifndef mvr_norm2_z
 MVR_API mvr_status mvr_norm2_z(
     mvr_context *context, int64_t n,
-    const mvr_z *x, int64_t x_inc, int64_t x_stride,
+    MVR_Z_IN x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) __asm__("mvrlib_norm2_z");
 #endif
 #ifndef mvr_norm2_z_list
 MVR_API mvr_status mvr_norm2_z_list(
     mvr_context *context, int64_t n,
-    const mvr_z *const *x, int64_t x_inc,
+    MVR_Z_IN_LIST x, int64_t x_inc,
     int64_t count, double *result) __asm__("mvrlib_norm2_z_list");
 #endif
 #ifndef mvr_norm2_h
@@ -95,25 +99,25 @@ MVR_API mvr_status mvr_norm2_ch_list(
 #ifndef mvr_norm2_qz
 MVR_API mvr_status mvr_norm2_qz(
     mvr_context *context, int64_t n,
-    const mvr_z *x, int64_t x_inc, int64_t x_stride,
+    MVR_Z_IN x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) __asm__("mvrlib_norm2_qz");
 #endif
 #ifndef mvr_norm2_qz_list
 MVR_API mvr_status mvr_norm2_qz_list(
     mvr_context *context, int64_t n,
-    const mvr_z *const *x, int64_t x_inc,
+    MVR_Z_IN_LIST x, int64_t x_inc,
     int64_t count, double *result) __asm__("mvrlib_norm2_qz_list");
 #endif
 #ifndef mvr_norm2_qc
 MVR_API mvr_status mvr_norm2_qc(
     mvr_context *context, int64_t n,
-    const mvr_c *x, int64_t x_inc, int64_t x_stride,
+    MVR_C_IN x, int64_t x_inc, int64_t x_stride,
     int64_t count, double *result) __asm__("mvrlib_norm2_qc");
 #endif
 #ifndef mvr_norm2_qc_list
 MVR_API mvr_status mvr_norm2_qc_list(
     mvr_context *context, int64_t n,
-    const mvr_c *const *x, int64_t x_inc,
+    MVR_C_IN_LIST x, int64_t x_inc,
     int64_t count, double *result) __asm__("mvrlib_norm2_qc_list");
 #endif
 #ifndef mvr_norm2_qh

@@ -33,6 +33,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_s_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -42,7 +43,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_s_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_s::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -55,6 +56,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_s_ke
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_s_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_s;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
 }
 
 static constexpr KernelTraits norm2_d_traits{
@@ -81,6 +95,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_d_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -90,7 +105,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_d_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_d::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -103,6 +118,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_d_ke
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_d_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_d;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
 }
 
 static constexpr KernelTraits norm2_c_traits{
@@ -129,6 +157,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_c_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -138,7 +167,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_c_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_c::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -151,6 +180,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_c_ke
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_c_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_c;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
 }
 
 static constexpr KernelTraits norm2_z_traits{
@@ -177,6 +219,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_z_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -186,7 +229,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_z_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_z::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -199,6 +242,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_z_ke
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_z_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_z;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
 }
 
 static constexpr KernelTraits norm2_h_traits{
@@ -225,6 +281,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_h_ke
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -234,7 +291,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_h_ke
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_h::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -247,6 +304,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_h_ke
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_h_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_h;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
 }
 
 static constexpr KernelTraits norm2_bf_traits{
@@ -273,6 +343,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_bf_k
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -282,7 +353,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_bf_k
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_bf::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -295,6 +366,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_bf_k
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_bf_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_bf;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
 }
 
 static constexpr KernelTraits norm2_ch_traits{
@@ -321,6 +405,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_ch_k
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -330,7 +415,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_ch_k
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 1; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_ch::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -343,6 +428,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_ch_k
   if (_launch.keeps_accumulators) return write_words(_results.at[0], _thread.vector, _accumulator);
   const auto _values = F::finalise(_accumulator, _launch.n);
   write_result(_results.at[0], _thread.vector, _values.result_value);
+}
+
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_ch_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_ch;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
 }
 
 static constexpr KernelTraits norm2_qh_traits{
@@ -370,6 +468,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_qh_k
   Reduce _reduce(_storage, _launch);
 
   // Load a tile, apply the functor to each of its elements, and store it.
+  [[maybe_unused]] const std::int64_t _first_index = 0;
   F::At _at{0};
   Accumulator _accumulator;
   _walk.each_tile([&](const auto &_tile) {
@@ -381,7 +480,7 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_qh_k
       _tile.each_site([&](int _row, int _first) {
 #pragma unroll
           for (int _k = _first; _k < _first + 12; ++_k) {
-            _at.index = _launch.first_index + _tile.index(_row, _k);
+            _at.index = _first_index + _tile.index(_row, _k);
             [[maybe_unused]] const auto _terms = mvr::functors::norm2_qh::element(x_tile(_row, _k), _at);
             reducers::put(_run.sum0, _tile.position(_row, _k), _terms);
           }
@@ -396,6 +495,19 @@ static __global__ void __launch_bounds__(256, Shape::resident_blocks) norm2_qh_k
   write_result(_results.at[0], _thread.vector, _values.result_value);
 }
 
+template <class Summation>
+static __global__ void __launch_bounds__(message_threads) norm2_qh_messages_kernel(
+    const __grid_constant__ MessagesLaunch _launch,
+    [[maybe_unused]] const Operands<CoefficientOperand, 0> _coefficients,
+    const Operands<ResultOperand, 1> _results,
+    [[maybe_unused]] const __grid_constant__ Table<12> _table) {
+  using F = functors::norm2_qh;
+  MergedAccumulator<F::Accumulator<Summation>> _merged;
+  if (!_merged.merge(_launch)) return;
+  const auto _values = F::finalise(_merged.whole, _merged.length);
+  write_result(_results.at[0], _merged.number, _values.result_value);
+}
+
 }  // namespace mvr::cuda
 
 #ifndef __CUDACC_RTC__
@@ -406,130 +518,130 @@ static_assert(MVR_VERSION == 10100, "another release of mvreduce generated this 
 namespace mvr::cuda {
 
 static constexpr Kernel norm2_s_kernels[] = {
-    describe<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_s_traits, Mode::plain, Form::strided>, functors::norm2_s::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_s_kernel<reducers::Binned, TilingOf<norm2_s_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_s_traits, Mode::reproducible, Form::strided>, functors::norm2_s::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_s_traits, Mode::plain, Form::vectorised>, functors::norm2_s::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
-    describe<norm2_s_kernel<reducers::Binned, TilingOf<norm2_s_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<norm2_s_traits, Mode::reproducible, Form::vectorised>, functors::norm2_s::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 12),
-    describe<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<norm2_s_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_s::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_s_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_s_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_s::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_s_kernel<reducers::Binned, TilingOf<norm2_s_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_s_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_s_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_s::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_s_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_s_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_s::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<norm2_s_kernel<reducers::Binned, TilingOf<norm2_s_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<norm2_s_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<norm2_s_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::norm2_s::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<norm2_s_kernel<reducers::Plain, TilingOf<norm2_s_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<norm2_s_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<norm2_s_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::norm2_s::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_s_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_s_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_s){ norm2_s_kernels };
 
 static constexpr Kernel norm2_d_kernels[] = {
-    describe<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_d_traits, Mode::plain, Form::strided>, functors::norm2_d::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_d_kernel<reducers::Binned, TilingOf<norm2_d_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_d_traits, Mode::reproducible, Form::strided>, functors::norm2_d::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_d_traits, Mode::plain, Form::vectorised>, functors::norm2_d::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
-    describe<norm2_d_kernel<reducers::Binned, TilingOf<norm2_d_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<norm2_d_traits, Mode::reproducible, Form::vectorised>, functors::norm2_d::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 12),
-    describe<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<norm2_d_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_d::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_d_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_d_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_d::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_d_kernel<reducers::Binned, TilingOf<norm2_d_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_d_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_d_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_d::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_d_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_d_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_d::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<norm2_d_kernel<reducers::Binned, TilingOf<norm2_d_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<norm2_d_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<norm2_d_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::norm2_d::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<norm2_d_kernel<reducers::Plain, TilingOf<norm2_d_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<norm2_d_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<norm2_d_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::norm2_d::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_d_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_d_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_d){ norm2_d_kernels };
 
 static constexpr Kernel norm2_c_kernels[] = {
-    describe<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_c_traits, Mode::plain, Form::strided>, functors::norm2_c::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_c_kernel<reducers::Binned, TilingOf<norm2_c_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_c_traits, Mode::reproducible, Form::strided>, functors::norm2_c::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_c_traits, Mode::plain, Form::vectorised>, functors::norm2_c::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
-    describe<norm2_c_kernel<reducers::Binned, TilingOf<norm2_c_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<norm2_c_traits, Mode::reproducible, Form::vectorised>, functors::norm2_c::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 12),
-    describe<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<norm2_c_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_c::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_c_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_c_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_c::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_c_kernel<reducers::Binned, TilingOf<norm2_c_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_c_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_c_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_c::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_c_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_c_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_c::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<norm2_c_kernel<reducers::Binned, TilingOf<norm2_c_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<norm2_c_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<norm2_c_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::norm2_c::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<norm2_c_kernel<reducers::Plain, TilingOf<norm2_c_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<norm2_c_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<norm2_c_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::norm2_c::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_c_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_c_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_c){ norm2_c_kernels };
 
 static constexpr Kernel norm2_z_kernels[] = {
-    describe<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_z_traits, Mode::plain, Form::strided>, functors::norm2_z::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_z_kernel<reducers::Binned, TilingOf<norm2_z_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_z_traits, Mode::reproducible, Form::strided>, functors::norm2_z::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_z_traits, Mode::plain, Form::vectorised>, functors::norm2_z::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
-    describe<norm2_z_kernel<reducers::Binned, TilingOf<norm2_z_traits, Mode::reproducible, Form::vectorised>>,
-             TilingOf<norm2_z_traits, Mode::reproducible, Form::vectorised>, functors::norm2_z::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::vectorised}, 12),
-    describe<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_traits, Mode::plain, Form::thread_per_vector>>,
-             TilingOf<norm2_z_traits, Mode::plain, Form::thread_per_vector>, functors::norm2_z::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::thread_per_vector}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_z_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_z_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_z::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_z_kernel<reducers::Binned, TilingOf<norm2_z_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_z_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_z_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_z::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_z_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_z_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_z::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::vectorised}, code_of<norm2_z_kernel<reducers::Binned, TilingOf<norm2_z_traits, Mode::reproducible, Form::vectorised>>>(),
+     TilingOf<norm2_z_traits, Mode::reproducible, Form::vectorised>::width, TilingOf<norm2_z_traits, Mode::reproducible, Form::vectorised>::rows, sizeof(functors::norm2_z::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::thread_per_vector}, code_of<norm2_z_kernel<reducers::Plain, TilingOf<norm2_z_traits, Mode::plain, Form::thread_per_vector>>>(),
+     TilingOf<norm2_z_traits, Mode::plain, Form::thread_per_vector>::width, TilingOf<norm2_z_traits, Mode::plain, Form::thread_per_vector>::rows, sizeof(functors::norm2_z::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_z_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_z_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_z){ norm2_z_kernels };
 
 static constexpr Kernel norm2_h_kernels[] = {
-    describe<norm2_h_kernel<reducers::Plain, TilingOf<norm2_h_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_h_traits, Mode::plain, Form::strided>, functors::norm2_h::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_h_kernel<reducers::Binned, TilingOf<norm2_h_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_h_traits, Mode::reproducible, Form::strided>, functors::norm2_h::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_h_kernel<reducers::Plain, TilingOf<norm2_h_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_h_traits, Mode::plain, Form::vectorised>, functors::norm2_h::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_h_kernel<reducers::Plain, TilingOf<norm2_h_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_h_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_h_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_h::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_h_kernel<reducers::Binned, TilingOf<norm2_h_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_h_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_h_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_h::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_h_kernel<reducers::Plain, TilingOf<norm2_h_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_h_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_h_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_h::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_h_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_h_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_h){ norm2_h_kernels };
 
 static constexpr Kernel norm2_bf_kernels[] = {
-    describe<norm2_bf_kernel<reducers::Plain, TilingOf<norm2_bf_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_bf_traits, Mode::plain, Form::strided>, functors::norm2_bf::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_bf_kernel<reducers::Binned, TilingOf<norm2_bf_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_bf_traits, Mode::reproducible, Form::strided>, functors::norm2_bf::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_bf_kernel<reducers::Plain, TilingOf<norm2_bf_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_bf_traits, Mode::plain, Form::vectorised>, functors::norm2_bf::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_bf_kernel<reducers::Plain, TilingOf<norm2_bf_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_bf_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_bf_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_bf::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_bf_kernel<reducers::Binned, TilingOf<norm2_bf_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_bf_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_bf_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_bf::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_bf_kernel<reducers::Plain, TilingOf<norm2_bf_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_bf_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_bf_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_bf::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_bf_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_bf_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_bf){ norm2_bf_kernels };
 
 static constexpr Kernel norm2_ch_kernels[] = {
-    describe<norm2_ch_kernel<reducers::Plain, TilingOf<norm2_ch_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_ch_traits, Mode::plain, Form::strided>, functors::norm2_ch::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_ch_kernel<reducers::Binned, TilingOf<norm2_ch_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_ch_traits, Mode::reproducible, Form::strided>, functors::norm2_ch::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_ch_kernel<reducers::Plain, TilingOf<norm2_ch_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_ch_traits, Mode::plain, Form::vectorised>, functors::norm2_ch::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_ch_kernel<reducers::Plain, TilingOf<norm2_ch_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_ch_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_ch_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_ch::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_ch_kernel<reducers::Binned, TilingOf<norm2_ch_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_ch_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_ch_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_ch::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_ch_kernel<reducers::Plain, TilingOf<norm2_ch_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_ch_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_ch_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_ch::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_ch_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_ch_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_ch){ norm2_ch_kernels };
 
 static constexpr Kernel norm2_qh_kernels[] = {
-    describe<norm2_qh_kernel<reducers::Plain, TilingOf<norm2_qh_traits, Mode::plain, Form::strided>>,
-             TilingOf<norm2_qh_traits, Mode::plain, Form::strided>, functors::norm2_qh::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::strided}, 12),
-    describe<norm2_qh_kernel<reducers::Binned, TilingOf<norm2_qh_traits, Mode::reproducible, Form::strided>>,
-             TilingOf<norm2_qh_traits, Mode::reproducible, Form::strided>, functors::norm2_qh::Accumulator<reducers::Binned>>(
-        {Mode::reproducible, Form::strided}, 12),
-    describe<norm2_qh_kernel<reducers::Plain, TilingOf<norm2_qh_traits, Mode::plain, Form::vectorised>>,
-             TilingOf<norm2_qh_traits, Mode::plain, Form::vectorised>, functors::norm2_qh::Accumulator<reducers::Plain>>(
-        {Mode::plain, Form::vectorised}, 12),
+    { {Mode::plain, Form::strided}, code_of<norm2_qh_kernel<reducers::Plain, TilingOf<norm2_qh_traits, Mode::plain, Form::strided>>>(),
+     TilingOf<norm2_qh_traits, Mode::plain, Form::strided>::width, TilingOf<norm2_qh_traits, Mode::plain, Form::strided>::rows, sizeof(functors::norm2_qh::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::reproducible, Form::strided}, code_of<norm2_qh_kernel<reducers::Binned, TilingOf<norm2_qh_traits, Mode::reproducible, Form::strided>>>(),
+     TilingOf<norm2_qh_traits, Mode::reproducible, Form::strided>::width, TilingOf<norm2_qh_traits, Mode::reproducible, Form::strided>::rows, sizeof(functors::norm2_qh::Accumulator<reducers::Binned>), 12, 0, 0},
+    { {Mode::plain, Form::vectorised}, code_of<norm2_qh_kernel<reducers::Plain, TilingOf<norm2_qh_traits, Mode::plain, Form::vectorised>>>(),
+     TilingOf<norm2_qh_traits, Mode::plain, Form::vectorised>::width, TilingOf<norm2_qh_traits, Mode::plain, Form::vectorised>::rows, sizeof(functors::norm2_qh::Accumulator<reducers::Plain>), 12, 0, 0},
+    { {Mode::plain, Form::messages}, code_of<norm2_qh_messages_kernel<reducers::Plain>>(),
+     1, 0, 0, 12, 0, 0},
+    { {Mode::reproducible, Form::messages}, code_of<norm2_qh_messages_kernel<reducers::Binned>>(),
+     1, 0, 0, 12, 0, 0},
 };
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_norm2_qh){ norm2_qh_kernels };
 

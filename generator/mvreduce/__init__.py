@@ -1,4 +1,10 @@
-"""The language of functor files. These names are the package's whole public interface."""
+"""The language of functor files, and `jit`, `ops` and `Ranks`, which call functors on arrays.
+
+These names are the package's whole public interface.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from .instantiation import instantiate
 from .ir.errors import FunctorError, FunctorWarning
@@ -60,6 +66,21 @@ from .language.scans import scan
 from .language.sites.parameters import Site, Weights
 from .language.symbols import Double, In, InOut, Out, Real, Scalar, Value
 from .language.tracing import functor
+
+if TYPE_CHECKING:
+    from . import ops as ops
+    from .calling.function import jit as jit
+    from .calling.ranks import Ranks as Ranks
+else:
+
+    def __getattr__(name: str) -> object:
+        """These need the compiled extension, which the generator does without."""
+        if name == "ops":
+            return import_module(".ops", __name__)
+        if module := {"jit": ".calling.function", "Ranks": ".calling.ranks"}.get(name):
+            return getattr(import_module(module, __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "ArgMax",

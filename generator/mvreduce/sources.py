@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 TEMPLATES = Path(__file__).parent / "templates"
-_LIBRARY = Path(__file__).parent / "src"
+LIBRARY = Path(__file__).parent / "src"
 
 
 def version_number() -> int:
     """MVR_VERSION."""
-    header = (_LIBRARY / "mvreduce/context.h").read_text("utf-8")
+    header = (LIBRARY / "mvreduce/context.h").read_text("utf-8")
     return int(re.findall(r"#define MVR_VERSION (\d+)", header)[0])
 
 
@@ -48,8 +48,10 @@ def generator_modules() -> list[Path]:
 def library(cuda: bool) -> dict[str, str]:
     """The headers where #include finds them, and the sources where *.cpp and *.cu do."""
     texts = {}
-    for path in sorted(_LIBRARY.rglob("*.*")):
-        parts = path.relative_to(_LIBRARY).parts
+    for path in sorted(LIBRARY.rglob("*.*")):
+        parts = path.relative_to(LIBRARY).parts
+        if parts[0] == "python":
+            continue
         if path.suffix in (".h", ".hpp", ".cuh"):
             texts["/".join(parts)] = path.read_text("utf-8")
         elif path.suffix in (".cpp", ".cu") and _is_compiled(parts, cuda):

@@ -10,8 +10,11 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-from mvreduce.testing.library import Layout
+from mvreduce import ops
+from mvreduce.testing.library import UNWRITTEN, Layout
+from mvreduce.testing.memory import decode, encode
 
 RECORD = Path(__file__).with_name("recorded_bits.json")
 
@@ -48,3 +51,52 @@ def test_the_bits_are_those_recorded_on_the_gpu(library, backend, instances):
         RECORD.write_text(json.dumps(digests, indent=0) + "\n")
     recorded = json.loads(RECORD.read_text())
     assert {name: digests[name] for name in recorded} == recorded
+
+
+class FromPython:
+    """What digest() asks of a library, through mvreduce.ops."""
+
+    def __init__(self, xp):
+        self.there, self.back = xp.asarray, getattr(xp, "asnumpy", np.asarray)
+
+    def stored(self, vector, values):
+        storage = vector.storage
+        dtype = {"half": "float16", "bfloat16": "uint16", "fixed": "int16"}.get(storage.encoding)
+        array = encode(vector.format, values).view(dtype or storage.dtype)
+        has_site_axes = not dtype and not vector.variant.format.is_grouped
+        return self.there(array.reshape(len(values), -1, *vector.shape * has_site_axes))
+
+    def call(self, instance, arguments, layout, *weights):
+        pairs = list(zip(instance.parameters, arguments, strict=True))
+        passed = [self.stored(p, a) if p.is_vector else self.there(a) for p, a in pairs]
+        batch = (len(arguments[0]), *(w.shape[1] for w in weights))
+        out = {
+            r.name: self.there(np.full(batch + r.shape, UNWRITTEN, r.kind.dtype))
+            for r in instance.results
+        }
+        getattr(ops, instance.definition.name)(
+            *passed,
+            *map(self.there, weights),
+            out=out if instance.definition.named_results else next(iter(out.values()), None),
+            variant=instance.variant,
+            reproducible=True,
+        )
+        for (p, values), array in zip(pairs, passed, strict=True):
+            if p.is_vector:
+                memory = self.back(array).reshape(len(values), -1).view(np.uint8)
+                values[...] = decode(p.format, memory, values.shape[1])
+        return {name: self.back(array) for name, array in out.items()}
+
+
+@pytest.mark.parametrize("share", range(8))
+def test_python_gives_the_recorded_bits(backend, instances, share):
+    """The CPU's compiler is slow, so there each function takes one variant, in turn."""
+    library = FromPython(pytest.importorskip("cupy") if backend == "cuda" else np)
+    recorded = json.loads(RECORD.read_text())
+    by_function = {}
+    for name in recorded:
+        by_function.setdefault(instances[name].definition.name, []).append(name)
+    takes_all = backend == "cuda" or os.environ.get("MVREDUCE_ALL_VARIANTS") == "1"
+    for turn, names in list(enumerate(by_function.values()))[share::8]:
+        for name in names if takes_all else [names[turn % len(names)]]:
+            assert digest(library, instances[name]) == recorded[name], name

@@ -19,6 +19,7 @@ LAYERS = [
     *(f"backends/cuda/{name}" for name in ("runtime", "dispatch", "blas/kernels", "blas")),
     "backends/cuda/ranks",
     "backends/cuda",
+    "python",
 ]
 
 
@@ -34,15 +35,15 @@ def sources(project):
 
 
 def layer_of(path):
-    """The folders within the runtime and the CPU back end are part of them."""
-    return re.sub("^(runtime|backends/cpu)/.*", r"\1", str(path).rpartition("/")[0])
+    """The folders within the runtime, the CPU back end and the extension are part of them."""
+    return re.sub("^(runtime|backends/cpu|python)/.*", r"\1", str(path).rpartition("/")[0])
 
 
 def test_a_layer_includes_only_those_above_it(project, sources):
     assert set(map(layer_of, sources)) == set(LAYERS)
     for path, text in sources.items():
         assert '#include "' not in text, path
-        for name in re.findall(r"#include <((?:mvreduce|runtime|backends)/.*)>", text):
+        for name in re.findall(r"#include <((?:mvreduce|runtime|backends|python)/.*)>", text):
             assert (project.root / "src" / name).is_file(), (path, name)
             assert LAYERS.index(layer_of(name)) <= LAYERS.index(layer_of(path)), (path, name)
 

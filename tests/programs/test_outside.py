@@ -138,25 +138,65 @@ def test_c_with_the_static_library(project, with_pkg_config, backend, tmp_path):
     project.succeed(tmp_path / "a.out")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_pip_alone_gives_a_running_program(project, example, repository, backend, source, tmp_path):
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def from_pip(request, project, repository, tmp_path_factory):
+    """The folder in which pip has installed the package. With no GPU, that from git has no CUDA."""
+    pytest.importorskip("mesonpy")
+    folder = tmp_path_factory.mktemp("pip")
     pip = [sys.executable, "-m", "pip"]
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
-    wanted = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        project.succeed(
-            *pip, "wheel", *offline, project.copy(tmp_path / "checkout"), "-w", tmp_path
-        )
-        shutil.rmtree(tmp_path / "checkout")
-        wanted = next(tmp_path.glob("*.whl"))
-    project.succeed(*pip, "install", *offline, "--target", tmp_path / "site", wanted)
+    offline += ["--config-settings=setup-args=-Doptimization=0"]
+    wanted = [f"git+{repository.as_uri()}"]
+    if request.param == "wheel":
+        project.succeed(*pip, "wheel", *offline, project.copy(folder / "checkout"), "-w", folder)
+        shutil.rmtree(folder / "checkout")
+        wanted = [next(folder.glob("*.whl"))]
+    elif not shutil.which("nvidia-smi"):
+        wanted += ["--config-settings=setup-args=-Dcuda=disabled"]
+    project.succeed(*pip, "install", *offline, "--target", folder / "site", *wanted)
+    return folder / "site"
 
+
+def test_the_python_example(project, example, from_pip, xp):
+    setting = {"PYTHONPATH": str(from_pip), "MVREDUCE_CACHE": str(from_pip.with_name("cache"))}
+    command = [sys.executable, "cg.py", xp.name]
+    printed = project.succeed(*command, cwd=example("python"), env=os.environ | setting)
+    values = {m: (m * m * (m * m + 4)) ** -0.5 for m in (0.1, 0.2, 0.5, 1.0)}
+    assert printed == "".join(f"mass {m}: {x:.8f}, converged\n" for m, x in values.items())
+    assert {"py.typed", "ops.pyi"} <= {path.name for path in (from_pip / "mvreduce").iterdir()}
+
+
+def test_the_fortran_example(project, example, with_pkg_config):
+    folder = example("fortran")
+    project.succeed("make", "FFLAGS=-std=f2008 -Wall -Werror", cwd=folder, env=with_pkg_config)
+    assert project.succeed(folder / "orthogonalise") == (
+        "overlap 5.0, norm 5.0, centre 0.36\nmvr_nrm2_z: n is negative: -2\n"
+    )
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_the_petsc_example(project, example, with_pkg_config, ranks):
+    if project.run("pkg-config", "--exists", "PETSc").returncode != 0:
+        pytest.skip("PETSc is not installed")
+    paths = [each.get("PKG_CONFIG_PATH", "") for each in (with_pkg_config, os.environ)]
+    folder = example("petsc")
+    project.succeed(
+        "make", cwd=folder, env=os.environ | {"PKG_CONFIG_PATH": os.pathsep.join(paths)}
+    )
+    printed = project.succeed(*project.mpirun(ranks), folder / "gmres")
+    theirs, ours, *calls, difference = map(float, re.findall(r"\d[\d.e+-]*", printed))
+    assert abs(ours - theirs) <= 1
+    assert min(calls) >= ours > 30
+    assert difference < 1e-8
+
+
+def test_pip_alone_gives_a_running_program(project, example, from_pip, backend):
     folder = example("c")
     options = ["--standalone", "--shipped", "--umbrella", "mvreduce/mvreduce"]
     options += ["--functors", "dotc,kinetic_energy", "--variants", "d"]
     options += ["--no-cuda"] if backend == "cpu" else []
-    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    generator = tmp_path / "site/bin/mvreduce-gen"
+    environment = os.environ | {"PYTHONPATH": str(from_pip)}
+    generator = from_pip / "bin/mvreduce-gen"
     project.succeed(generator, "energy.py", "-o", "gen", *options, cwd=folder, env=environment)
     compiler = ["c++", "-fopenmp"]
     if backend == "cuda":

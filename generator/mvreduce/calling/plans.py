@@ -1,0 +1,154 @@
+"""Chooses the variant that suits a call's dtypes, and says how its arrays are to be read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..codegen.instance import Instance
+from ..codegen.parts import Number, Vector
+from ..ir.formats import Storage
+from ..ir.kinds import Kind
+from ..ir.model import CoefficientParameter, Functor, Scan
+from ..ir.variants import VARIANTS, Variant
+from ..language.tracing import trace
+from .program import Program, program_of
+
+# Storage that no dtype holds, or that NumPy and CuPy have none for, comes as an array of its parts.
+_DTYPES = {"half": "float16", "bfloat16": "bfloat16", "complex half": "complex32"}
+_OF_PARTS = {
+    "bfloat16": "uint16",
+    "complex half": "float16",
+    "complex bfloat16": "bfloat16",
+    "fixed16": "int16",
+    "complex fixed16": "int16",
+    "complex fixed8": "int8",
+}
+
+
+@dataclass(frozen=True)
+class VectorPlan:
+    """A VectorFormat of src/python/vectors.hpp."""
+
+    element_bytes: int
+    per_n: int = 1
+    site_shape: tuple[int, ...] = ()
+    site_bytes: int = 0
+    site: int = 1
+
+
+@dataclass(frozen=True)
+class ResultPlan:
+    name: str
+    argument: str
+    dtype: str
+    shape: tuple[int, ...]
+    initial: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    program: Program
+    vectors: list[VectorPlan]
+    coefficients: list[str] = field(default_factory=list)
+    results: list[ResultPlan] = field(default_factory=list)
+    is_conditional: bool = False
+
+
+def plan_for(defined: Functor | Scan, dtypes: Sequence[str], named: object) -> Plan:
+    """`dtypes` are those of the vectors, or of the coefficients if there are no vectors."""
+    variant = _only_match(defined, dtypes) if named is None else _named(defined, named)
+    if isinstance(defined, Functor) and variant not in defined.variants:
+        f = defined
+        defined = trace(f.function, f.name, f.doc, f.source, f.location, variant, f.all_pairs)
+    program = program_of(defined, variant)
+    instance = program.instance
+    if not isinstance(instance, Instance):
+        return Plan(instance.name, program, [VectorPlan(variant.size)])
+    return Plan(
+        instance.name,
+        program,
+        [_vector(instance, v, dtype) for v, dtype in zip(instance.vectors, dtypes, strict=False)],
+        [c.kind.dtype for c in instance.coefficients],
+        [_result(instance, r) for r in instance.results],
+        instance.is_conditional,
+    )
+
+
+def _named(defined: Functor | Scan, named: object) -> Variant:
+    known = {v.suffix: v for v in (*VARIANTS.values(), *defined.variants)}
+    variant = known.get(named) if isinstance(named, str) else named
+    if not isinstance(variant, Variant):
+        raise ValueError(
+            f"{defined.name}: variant must be a Variant or one of {' '.join(known)}, not {named!r}"
+        )
+    return variant
+
+
+def _dtype_of(storage: Storage) -> str | None:
+    return _DTYPES.get(storage.name) if storage.encoding else storage.dtype
+
+
+def _only_match(defined: Functor | Scan, dtypes: Sequence[str]) -> Variant:
+    """A dtype never stands for an order of its own, so such a variant has to be named."""
+    candidates = [v for v in defined.variants if not v.format.is_grouped] or [*defined.variants]
+    if isinstance(defined, Functor) and not defined.vectors:
+        return _for_coefficients(defined, dtypes)
+    vectors = (
+        [(v.name, v.own) for v in defined.vectors]
+        if isinstance(defined, Functor)
+        else [("x", None)]
+    )
+    for position, ((name, own), dtype) in enumerate(zip(vectors, dtypes, strict=True)):
+        storages = {v: v.of_vector(own).storage for v in candidates}
+        wanted = {v: _dtype_of(s) or _OF_PARTS[s.name] for v, s in storages.items()}
+        if isinstance(own, Variant) and dtype == _OF_PARTS.get(own.storage.name):
+            continue
+        candidates = [v for v in candidates if wanted[v] == dtype]
+        if not candidates:
+            beside = f" beside {vectors[0][0]}, which is {dtypes[0]}" if position else ""
+            choices = " or ".join(dict.fromkeys(wanted.values()))
+            raise TypeError(f"{defined.name}: {name} is {dtype}, but must be {choices}{beside}")
+    if len({v.format for v in candidates}) > 1:
+        suffixes = " or ".join(v.suffix for v in candidates)
+        raise TypeError(f"{defined.name}: variant must say whether these arrays are {suffixes}")
+    return candidates[0]
+
+
+def _for_coefficients(functor: Functor, dtypes: Sequence[str]) -> Variant:
+    """The narrowest kind of floating variant that holds them, or else whatever the functor has."""
+    nodes = [p.node for p in functor.parameters if isinstance(p, CoefficientParameter)]
+    is_complex = [dtype.startswith("complex") for dtype in dtypes]
+
+    def badness(variant: Variant) -> tuple[bool, bool, Kind, bool]:
+        kinds = [node.kinds[variant] for node in nodes]
+        loses = any(
+            c and kind is not Kind.COMPLEX for c, kind in zip(is_complex, kinds, strict=True)
+        )
+        return loses, variant.kind is Kind.INT, variant.kind, variant.storage.is_single
+
+    return min(functor.variants, key=badness)
+
+
+def _vector(f: Instance, vector: Vector, dtype: str) -> VectorPlan:
+    storage, order = vector.storage, vector.format.order
+    if dtype == _dtype_of(storage):
+        is_flat = vector.variant.format.is_grouped
+        return VectorPlan(storage.size, vector.elements, () if is_flat else vector.shape)
+    if dtype != _OF_PARTS.get(storage.name):
+        wanted = " or ".join(filter(None, (_dtype_of(storage), _OF_PARTS.get(storage.name))))
+        raise TypeError(
+            f"{f.definition.name}: {vector.name} is {dtype}, but in variant {f.variant.suffix} "
+            f"it must be {wanted}"
+        )
+    site_bytes = round(order.site * vector.format.bytes)
+    return VectorPlan(storage.size, vector.elements, (), site_bytes, order.site)
+
+
+def _result(f: Instance, result: Number) -> ResultPlan:
+    """Where only_if is false, a new result has the value of the coefficient of its name."""
+    same = (c.position for c in f.coefficients if (c.name, c.kind) == (result.name, result.kind))
+    argument = f"out[{result.name!r}]" if f.definition.named_results else "out"
+    initial = -1 if result.shape else next(same, -1)
+    return ResultPlan(result.name, argument, result.kind.dtype, result.shape, initial)

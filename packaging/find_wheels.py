@@ -1,0 +1,33 @@
+"""Prints where the wheels are that the Python extension is built from.
+
+The first line is nanobind's folder. If NVIDIA's wheels are installed, four more lines follow: the
+static CUDA runtime, and the folders of the headers.
+"""
+
+from importlib import metadata
+from pathlib import Path
+
+NVIDIA = {
+    "nvidia-cuda-runtime-cu12": [
+        "nvidia/cuda_runtime/lib/libcudart_static.a",
+        "nvidia/cuda_runtime/include",
+    ],
+    "nvidia-cuda-nvcc-cu12": ["nvidia/cuda_nvcc/include"],
+    "nvidia-nvtx-cu12": ["nvidia/nvtx/include"],
+}
+
+
+def within(wheel: str, path: str) -> Path:
+    return Path(str(metadata.distribution(wheel).locate_file(path)))
+
+
+def of_nvidia() -> list[Path]:
+    try:
+        paths = [within(wheel, path) for wheel, wanted in NVIDIA.items() for path in wanted]
+    except metadata.PackageNotFoundError:
+        return []
+    return paths if all(path.exists() for path in paths) else []
+
+
+if __name__ == "__main__":
+    print(within("nanobind", "nanobind"), *of_nvidia(), sep="\n")

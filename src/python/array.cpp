@@ -1,0 +1,144 @@
+#include <python/array.hpp>
+
+#include <unordered_map>
+#include <vector>
+
+namespace mvr::python {
+namespace {
+
+struct NamedDtype {
+  Dtype dtype;
+  nb::handle name;  // which is never freed
+};
+
+std::vector<NamedDtype> &named_dtypes() {
+  static std::vector<NamedDtype> all;
+  return all;
+}
+
+constexpr const char *families[] = {"int", "uint", "float", "opaque", "bfloat", "complex", "bool"};
+
+const dlpack::ExchangeApi *exchange_api_of(nb::handle type) {
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  constexpr const char *name = "dlpack_exchange_api";
+  if (PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
+  const auto *api =
+      static_cast<const dlpack::ExchangeApi *>(PyCapsule_GetPointer(capsule.ptr(), name));
+  while (api != nullptr && api->version.major != 1) api = api->older;
+  return api;
+}
+
+}  // namespace
+
+nb::handle Dtype::name() const {
+  for (const NamedDtype &known : named_dtypes()) {
+    if (known.dtype == *this) return known.name;
+  }
+  std::string text = code < std::size(families) ? families[code] : "a kind of float";
+  if (text != "bool") text += std::to_string(bits);
+  return named_dtypes().emplace_back(NamedDtype{*this, nb::str(text.c_str()).release()}).name;
+}
+
+Dtype Dtype::named(nb::handle name) {
+  const std::string text = nb::str(name).c_str();
+  const std::size_t digits = text.find_first_of("0123456789");
+  const auto *family = std::find(std::begin(families), std::end(families), text.substr(0, digits));
+  return {static_cast<std::uint8_t>(family - families),
+          static_cast<std::uint8_t>(std::stoi(text.substr(digits)))};
+}
+
+std::string device_name(int device) {
+  return device == host ? "the CPU" : "GPU " + std::to_string(device);
+}
+
+nb::object from_libraries(const char *name) {
+  return nb::module_::import_("mvreduce.calling.libraries").attr(name);
+}
+
+const Library *Library::of(nb::handle object) {
+  static auto &by_type = *new std::unordered_map<PyObject *, const Library *>;
+  const nb::handle type = object.type();
+  if (const auto found = by_type.find(type.ptr()); found != by_type.end()) return found->second;
+  const nb::object own = from_libraries("library_of")(type);
+  const Library *library = nullptr;
+  if (!own.is_none()) {
+    library = new Library{own.attr("export"),
+                          own.attr("objection"),
+                          own.attr("current_stream"),
+                          own.attr("order_before"),
+                          own.attr("empty"),
+                          own.attr("filled"),
+                          own.attr("assign"),
+                          nb::cast<bool>(own.attr("uses_c_api")) ? exchange_api_of(type) : nullptr,
+                          nb::cast<bool>(own.attr("is_mutable"))};
+  }
+  return by_type.emplace(type.inc_ref().ptr(), library).first->second;
+}
+
+void *Library::stream(int device) const {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream's handle as an integer
+  if (api == nullptr)
+    return reinterpret_cast<void *>(nb::cast<std::uintptr_t>(current_stream(device)));
+  void *stream = nullptr;
+  if (api->current_stream(dlpack::cuda, device, &stream) != 0) throw nb::python_error();
+  return stream;
+}
+
+Array::Array(nb::handle object, const Label &label)
+    : object(nb::borrow(object)), label(label), library(Library::of(object)) {
+  if (library == nullptr) label.wrong_type("is a " + name_of_type(object) + ", and not an array");
+  if (!library->objection.is_none()) {
+    const nb::object why = library->objection(object);
+    if (!why.is_none()) label.wrong_value(nb::str(why).c_str());
+  }
+  const dlpack::Tensor &tensor = exported();
+  const std::int32_t kind = tensor.device.device_type;
+  if (kind == dlpack::cuda || kind == dlpack::cuda_managed) {
+    device = tensor.device.device_id;
+  } else if (kind != dlpack::cpu && kind != dlpack::cuda_host) {
+    label.wrong_value("is on a device that is neither the CPU nor an NVIDIA GPU");
+  }
+  if (tensor.ndim > Shape::most_axes / 2) label.wrong_value("has more than 16 axes");
+  if (tensor.dtype.lanes != 1 || tensor.dtype.bits < 8) label.wrong_type("has a packed dtype");
+  dtype = {tensor.dtype.code, tensor.dtype.bits};
+  data = static_cast<char *>(tensor.data) + tensor.byte_offset;
+  strides = shape = {tensor.shape, tensor.ndim};
+  std::uint64_t dense = 1;
+  for (int axis = tensor.ndim - 1; axis >= 0; dense *= shape[axis--]) {
+    // Unsigned, since some releases of CuPy have divided a negative stride as if it were.
+    const std::uint64_t stride = tensor.strides != nullptr ? tensor.strides[axis] : dense;
+    strides[axis] = static_cast<int64_t>(stride * dtype.bytes());
+  }
+}
+
+const dlpack::Tensor &Array::exported() try {
+  dlpack::VersionedTensor *versioned = nullptr;
+  if (library->api != nullptr) {
+    if (library->api->export_tensor(object.ptr(), &versioned) != 0) throw nb::python_error();
+    owned_.reset(versioned);
+  } else {
+    capsule_ = library->export_capsule(object);
+    if (PyCapsule_IsValid(capsule_.ptr(), "dltensor") != 0)
+      return *static_cast<dlpack::Tensor *>(PyCapsule_GetPointer(capsule_.ptr(), "dltensor"));
+    versioned = static_cast<dlpack::VersionedTensor *>(
+        PyCapsule_GetPointer(capsule_.ptr(), "dltensor_versioned"));
+    if (versioned == nullptr) throw nb::python_error();
+  }
+  if (versioned->version.major != 1) label.wrong_type("comes in a later version of DLPack");
+  is_read_only_ = (versioned->flags & (versioned->read_only | versioned->is_copied)) != 0;
+  return versioned->tensor;
+} catch (const nb::python_error &error) {
+  if (!error.matches(PyExc_Exception)) throw;
+  label.wrong_type(std::string("cannot pass through DLPack: ") + nb::str(error.value()).c_str());
+}
+
+void Array::require_writable() const {
+  if (is_read_only_ || !library->is_mutable)
+    label.wrong_value("would be written, but is read-only");
+}
+
+void Array::require_dtype(Dtype wanted) const {
+  if (dtype != wanted) label.wrong_type("is " + dtype.text() + ", but must be " + wanted.text());
+}
+
+}  // namespace mvr::python

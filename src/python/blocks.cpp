@@ -1,0 +1,175 @@
+#include <mvreduce/blocks.h>
+#include <python/blocks.hpp>
+#include <python/call.hpp>
+
+namespace mvr::python {
+namespace {
+
+mvr_storage storage_of(const Vectors &x) {
+  constexpr const char *dtypes[] = {"float32", "float64",  "complex64", "complex128",
+                                    "float16", "bfloat16", "complex32"};
+  const std::string own = x.first().dtype.text();
+  const auto *found = std::find(std::begin(dtypes), std::end(dtypes), own);
+  if (found == std::end(dtypes))
+    x.label.wrong_type("is " + own + ", which is no floating type of a block");
+  return static_cast<mvr_storage>(MVR_STORAGE_S + (found - dtypes));
+}
+
+// X and Y of a batch of problems. The last axis of each one's batch counts its vectors, unless Y is
+// a single vector.
+class Blocks {
+ public:
+  Blocks(Call &call, nb::handle given_x, nb::handle given_y, bool writes_y, bool y_is_one_vector)
+      : x_(given_x, {call.function, "x"}), y_(given_y, {call.function, "y"}) {
+    if (writes_y) y_.require_writable();
+    call.consider(x_.first());
+    call.consider(y_.first());
+    call.consider_out();
+    for (Vectors *side : {&x_, &y_}) {
+      storage_of(*side);
+      call.admit(*side);
+      side->read_as({side->first().dtype.bytes()});
+      if (side == &y_ && y_is_one_vector) y_.add_axis();
+      if (side->batch.size() == 0)
+        side->label.wrong_value("needs an axis of vectors before that of their elements");
+      problems = joined_batch(problems, side->batch.without_last(1), side->label);
+    }
+    y_.require_length_of(x_);
+    const bool is_complex = x_.first().dtype.code == complex128.code;
+    dtype = is_complex ? complex128 : float64;
+    if (y_.first().dtype != dtype &&
+        (y_.first().dtype != x_.first().dtype || dtype.bits > 2 * x_.first().dtype.bits))
+      y_.label.wrong_type("is " + y_.first().dtype.text() + ", but x is " +
+                          x_.first().dtype.text());
+    if (writes_y && y_.batch.without_last(1).product() != problems.product())
+      y_.label.wrong_value("is written, so it cannot broadcast to the batch's " + problems.text());
+    x = block_of(x_);
+    y = block_of(y_);
+    n = x_.n;
+  }
+
+  // The matrices A, whose shape in Python is that of `each` after the batch's.
+  [[nodiscard]] mvr_matrix factors(Call &call, const Array &a, const Shape &each) const {
+    a.require_dtype(dtype);
+    call.admit(a, /*may_be_on_host=*/true);
+    const Shape all = Shape(problems).append(each);
+    if (a.shape.size() < each.size() || a.shape.last(each.size()) != each ||
+        broadcast(a.shape, all) != all)
+      a.label.wrong_value("has shape " + a.shape.text() + ", but must have " + all.text());
+    const Shape own = a.shape.product() == each.product() ? a.shape : all;
+    const int axis = each.size() == 2 ? own.size() - 2 : -1;
+    const bool is_usable = own == a.shape && Matrices::lie_in_order(a, axis);
+    return {(is_usable ? a : call.copy_of(a, own, dtype, axis)).data, x.count,
+            own.product() == each.product() ? 0 : each.product()};
+  }
+
+  Shape problems;
+  Dtype dtype;  // of the matrices
+  mvr_block x{}, y{};
+  int64_t n = 0;
+
+ private:
+  mvr_block block_of(Vectors &side) const {
+    const int64_t count = side.batch[-1];
+    const Shape all = Shape(problems).append(count);
+    if (const auto strides = side.strides_over(all))
+      return {storage_of(side), 0, side.pointer(0, all), count, side.inc, strides->first,
+              strides->second};
+    return {storage_of(side),
+            1,
+            static_cast<const void *>(side.pointers(all)),
+            count,
+            side.inc,
+            0,
+            count};
+  }
+
+  Vectors x_, y_;
+};
+
+}  // namespace
+
+nb::object block_products(nb::handle x, nb::handle y, const nb::kwargs &options) {
+  Call call("block_products");
+  call.options.set_all(call.function, options,
+                       Options::has_out | Options::has_ranks | Options::has_window);
+  const Blocks blocks(call, x, y, false, false);
+  const int64_t m = blocks.x.count, k = blocks.y.count;
+  const Matrices result(call, call.batch_of_results(blocks.problems).append(m).append(k),
+                        blocks.problems.size(), blocks.dtype);
+  const mvr_matrix matrix{result.data(), m, detail::saturated_product(m, k)};
+  call.run([&](mvr_context *context) {
+    return mvr_block_products(context, blocks.n, &blocks.x, &blocks.y, &matrix,
+                              blocks.problems.product());
+  });
+  return result.finish();
+}
+
+void block_update(const char *function, std::complex<double> alpha, nb::handle x, nb::handle a,
+                  std::complex<double> beta, nb::handle y, const nb::kwargs &options) {
+  Call call(function);
+  call.options.set_all(function, options, Options::has_ranks);
+  const Blocks blocks(call, x, y, true, false);
+  const Array given(a, {function, "a"});
+  const mvr_matrix matrix =
+      blocks.factors(call, given, Shape().append(blocks.x.count).append(blocks.y.count));
+  call.run([&](mvr_context *context) {
+    return mvr_block_update(context, blocks.n, {alpha.real(), alpha.imag()}, &blocks.x, &matrix,
+                            {beta.real(), beta.imag()}, &blocks.y, blocks.problems.product());
+  });
+}
+
+nb::object gram_schmidt(nb::handle x, nb::handle a, nb::handle y, const nb::kwargs &options) {
+  Call call("gram_schmidt");
+  call.options.set_all(call.function, options, Options::has_out | Options::has_ranks);
+  const Blocks blocks(call, x, y, true, true);
+  const int64_t m = blocks.x.count;
+  const Array given(a, {call.function, "a"});
+  const mvr_matrix factors = blocks.factors(call, given, Shape().append(m));
+  const Shape shape = Shape(blocks.problems).append(m + 1);
+  const Label label{call.function, "out"};
+  const Array &result = call.options.out.is_none()
+                            ? call.empty(shape, blocks.dtype, label)
+                            : call.given(call.options.out, shape, blocks.dtype, label);
+  if (!result.is_contiguous()) label.wrong_value("must be contiguous");
+  const mvr_matrix sums{result.data, m + 1, m + 1};
+  call.run([&](mvr_context *context) {
+    return mvr_gram_schmidt(context, blocks.n, &blocks.x, &factors, &blocks.y, &sums,
+                            blocks.problems.product());
+  });
+  return result.object;
+}
+
+nb::object momentum_phases(const nb::list &slice, const nb::list &momenta, nb::handle like) {
+  Call call("momentum_phases");
+  call.consider(
+      Array(like.is_none() ? from_libraries("any_numpy_array")() : like, {call.function, "like"}));
+  mvr_slice own{};
+  Shape local;
+  for (int axis = 0; axis < 3; ++axis) {
+    own.extents[axis] = nb::cast<int64_t>(slice[axis]);
+    own.origin[axis] = nb::cast<int64_t>(slice[3 + axis]);
+    own.local[axis] = nb::cast<int64_t>(slice[6 + axis]);
+    local.append(own.local[axis] != 0 ? own.local[axis] : own.extents[axis]);
+  }
+  own.even_odd = nb::cast<int>(slice[9]);
+  std::vector<int64_t> integers;
+  for (const nb::handle p : momenta) integers.push_back(nb::cast<int64_t>(p));
+  const auto count = static_cast<int64_t>(integers.size() / 3);
+
+  // With no momenta, this only checks the slice.
+  call.run([&](mvr_context *context) {
+    return mvr_momentum_phases(context, &own, nullptr, 0, nullptr);
+  });
+  Shape shape;
+  if (own.even_odd != 0) shape.append(2);
+  const Array &phases = call.empty(shape.append(count).append(local.product()), complex128,
+                                   {call.function, "the result"});
+  call.run([&](mvr_context *context) {
+    return mvr_momentum_phases(context, &own, integers.data(), count,
+                               reinterpret_cast<mvr_z *>(phases.data));
+  });
+  return phases.object;
+}
+
+}  // namespace mvr::python

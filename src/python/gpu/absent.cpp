@@ -1,0 +1,27 @@
+#include <mvreduce/context.hpp>
+#include <python/gpu.hpp>
+
+namespace mvr::python {
+namespace {
+
+[[noreturn]] void refuse() {
+  throw Error(MVR_UNAVAILABLE,
+              "this mvreduce was built without CUDA's headers, and so has the CPU back end only: "
+              "install it again without --no-build-isolation");
+}
+
+}  // namespace
+
+mvr_context *create_on_gpu(int /*device*/, void * /*stream*/,
+                           const std::function<void(mvr_context *)> & /*join*/) {
+  refuse();
+}
+std::pair<int, int> describe_gpu(int /*device*/) { refuse(); }
+std::uintptr_t functor_on_gpu(const nb::dict & /*description*/, std::uintptr_t /*on_cpu*/) {
+  refuse();
+}
+std::uintptr_t scan_on_gpu(const nb::dict & /*description*/, std::uintptr_t /*on_cpu*/) {
+  refuse();
+}
+
+}  // namespace mvr::python

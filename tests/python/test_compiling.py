@@ -1,0 +1,123 @@
+"""The cache, the compilers, and what an import does."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from mvreduce import In, Reduce, Sum, functor, instantiation, maximum, minimum
+from mvreduce.calling import description, nvrtc
+from mvreduce.calling.fingerprint import fingerprint
+from mvreduce.calling.native import native
+from mvreduce.calling.program import program_of
+from mvreduce.ir.variants import VARIANTS
+
+CALL = """
+import sys
+from importlib import import_module
+from mvreduce import *
+from mvreduce import jit
+xp = import_module(sys.argv[1])
+@functor
+def scaled(x: In):
+    return Sum(int(sys.argv[2]) * x)
+print(jit(scaled)(xp.ones(5)), "compiled" if "jinja2" in sys.modules else "cached")
+"""
+
+
+@pytest.fixture
+def call(project, backend, tmp_path):
+    library = "numpy" if backend == "cpu" else pytest.importorskip("cupy").__name__
+
+    def run(factor=2, **setting):
+        setting = {"MVREDUCE_CACHE": tmp_path / "my caché", "CXXFLAGS": "-O0"} | setting
+        done = project.python(CALL, library, factor, **setting)
+        assert (done.returncode, done.stderr) == (0, "")
+        return done.stdout.strip()
+
+    return run
+
+
+def test_the_cache_serves_many_processes_and_mends_itself(call, tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        assert {text.split()[0] for text in pool.map(call, [2] * 4)} == {"10.0"}
+    entries = list((tmp_path / "my caché").iterdir())
+    assert all(entry.is_file() for entry in entries)
+    assert call() == "10.0 cached"
+    assert call(3) == "15.0 compiled"
+
+    other = next(path for path in (tmp_path / "my caché").iterdir() if path not in entries)
+    for spoil in (lambda bytes: bytes[: len(bytes) // 2], lambda bytes: other.read_bytes()):
+        for entry in entries:
+            entry.write_bytes(spoil(entry.read_bytes()))
+        assert call() == "10.0 compiled"
+    assert call() == "10.0 cached"
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(call):
+    assert call(MVREDUCE_CACHE=f"{os.devnull}/cache") == "10.0 compiled"
+
+
+def test_only_the_cpu_needs_a_compiler(project, backend, call, tmp_path):
+    if backend == "cuda":
+        assert call(PATH="", CXX="none") == "10.0 compiled"
+    else:
+        done = project.python(CALL, "numpy", 2, MVREDUCE_CACHE=tmp_path, CXX="none")
+        assert "RuntimeError: scaled_d needs a C++ compiler for the CPU, but none" in done.stderr
+
+
+def test_an_import_loads_no_cuda_and_no_array_library(project):
+    script = """
+import sys
+from mvreduce import jit, ops
+ops.dotc
+loaded = {"numpy", "jinja2", "cuda", "torch", "cupy"} & set(sys.modules)
+print(loaded, "libcuda" in open("/proc/self/maps").read())
+"""
+    assert project.python(script).stdout == "set() False\n"
+
+
+def test_a_fingerprint_follows_what_is_computed():
+    def made(factor, combine=maximum):
+        @functor
+        def f(x: In):
+            return Sum(factor * x) + Reduce(
+                abs(x), combine, 0 if combine is maximum else float("inf")
+            )
+
+        return f
+
+    d, z = VARIANTS["d"], VARIANTS["z"]
+    assert fingerprint(made(2), d) == fingerprint(made(2), d)
+    others = [(made(2), d), (made(2), z), (made(2.0), d), (made(3), d), (made(2, minimum), d)]
+    assert len({fingerprint(*each) for each in others}) == len(others)
+
+
+@pytest.fixture
+def an_h100(toolkit, monkeypatch):
+    """NVRTC needs no GPU."""
+    pytest.importorskip("cuda.bindings.nvrtc")
+    monkeypatch.setattr(native, "describe_gpu", lambda device: (90, 0))
+
+
+def kernels_in(described):
+    passes = [each["functor"] for each in described["distinct"] + described["repeated"]]
+    return [kernel for each in (described, *passes) for kernel in each["kernels"]]
+
+
+@pytest.mark.parametrize(("name", "suffix"), [("stats", "s"), ("normalise", "c"), ("norm2", "qh")])
+def test_every_kernel_of_a_functor_compiles(an_h100, name, suffix):
+    program = program_of(instantiation._shipped()[name], VARIANTS[suffix])
+    described = description.of_functor(program.instance, program.gpu_source, 0)
+    assert native.functor_on_gpu(described, 0) != 0
+    for kernel in kernels_in(described):
+        symbol, image = kernel["code"].compiled(0, False)
+        assert name in symbol
+        assert image.startswith(b"\x7fELF")
+
+
+def test_the_librarys_kernels_compile(an_h100):
+    for name in ("fetch", "merge_sums<reducers::BinnedSum>", "staged_update<mvr_ch, math::Z>"):
+        assert nvrtc.library_kernel(name).compiled(0, False)[1].startswith(b"\x7fELF")
+    with pytest.raises(RuntimeError, match="NVRTC could not compile absent"):
+        nvrtc.library_kernel("absent").compiled(0, False)
