@@ -1,8 +1,8 @@
 // What every call from Python has: its options, and the device and stream that its arrays select.
 #pragma once
 
+#include <python/arrays/vectors.hpp>
 #include <python/contexts.hpp>
-#include <python/vectors.hpp>
 
 #include <list>
 #include <optional>

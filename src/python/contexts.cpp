@@ -1,4 +1,4 @@
-#include <python/array.hpp>
+#include <python/arrays/array.hpp>
 #include <python/contexts.hpp>
 #include <python/gpu.hpp>
 

@@ -20,7 +20,8 @@ summary({'GPU': gpu.found()}, bool_yn: true)
 
 sources = files(
   '../backends/nccl/communicator.cpp',
-  'array.cpp',
+  'arrays/array.cpp',
+  'arrays/vectors.cpp',
   'blocks.cpp',
   'call.cpp',
   'coefficients.cpp',
@@ -28,7 +29,6 @@ sources = files(
   'contexts.cpp',
   'function.cpp',
   'module.cpp',
-  'vectors.cpp',
 )
 if gpu.found()
   sources += cuda_host_sources + files('gpu/cuda.cpp', 'gpu/descriptors.cpp', 'gpu/library_kernels.cpp')

@@ -63,8 +63,10 @@ class FromPython:
         storage = vector.storage
         dtype = {"half": "float16", "bfloat16": "uint16", "fixed": "int16"}.get(storage.encoding)
         array = encode(vector.format, values).view(dtype or storage.dtype)
-        has_site_axes = not dtype and not vector.variant.format.is_grouped
-        return self.there(array.reshape(len(values), -1, *vector.shape * has_site_axes))
+        if not dtype and not vector.variant.format.is_grouped:
+            return self.there(array.reshape(len(values), -1, *vector.shape))
+        length = array.shape[1]  # the padding aligns each vector
+        return self.there(np.pad(array, [(0, 0), (0, -length % 8)]))[:, :length]
 
     def call(self, instance, arguments, layout, *weights):
         pairs = list(zip(instance.parameters, arguments, strict=True))
@@ -83,7 +85,9 @@ class FromPython:
         )
         for (p, values), array in zip(pairs, passed, strict=True):
             if p.is_vector:
-                memory = self.back(array).reshape(len(values), -1).view(np.uint8)
+                memory = (
+                    np.ascontiguousarray(self.back(array)).reshape(len(values), -1).view(np.uint8)
+                )
                 values[...] = decode(p.format, memory, values.shape[1])
         return {name: self.back(array) for name, array in out.items()}
 

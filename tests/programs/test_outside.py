@@ -1,5 +1,6 @@
 """The outside examples, built in each way that a user can get mvreduce, away from the checkout."""
 
+import functools
 import os
 import re
 import shutil
@@ -138,26 +139,37 @@ def test_c_with_the_static_library(project, with_pkg_config, backend, tmp_path):
     project.succeed(tmp_path / "a.out")
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def from_pip(request, project, repository, tmp_path_factory):
-    """The folder in which pip has installed the package. With no GPU, that from git has no CUDA."""
+@pytest.fixture(scope="module")
+def pip_install(project, repository, tmp_path_factory):
+    """Gives the folder in which pip has installed the package."""
     pytest.importorskip("mesonpy")
-    folder = tmp_path_factory.mktemp("pip")
     pip = [sys.executable, "-m", "pip"]
     offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
     offline += ["--config-settings=setup-args=-Doptimization=0"]
-    wanted = [f"git+{repository.as_uri()}"]
-    if request.param == "wheel":
-        project.succeed(*pip, "wheel", *offline, project.copy(folder / "checkout"), "-w", folder)
-        shutil.rmtree(folder / "checkout")
-        wanted = [next(folder.glob("*.whl"))]
-    elif not shutil.which("nvidia-smi"):
-        wanted += ["--config-settings=setup-args=-Dcuda=disabled"]
-    project.succeed(*pip, "install", *offline, "--target", folder / "site", *wanted)
-    return folder / "site"
+
+    @functools.cache
+    def install(source):
+        folder = tmp_path_factory.mktemp("pip")
+        wanted = [f"git+{repository.as_uri()}"]
+        if source == "wheel":
+            checkout = project.copy(folder / "checkout")
+            project.succeed(*pip, "wheel", *offline, checkout, "-w", folder)
+            shutil.rmtree(checkout)
+            wanted = [next(folder.glob("*.whl"))]
+        elif not shutil.which("nvidia-smi"):  # as on a machine with no CUDA at all
+            wanted += ["--config-settings=setup-args=-Dcuda=disabled"]
+        project.succeed(*pip, "install", *offline, "--target", folder / "site", *wanted)
+        return folder / "site"
+
+    return install
 
 
-def test_the_python_example(project, example, from_pip, xp):
+@pytest.fixture(params=["wheel", "git"])
+def from_pip(request, pip_install):
+    return pip_install(request.param)
+
+
+def test_the_python_example(project, example, xp, from_pip):
     setting = {"PYTHONPATH": str(from_pip), "MVREDUCE_CACHE": str(from_pip.with_name("cache"))}
     command = [sys.executable, "cg.py", xp.name]
     printed = project.succeed(*command, cwd=example("python"), env=os.environ | setting)
@@ -190,7 +202,7 @@ def test_the_petsc_example(project, example, with_pkg_config, ranks):
     assert difference < 1e-8
 
 
-def test_pip_alone_gives_a_running_program(project, example, from_pip, backend):
+def test_pip_alone_gives_a_running_program(project, example, backend, from_pip):
     folder = example("c")
     options = ["--standalone", "--shipped", "--umbrella", "mvreduce/mvreduce"]
     options += ["--functors", "dotc,kinetic_energy", "--variants", "d"]

@@ -28,7 +28,7 @@ _OF_PARTS = {
 
 @dataclass(frozen=True)
 class VectorPlan:
-    """A VectorFormat of src/python/vectors.hpp."""
+    """A VectorFormat of src/python/arrays/vectors.hpp."""
 
     element_bytes: int
     per_n: int = 1

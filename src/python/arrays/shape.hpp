@@ -18,7 +18,8 @@ class Shape {
   // An array may have half as many, which leaves room for the axes that a result adds.
   static constexpr int most_axes = 32;
 
-  Shape() noexcept {}  // NOLINT(modernize-use-equals-default): the unused entries are not to be zeroed
+  Shape() noexcept {
+  }  // NOLINT(modernize-use-equals-default): the unused entries are not to be zeroed
   Shape(const int64_t *first, int size) noexcept : size_(size) { std::copy_n(first, size, at_); }
   Shape(const Shape &other) noexcept : Shape(other.at_, other.size_) {}
   Shape &operator=(const Shape &other) noexcept {

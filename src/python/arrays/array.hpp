@@ -1,8 +1,8 @@
 // An array of any library, as DLPack describes it.
 #pragma once
 
-#include <python/dlpack.hpp>
-#include <python/shape.hpp>
+#include <python/arrays/dlpack.hpp>
+#include <python/arrays/shape.hpp>
 
 #include <memory>
 

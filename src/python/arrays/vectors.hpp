@@ -2,7 +2,7 @@
 // list of such arrays, which is one more axis.
 #pragma once
 
-#include <python/array.hpp>
+#include <python/arrays/array.hpp>
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include <python/vectors.hpp>
+#include <python/arrays/vectors.hpp>
 
 namespace mvr::python {
 

@@ -1,4 +1,4 @@
-#include <python/array.hpp>
+#include <python/arrays/array.hpp>
 
 #include <unordered_map>
 #include <vector>
