@@ -133,6 +133,15 @@ def backend(request, project):
     return request.param
 
 
+@pytest.fixture(scope="session")
+def installed(project, tmp_path_factory):
+    """The build, installed and then moved."""
+    folder = tmp_path_factory.mktemp("installed")
+    project.succeed("meson", "install", "-C", project.build, "--no-rebuild", "--destdir", folder)
+    prefix = next(folder.rglob("bin/mvreduce-gen")).parents[1]
+    return prefix.rename(folder / "moved")
+
+
 class Arrays:
     """One array library, on one device."""
 

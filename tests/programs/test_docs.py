@@ -13,31 +13,43 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def tutorial(project, tmp_path):
-    page = project.root / "docs/tutorial.md"
+def tutorial(project, installed, tmp_path):
+    """Runs the page's commands up to a block of them, on a tree as `./run install` lays it out."""
+    page, prefix = project.root / "docs/tutorial.md", tmp_path / "mvreduce"
     (tmp_path / "steps.py").write_text(blocks(page, "python")[0])
     (tmp_path / "main.cpp").write_text(blocks(page, "cpp")[0])
+    prefix.mkdir()
+    for name in ("bin", "share"):
+        (prefix / name).symlink_to(installed / name)
+    (prefix / "lib").symlink_to(next(installed.rglob("libmvreduce.so")).parent)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"MVR": str(project.root), "PATH": path}
+    environment = os.environ | {"MVR": str(prefix), "PATH": path, "PYTHONPATH": ""}
 
-    def step(number):
-        return project.succeed(
-            "bash", "-ec", blocks(page, "sh")[number], cwd=tmp_path, env=environment
-        )
+    def up_to(last):
+        script = "".join(blocks(page, "sh")[: last + 1])
+        return project.succeed("bash", "-ec", script, cwd=tmp_path, env=environment)
 
-    return step, blocks(page, "text")[0]
+    return up_to, blocks(page, "text")[0]
 
 
 def test_the_tutorial_on_the_cpu(tutorial):
-    step, printed = tutorial
-    assert step(0) == printed
-    assert "4 passed" in step(1)
+    up_to, wanted = tutorial
+    printed = up_to(2)
+    assert printed.startswith(wanted)
+    assert "4 passed" in printed
 
 
 def test_the_tutorial_on_the_gpu(tutorial, project):
     project.need("cuda")
-    step, _ = tutorial
-    assert "8 passed" in step(2)
+    up_to, _ = tutorial
+    assert "8 passed" in up_to(3)
+
+
+def test_the_python_examples(project):
+    readme, page = project.root / "README.md", project.root / "docs/python.md"
+    for source, wanted in [(readme, "(70-8j)\n"), (page, blocks(page, "text")[0])]:
+        done = project.python(blocks(source, "python")[0])
+        assert done.stdout == wanted, done.stderr
 
 
 def test_the_readme_example(project, tmp_path):

@@ -17,15 +17,6 @@ PRINTED = {
 
 
 @pytest.fixture(scope="module")
-def installed(project, tmp_path_factory):
-    """The build, installed and then moved."""
-    folder = tmp_path_factory.mktemp("installed")
-    project.succeed("meson", "install", "-C", project.build, "--no-rebuild", "--destdir", folder)
-    prefix = next(folder.rglob("bin/mvreduce-gen")).parents[1]
-    return prefix.rename(folder / "moved")
-
-
-@pytest.fixture(scope="module")
 def with_pkg_config(installed):
     folder = next(installed.rglob("mvreduce.pc")).parent
     return os.environ | {"PKG_CONFIG_PATH": str(folder), "PYTHONPATH": ""}
