@@ -94,7 +94,7 @@ def for_compiler(alpha: Array, p: Array, ap: Array, x: Array, r: Array) -> Array
 _update = cupy.ElementwiseKernel(
     "float64 alpha, T p, T ap", "T x, T r", "x += alpha * p; r -= alpha * ap", "update"
 )
-_norm2 = cupy.ReductionKernel("T r", "float64 rr", "norm(r)", "a + b", "rr = a", "0", "squares")
+_norm2 = cupy.ReductionKernel("T z", "float64 y", "norm(z)", "a + b", "y = a", "0", "squares")
 
 
 def in_cupy(alpha: Array, p: Array, ap: Array, x: Array, r: Array) -> Array:

@@ -76,6 +76,8 @@ nccl::Functions loaded_nccl() {
   find(functions.group_end, "ncclGroupEnd");
   find(functions.async_error, "ncclCommGetAsyncError");
   find(functions.error_string, "ncclGetErrorString");
+  find(functions.abort, "ncclCommAbort");
+  find(functions.shrink, "ncclCommShrink");
   find(functions.revoke, "ncclCommRevoke");
   return functions;
 }

@@ -41,7 +41,11 @@ class NcclCommunicator final : public detail::StreamCommunicator {
   // Unlike ncclCommAbort, this leaves the communicator for its owner to free.
   void stop() override {
     is_stopped_ = true;
-    if (nccl_.revoke != nullptr) nccl_.revoke(own_, 0);
+    if (nccl_.revoke != nullptr) {
+      nccl_.revoke(own_, 0);
+    } else if (nccl_.shrink != nullptr && size_ > 1) {
+      shrink_to_this_rank();
+    }
   }
 
   [[nodiscard]] int rank() const override { return rank_; }
@@ -50,6 +54,17 @@ class NcclCommunicator final : public detail::StreamCommunicator {
 
  private:
   static bool is_sound(int status) { return status == success || status == in_progress; }
+
+  // This too ends the kernels that are waiting, and it needs no other rank.
+  void shrink_to_this_rank() {
+    std::vector<int> others;
+    for (int rank = 0; rank < size_; ++rank) {
+      if (rank != rank_) others.push_back(rank);
+    }
+    void *alone = nullptr;
+    nccl_.shrink(own_, others.data(), size_ - 1, &alone, nullptr, shrink_abort);
+    if (alone != nullptr) nccl_.abort(alone);
+  }
 
   [[nodiscard]] int background_status() const {
     int status = success;

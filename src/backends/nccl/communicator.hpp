@@ -23,11 +23,16 @@ struct Functions {
   int (*group_end)();
   int (*async_error)(void *communicator, int *error);
   const char *(*error_string)(int error);
-  int (*revoke)(void *communicator, int flags);  // null before NCCL 2.28
+  int (*abort)(void *communicator);
+  int (*shrink)(void *communicator, int *excluded, int count, void **smaller, void *config,
+                int flags);                      // null before NCCL 2.27
+  int (*revoke)(void *communicator, int flags);  // null before NCCL 2.28.7
 };
 
-// The values of ncclSuccess, ncclInProgress, ncclUint64, ncclFloat64 and ncclSum.
-inline constexpr int success = 0, in_progress = 7, word_type = 5, double_type = 8, sum = 0;
+// The values of ncclSuccess, ncclInProgress, ncclUint64, ncclFloat64, ncclSum and
+// NCCL_SHRINK_ABORT.
+inline constexpr int success = 0, in_progress = 7, word_type = 5, double_type = 8, sum = 0,
+                     shrink_abort = 1;
 
 // It uses `communicator`, an ncclComm_t, and does not own it.
 std::unique_ptr<detail::StreamCommunicator> make_communicator(const Functions &nccl,

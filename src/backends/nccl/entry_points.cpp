@@ -3,8 +3,11 @@
 #include <backends/nccl/communicator.hpp>
 
 // The NCCL that is loaded may be older than the header, or newer.
-// NOLINTNEXTLINE(readability-redundant-declaration)
+// NOLINTBEGIN(readability-redundant-declaration)
+extern "C" __attribute__((weak)) ncclResult_t ncclCommShrink(ncclComm_t, int *, int, ncclComm_t *,
+                                                             ncclConfig_t *, int);
 extern "C" __attribute__((weak)) ncclResult_t ncclCommRevoke(ncclComm_t, int);
+// NOLINTEND(readability-redundant-declaration)
 
 namespace mvr::nccl {
 namespace {
@@ -27,6 +30,8 @@ Functions linked_functions() {
   set(nccl.group_end, ncclGroupEnd);
   set(nccl.async_error, ncclCommGetAsyncError);
   set(nccl.error_string, ncclGetErrorString);
+  set(nccl.abort, ncclCommAbort);
+  set(nccl.shrink, ncclCommShrink);
   set(nccl.revoke, ncclCommRevoke);
   return nccl;
 }
