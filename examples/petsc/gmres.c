@@ -2,6 +2,7 @@
  * any number of ranks, and compares the solutions. */
 #include <mvreduce/mpi.h>
 #include <mvreduce/mvreduce.h>
+#include <petsc/private/vecimpl.h>
 #include <petscksp.h>
 
 #if !defined(PETSC_USE_REAL_DOUBLE)
@@ -82,12 +83,24 @@ static PetscErrorCode norm(Vec x, NormType type, PetscReal *result) {
   PetscFunctionReturn(0);
 }
 
-/* The duplicates of a vector inherit its operations, and GMRES makes its basis of such. */
-static PetscErrorCode replace_operations(Vec v) {
+static PetscErrorCode duplicate_many(Vec v, PetscInt count, Vec *duplicates[]);
+
+/* VecSetOperation has no names for the first three, so this writes to the vector's own table. */
+static void replace_operations(Vec v) {
+  v->ops->mdot = many_dots;
+  v->ops->maxpy = many_updates;
+  v->ops->norm = norm;
+  v->ops->duplicatevecs = duplicate_many;
+}
+
+/* GMRES makes its basis with this, so the basis gets the same operations. */
+static PetscErrorCode duplicate_many(Vec v, PetscInt count, Vec *duplicates[]) {
   PetscFunctionBeginUser;
-  PetscCall(VecSetOperation(v, VECOP_MDOT, (void *)many_dots));
-  PetscCall(VecSetOperation(v, VECOP_MAXPY, (void *)many_updates));
-  PetscCall(VecSetOperation(v, VECOP_NORM, (void *)norm));
+  PetscCall(PetscMalloc1(count, duplicates));
+  for (PetscInt i = 0; i < count; ++i) {
+    PetscCall(VecDuplicate(v, &(*duplicates)[i]));
+    replace_operations((*duplicates)[i]);
+  }
   PetscFunctionReturn(0);
 }
 
@@ -114,8 +127,8 @@ static PetscErrorCode solve(Mat matrix, PetscBool replaces, Vec *x, PetscInt *it
   Vec b;
   PetscFunctionBeginUser;
   PetscCall(MatCreateVecs(matrix, x, &b));
-  if (replaces) PetscCall(replace_operations(*x));
-  if (replaces) PetscCall(replace_operations(b));
+  if (replaces) replace_operations(*x);
+  if (replaces) replace_operations(b);
   PetscCall(VecSet(b, 1));
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &solver));
   PetscCall(KSPSetOperators(solver, matrix, matrix));

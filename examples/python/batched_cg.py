@@ -1,6 +1,6 @@
 """Conjugate gradient for a batch of systems, on NumPy, CuPy or PyTorch alike.
 
-usage: python3 cg.py [numpy | cupy | torch | torch-cuda]
+usage: python3 batched_cg.py [numpy | cupy | torch | torch-cuda]
 """
 
 import sys
