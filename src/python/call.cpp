@@ -142,7 +142,9 @@ const Array &Call::keep(nb::handle object, const Label &label, bool may_be_on_ho
 }
 
 const Array &Call::empty(const Shape &shape, Dtype dtype, const Label &label) {
-  const Array &made = keep(library_->empty(lead_, shape.tuple(), dtype.name()), label);
+  const Array &made = kept_.emplace_back(library_->empty(lead_, shape.tuple(), dtype.name()), label,
+                                         /*is_new=*/true);
+  admit(made);
   made.require_dtype(dtype);
   return made;
 }

@@ -92,7 +92,7 @@ class FromPython:
         return {name: self.back(array) for name, array in out.items()}
 
 
-@pytest.mark.parametrize("share", range(8))
+@pytest.mark.parametrize("share", range(16))
 def test_python_gives_the_recorded_bits(backend, instances, share):
     """The CPU's compiler is slow, so there each function takes one variant, in turn."""
     library = FromPython(pytest.importorskip("cupy") if backend == "cuda" else np)
@@ -101,6 +101,6 @@ def test_python_gives_the_recorded_bits(backend, instances, share):
     for name in recorded:
         by_function.setdefault(instances[name].definition.name, []).append(name)
     takes_all = backend == "cuda" or os.environ.get("MVREDUCE_ALL_VARIANTS") == "1"
-    for turn, names in list(enumerate(by_function.values()))[share::8]:
+    for turn, names in list(enumerate(by_function.values()))[share::16]:
         for name in names if takes_all else [names[turn % len(names)]]:
             assert digest(library, instances[name]) == recorded[name], name

@@ -84,10 +84,10 @@ void *Library::stream(int device) const {
   return stream;
 }
 
-Array::Array(nb::handle object, const Label &label)
+Array::Array(nb::handle object, const Label &label, bool is_new)
     : object(nb::borrow(object)), label(label), library(Library::of(object)) {
   if (library == nullptr) label.wrong_type("is a " + name_of_type(object) + ", and not an array");
-  if (!library->objection.is_none()) {
+  if (!is_new && !library->objection.is_none()) {
     const nb::object why = library->objection(object);
     if (!why.is_none()) label.wrong_value(nb::str(why).c_str());
   }

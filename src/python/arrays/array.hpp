@@ -40,7 +40,8 @@ struct Library {
 class Array {
  public:
   // This does not wait for the array's values, or order any stream after them.
-  Array(nb::handle object, const Label &label);
+  // One that the library has just made for us needs no look at its gradients and the like.
+  Array(nb::handle object, const Label &label, bool is_new = false);
 
   void require_writable() const;
   void require_dtype(Dtype wanted) const;

@@ -20,10 +20,11 @@ class Shape {
 
   Shape() noexcept {
   }  // NOLINT(modernize-use-equals-default): the unused entries are not to be zeroed
-  Shape(const int64_t *first, int size) noexcept : size_(size) { std::copy_n(first, size, at_); }
+  Shape(const int64_t *first, int size) noexcept : size_(size) { copy(first); }
   Shape(const Shape &other) noexcept : Shape(other.at_, other.size_) {}
   Shape &operator=(const Shape &other) noexcept {
-    if (this != &other) std::copy_n(other.at_, size_ = other.size_, at_);
+    size_ = other.size_;
+    if (this != &other) copy(other.at_);
     return *this;
   }
 
@@ -66,6 +67,13 @@ class Shape {
   [[nodiscard]] std::string text() const { return nb::repr(tuple()).c_str(); }
 
  private:
+  // A call from Python copies dozens of shapes, most of them too short to repay a memmove.
+  void copy(const int64_t *from) noexcept {
+    if (size_ > 0) at_[0] = from[0];
+    if (size_ > 1) at_[1] = from[1];
+    if (size_ > 2) std::copy_n(from + 2, size_ - 2, at_ + 2);
+  }
+
   int size_ = 0;
   int64_t at_[most_axes];
 };
