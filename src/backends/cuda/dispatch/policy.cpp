@@ -78,9 +78,12 @@ BlockLayout block_across(int64_t thread_tiles, int64_t count, int64_t element_by
 }
 
 // A warp takes a few elements of a few vectors, so that it uses whole sectors in either layout.
-BlockLayout block_of_squares(int64_t thread_tiles, int64_t count, int64_t element_bytes) {
+BlockLayout block_of_squares(const Work &work, int64_t thread_tiles, int64_t element_bytes) {
+  const int64_t count = work.count, in_sector = sector_bytes / element_bytes;
   const int64_t across =
-      std::min(count, std::max(tuned::mixed_vectors, sector_bytes / element_bytes));
+      std::min(count, work.arrangement == Arrangement::to_interleaved ? tuned::written_mixed_vectors
+                      : work.functor.writes() ? tuned::mixed_vectors
+                                              : std::max(tuned::mixed_vectors, in_sector));
   const int threads_log2 = std::min(ceil_log2(thread_tiles), floor_log2(block_threads / across));
   return {std::min<int64_t>(block_threads >> threads_log2, count), threads_log2, true};
 }
@@ -93,8 +96,7 @@ BlockLayout block_for(const Work &work, const Kernel &kernel, const Occupancy &o
       work.functor.vectors.size > 0 ? work.functor.vectors[0].element_bytes : 0;
   if (work.arrangement == Arrangement::interleaved)
     return block_across(thread_tiles, work.count, element_bytes);
-  if (work.arrangement == Arrangement::mixed)
-    return block_of_squares(thread_tiles, work.count, element_bytes);
+  if (work.is_mixed()) return block_of_squares(work, thread_tiles, element_bytes);
   if (work.arrangement == Arrangement::pairs && work.count >= block_warps)
     return {block_warps, warp_log2, false};
   return block_along(thread_tiles, work.count, occupancy.blocks(),
@@ -184,7 +186,7 @@ struct Grid {
                                                      : tuned::retiring_run_rows;
   int64_t least_waves = tuned::least_waves_of_runs * (kernel.rows == 1 ? run_tiles : 1);
   // With only_if the blocks are always short, so that the live vectors' blocks fill the card.
-  bool in_runs = (!block.interleaved || work.arrangement == Arrangement::mixed) &&
+  bool in_runs = (!block.interleaved || work.is_mixed()) &&
                  (work.functor.is_conditional
                       ? waves > 1
                       : work.functor.writes() && waves >= static_cast<double>(least_waves));
@@ -224,13 +226,15 @@ Split split_into(int64_t blocks, int64_t fan_in, int64_t bytes) {
 }
 
 Arrangement arrangement_of(const Functor &functor, const Call &call) {
-  bool has_rows = false, has_interleaved = false;
+  bool has_rows = false, has_interleaved = false, writes_rows = false;
   for (int i = 0; call.n > 1 && call.count > 1 && i < functor.vectors.size; ++i) {
     const VectorArgument &x = call.vectors[i];
     if (x.stride != 0) (is_interleaved(x) ? has_interleaved : has_rows) = true;
+    writes_rows |= functor.vectors[i].written && !is_interleaved(x);
   }
   if (!has_interleaved) return Arrangement::rows;
-  return has_rows ? Arrangement::mixed : Arrangement::interleaved;
+  if (!has_rows) return Arrangement::interleaved;
+  return functor.writes() && !writes_rows ? Arrangement::to_interleaved : Arrangement::mixed;
 }
 
 bool has_whole_packs(const VectorArgument &x, int64_t count, int64_t width, int64_t element_bytes) {
@@ -306,8 +310,8 @@ Plan plan(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
   const BlockLayout &block = grid.block;
   const int64_t packs = grid.packs, threads_per_vector = block.threads_per_vector();
   // Groups that share cache lines run at the same time.
-  const bool across_first = work.across_first || work.arrangement == Arrangement::mixed ||
-                            work.arrangement == Arrangement::pairs;
+  const bool across_first =
+      work.across_first || work.is_mixed() || work.arrangement == Arrangement::pairs;
   const int64_t wanted = across_first ? std::min(grid.blocks(), grid_y_limit) : grid.blocks();
   const Split split =
       split_into(wanted, grid.fan_in(wanted), work.count * slot_bytes(kernel.accumulator_bytes));

@@ -33,10 +33,11 @@ struct Occupancy {
 
 // How the vectors of a call lie in memory.
 enum class Arrangement {
-  rows,         // each vector's elements are closer together than its neighbours
-  interleaved,  // the other way round
-  mixed,        // some arguments have rows, and some are interleaved
-  pairs,        // the "vectors" are tiles of an all-pairs kernel, and neighbours read the same data
+  rows,            // each vector's elements are closer together than its neighbours
+  interleaved,     // the other way round
+  mixed,           // some arguments have rows, and some are interleaved
+  to_interleaved,  // the same, and all that are written are interleaved
+  pairs,  // the "vectors" are tiles of an all-pairs kernel, and neighbours read the same data
 };
 
 // The part of a call that decides its plan.
@@ -45,6 +46,10 @@ struct Work {
   std::int64_t n, count;
   Arrangement arrangement;
   bool across_first = false;  // see goes_across_first()
+
+  [[nodiscard]] bool is_mixed() const {
+    return arrangement == Arrangement::mixed || arrangement == Arrangement::to_interleaved;
+  }
 };
 
 Arrangement arrangement_of(const detail::Functor &functor, const detail::Call &call);
