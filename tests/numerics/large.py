@@ -44,3 +44,8 @@ def sites_in_pieces(x: In, y: InOut):
 @functor(variants="z")
 def many_sums(x: In, y: In):
     return {f"of_{k}": Sum(x * (y + k)) for k in range(15)}
+
+
+@functor(variants="c")
+def more_sums_than_lanes(x: In):
+    return {f"of_{k}": Sum(x * k) for k in range(1, 18)}

@@ -10,7 +10,7 @@ SOURCE = Path(__file__).with_name("large.py")
 
 
 def test_they_agree_with_numpy(project, backend, tmp_path):
-    arithmetic, sites, reductions, pieces, sums = (
+    arithmetic, sites, reductions, pieces, sums, more_sums = (
         Instance(f, f.variants[0]) for f in load(SOURCE).definitions
     )
     assert not arithmetic.element.is_inlined
@@ -18,6 +18,7 @@ def test_they_agree_with_numpy(project, backend, tmp_path):
     assert not reductions.inlines_reducers
     assert 1 < pieces.piece < pieces.site
     assert sums.shares > 1
+    assert more_sums.binned_terms > 32
     project.check_all(Path(shutil.copy(SOURCE, tmp_path)), backend)
 
 

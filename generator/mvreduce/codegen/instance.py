@@ -243,7 +243,7 @@ class Instance:
 
     @property
     def shares(self) -> int:
-        """Among how many warps the binned sums are divided."""
+        """Into how many shares the binned sums are divided, where one thread has to take all."""
         is_suited = self.has_only_sums and self._only_reduces and not self.is_conditional
         return code_size.shares_of(self.binned_terms) if is_suited and self.site == 1 else 1
 

@@ -32,7 +32,9 @@ inline constexpr int strided_float_elements = 8;
 inline constexpr int unrolled_operations = 400;
 // The terms that binned sums may hold in registers until the tile ends.
 inline constexpr int recorded_terms = 32;
-// Warps that divide many binned sums among them take runs of this length, if the bytes allow.
+// A warp that divides many binned sums among its lanes prefetches this many rows ahead.
+inline constexpr int rows_ahead = 2;
+// A thread that takes many binned sums in shares has runs of this length, if the bytes allow.
 inline constexpr int shared_run = 4, bytes_of_shared_run = 384;
 // The thread-per-vector kernel lives on its occupancy, so its tiles are small.
 inline constexpr int thread_per_vector_bytes = 32, thread_per_vector_elements = 4;
@@ -98,8 +100,10 @@ inline constexpr Size retiring_run_tiles = 2, retiring_run_rows = 4;
 // Interleaved vectors are read a cache line across. With 64 bytes, dotc_z at 262,144 x 256 takes
 // 1.27 instead of 1.03.
 inline constexpr Size bytes_across = 128;
-// Beside rows, they are read at least this many across.
-inline constexpr Size mixed_vectors = 4;
+// Beside rows, they are read at least this many across. Writes count for more than reads, so rows
+// are written no more across than that, and interleaved vectors more. Otherwise copy_s at 786,432 x
+// 12 takes 1.91 instead of 1.01 to rows, and 1.23 instead of 1.07 from them.
+inline constexpr Size mixed_vectors = 4, written_mixed_vectors = 16;
 // One block takes all of a few interleaved vectors: otherwise dotc_z at 786,432 x 12 takes 1.38
 // instead of 1.04. A few dozen vectors of floats also go 16 across, which shortens the last block's
 // merge: otherwise nrm2_s at 165,888 x 48 takes 1.16 instead of 1.02.

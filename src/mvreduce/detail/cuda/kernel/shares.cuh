@@ -1,5 +1,5 @@
-// Divides a functor's binned sums among the warps of a block, if they are more than one thread's
-// registers hold. Each share of the sums goes over all of the block's elements, which L1 then has.
+// For a functor with more binned sums than one thread's registers hold. A warp that works on one
+// vector divides the sums among its lanes. Any other thread takes them a share at a time.
 #pragma once
 
 #include <mvreduce/detail/cuda/kernel/tiles.cuh>
@@ -7,49 +7,114 @@
 
 namespace mvr::cuda {
 
+// For a whole warp. Each lane has a term of every sum, and lane j bins all those of sum j, and of
+// sum j + 32. They change lanes in shared memory, from a run of lanes at a time.
+template <int Sums>
+class SumsOfLanes {
+ public:
+  // `term(j)` is this lane's term of sum j.
+  template <class Term>
+  __device__ __forceinline__ void add(const Term &term) {
+    auto &rows = rows_of_warp();
+#pragma unroll
+    for (int k = 0; k < each; ++k) {
+#pragma unroll 1
+      for (int turn = 0; turn < warp_threads / run; ++turn) {
+        if (lane() / run == turn) {
+#pragma unroll
+          for (int j = 0; j < detail::least(warp_threads, Sums - k * warp_threads); ++j)
+            rows[lane() % run][j] = term(k * warp_threads + j);
+        }
+        __syncwarp();
+        reducers::Run<run> terms;
+#pragma unroll
+        for (int i = 0; i < run; ++i) terms.put(i, has(k) ? rows[i][lane()] : 0);
+        __syncwarp();
+        own_[k].merge(terms);
+      }
+    }
+  }
+
+  __device__ __forceinline__ void write(reducers::BinnedSum *all) const {
+#pragma unroll
+    for (int k = 0; k < each; ++k) {
+      if (has(k)) all[k * warp_threads + lane()] = own_[k];
+    }
+  }
+
+ private:
+  // With more sums, retirement leaves too little shared memory for long runs.
+  static constexpr int run = Sums <= 30 ? 16 : 8, each = (Sums - 1) / warp_threads + 1;
+  // The padding starts the rows in different banks, and keeps them aligned for pairs of terms.
+  using Rows = double[run][warp_threads + 2];
+
+  __device__ __forceinline__ static Rows &rows_of_warp() {
+    alignas(16) __shared__ Rows rows[block_warps];
+    return rows[threadIdx.x / warp_threads];
+  }
+  __device__ __forceinline__ static int lane() {
+    return static_cast<int>(threadIdx.x % warp_threads);
+  }
+  __device__ __forceinline__ static bool has(int k) { return k * warp_threads + lane() < Sums; }
+
+  reducers::BinnedSum own_[each];
+};
+
 // The sums are dealt out in turn.
 template <int Index, int Count>
 struct Share {
   __device__ __forceinline__ static constexpr bool has(int sum) { return sum % Count == Index; }
 };
 
-// Calls body(tile, run) for each of the thread's tiles, where `run` is as reducers::in_one_run
-// makes it. merge(share, into, from) merges the sums of one share. `Count` is a power of two. Where
-// a vector has too few warps, each thread takes the shares one after the other.
+// Goes over the thread's tiles once for each share.
 template <int Count, int Index = 0, class Shape, template <class> class Accumulator, class Merge,
           class Body>
-__device__ __forceinline__ void each_tile_of_shares(const Launch &launch, const ThreadMap &thread,
-                                                    const Walk<Shape> &walk,
+__device__ __forceinline__ void share_by_share(const Walk<Shape> &walk,
+                                               Accumulator<reducers::Binned> &accumulator,
+                                               const Merge &merge, const Body &body) {
+  Accumulator<reducers::Binned> own;  // whose other sums take no registers, since they are unused
+  walk.each_tile([&](const auto &tile) {
+    Accumulator<reducers::Recorded<std::decay_t<decltype(tile)>::elements>> run;
+    body(tile, run);
+    merge(Share<Index, Count>(), own, run);
+  });
+  merge(Share<Index, Count>(), accumulator, own);
+  if constexpr (Index + 1 < Count) share_by_share<Count, Index + 1>(walk, accumulator, merge, body);
+}
+
+// Calls body(tile, run) for each of the thread's tiles, where `run` is as reducers::in_one_run
+// makes it. merge(share, into, from) merges the sums of one of `Count` shares, and prefetch(tile)
+// starts a tile on its way. The accumulator must still be the identity.
+template <int Count, class Shape, template <class> class Accumulator, class Merge, class Prefetch,
+          class Body>
+__device__ __forceinline__ void each_tile_of_shares(const Launch &launch, const Walk<Shape> &walk,
                                                     Accumulator<reducers::Binned> &accumulator,
-                                                    const Merge &merge, const Body &body) {
-  const bool divides = !launch.interleaved && 1U << launch.threads_log2 >= Count * warp_threads;
-  const unsigned fewer_log2 = divides ? 31 - __clz(Count) : 0;
-  Launch narrow = launch;
-  narrow.threads_log2 -= fewer_log2;
-  narrow.block_step >>= fewer_log2;
-  narrow.row_step >>= fewer_log2;
-  ThreadMap mine = thread;
-  mine.rank &= (1U << narrow.threads_log2) - 1;
-  if (!divides || thread.rank >> narrow.threads_log2 == Index) {
-    Accumulator<reducers::Binned> own;  // whose other sums take no registers, since they are unused
-    Walk<Shape>(narrow, mine, walk.peeled()).each_tile([&](const auto &tile) {
-      Accumulator<reducers::Recorded<std::decay_t<decltype(tile)>::elements>> run;
-      body(tile, run);
-      merge(Share<Index, Count>(), own, run);
-    });
-    merge(Share<Index, Count>(), accumulator, own);
-  }
-  if constexpr (Index + 1 < Count)
-    each_tile_of_shares<Count, Index + 1>(launch, thread, walk, accumulator, merge, body);
+                                                    const Merge &merge, const Prefetch &prefetch,
+                                                    const Body &body) {
+  if (launch.interleaved || 1U << launch.threads_log2 < warp_threads)
+    return share_by_share<Count>(walk, accumulator, merge, body);
+
+  constexpr int sums = sizeof accumulator / sizeof(reducers::BinnedSum);
+  SumsOfLanes<sums> of_lanes;
+  walk.each_row_of_warp(prefetch, [&](const auto &row) {
+    constexpr int elements = std::decay_t<decltype(row)>::elements;
+    Accumulator<reducers::Recorded<elements>> recorded;
+    if (row.has(0)) body(row, recorded);
+    reducers::Run<elements> runs[sums];
+    static_assert(sizeof runs == sizeof recorded);
+    memcpy(static_cast<void *>(runs), &recorded, sizeof runs);
+#pragma unroll
+    for (int i = 0; i < elements; ++i) of_lanes.add([&](int j) { return runs[j].terms[i]; });
+  });
+  of_lanes.write(reinterpret_cast<reducers::BinnedSum *>(&accumulator));
 }
 
 // In the default mode a thread holds all the sums.
-template <int Count, class Shape, template <class> class Accumulator, class Merge, class Body>
-__device__ __forceinline__ void each_tile_of_shares(const Launch & /*launch*/,
-                                                    const ThreadMap & /*thread*/,
-                                                    const Walk<Shape> &walk,
-                                                    Accumulator<reducers::Plain> &accumulator,
-                                                    const Merge & /*merge*/, const Body &body) {
+template <int Count, class Shape, template <class> class Accumulator, class Merge, class Prefetch,
+          class Body>
+__device__ __forceinline__ void each_tile_of_shares(
+    const Launch & /*launch*/, const Walk<Shape> &walk, Accumulator<reducers::Plain> &accumulator,
+    const Merge & /*merge*/, const Prefetch & /*prefetch*/, const Body &body) {
   walk.each_tile([&](const auto &tile) {
     reducers::in_one_run<std::decay_t<decltype(tile)>::elements>(
         accumulator, [&](auto &run) { body(tile, run); });

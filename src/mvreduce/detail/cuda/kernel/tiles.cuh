@@ -254,16 +254,32 @@ class Walk {
 #pragma unroll 1
     for (std::int64_t pack = first_; pack < end_; pack += tile_step()) body(tile_at(pack));
     if constexpr (Shape::has_edges) {  // by the last threads, which have the fewest packs
-      const int edges = peeled_ + static_cast<unsigned>(launch_.n - peeled_) % Shape::width;
+      const int end = edges();
 #pragma unroll 1
-      for (int edge = first_edge_; edge < edges; edge += 1 << launch_.threads_log2) {
-        const std::int64_t skipped = edge < peeled_ ? 0 : packs() * Shape::width;
-        body(Tile<EdgeTiling, true>{skipped + edge - peeled_, 0, 1, peeled_});
-      }
+      for (int edge = first_edge_; edge < end; edge += 1 << launch_.threads_log2)
+        body(edge_at(edge, true));
     }
   }
 
-  [[nodiscard]] __device__ __forceinline__ int peeled() const { return peeled_; }
+  // The same a row at a time, for a whole warp, which stays together: a lane that has no more gets
+  // empty rows. prefetch(row) gets each row some turns earlier.
+  template <class Prefetch, class Body>
+  __device__ __forceinline__ void each_row_of_warp(const Prefetch &prefetch,
+                                                   const Body &body) const {
+    const auto row_at = [&](std::int64_t pack) {
+      return Tile<Tiling<1, Shape::width, Shape::site, Shape::form>>{
+          pack, launch_.row_step, pack < end_ ? 1U : 0U, peeled_};
+    };
+#pragma unroll 1
+    for (std::int64_t pack = first_; __any_sync(~0U, pack < end_); pack += launch_.row_step) {
+      prefetch(row_at(pack + std::int64_t{tuning::kernel::rows_ahead} * launch_.row_step));
+      body(row_at(pack));
+    }
+    if constexpr (Shape::has_edges) {  // which are fewer than the lanes
+      const bool has_edge = first_edge_ < edges();
+      if (__any_sync(~0U, has_edge)) body(edge_at(first_edge_, has_edge));
+    }
+  }
 
  private:
   [[nodiscard]] __device__ __forceinline__ unsigned tile_step() const {
@@ -274,6 +290,16 @@ class Walk {
     auto remaining = static_cast<unsigned>(min(end_ - pack, std::int64_t{tile_step()}));
     make_opaque(remaining);  // or row 0's loads, known to be wanted, sink to their use
     return {pack, launch_.row_step, remaining, peeled_};
+  }
+
+  [[nodiscard]] __device__ __forceinline__ int edges() const {
+    return peeled_ + static_cast<unsigned>(launch_.n - peeled_) % Shape::width;
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Tile<EdgeTiling, true> edge_at(int edge,
+                                                                          bool exists) const {
+    const std::int64_t skipped = edge < peeled_ ? 0 : packs() * Shape::width;
+    return {skipped + edge - peeled_, 0, exists ? 1U : 0U, peeled_};
   }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t packs() const {
