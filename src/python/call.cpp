@@ -40,8 +40,9 @@ mvr_runs runs_of(nb::handle fields, const Label &label) {
       label.wrong_value("has " + name + ", which is no member of mvr_runs");
     if (name == "repeats" || name == "steps") {
       read_integers(value, member->second, 0, 3, label);
-    } else if ((*member->second = integer(value, label)) < 0) {
-      label.wrong_value("has a negative " + name);
+    } else {
+      *member->second = integer(value, label);
+      if (*member->second < 0) label.wrong_value("has a negative " + name);
     }
   }
   return runs;
@@ -55,8 +56,8 @@ Shape with_axes_swapped(Shape shape, int axis) {
 }  // namespace
 
 void Options::set(const char *function, nb::handle name, nb::handle value, unsigned taken) {
-  const std::string_view key = nb::borrow<nb::str>(name).c_str();
-  const Label label{function, key.data()};
+  const Label label{function, nb::borrow<nb::str>(name).c_str()};
+  const std::string_view key = label.argument;
   const auto is = [&](std::string_view option, Name bit) {
     return (taken & bit) != 0 && key == option;
   };

@@ -219,8 +219,7 @@ nb::object Function::call(nb::handle self, const nb::args &args, const nb::kwarg
   void *results[detail::max_operands];
   detail::Call whole{n, fields.product(), vector_arguments, coefficient_arguments, results};
   whole.weights = weights_of(arguments.weights, call, n);
-  lay_out(
-      vectors, [&](std::size_t) -> const Shape & { return fields; }, vector_arguments);
+  lay_out(vectors, [&](std::size_t) -> const Shape & { return fields; }, vector_arguments);
   for (std::size_t i = 0; i < coefficients.size(); ++i)
     coefficient_arguments[i] = coefficients[i].over(batch, plan.coefficients[i], call);
 
@@ -275,8 +274,7 @@ nb::object Function::call_on_pairs(nb::handle self, const nb::args &args,
   }
 
   detail::VectorArgument sides[2];
-  lay_out(
-      vectors, [&](std::size_t i) -> const Shape & { return vectors[i].batch; }, sides);
+  lay_out(vectors, [&](std::size_t i) -> const Shape & { return vectors[i].batch; }, sides);
   detail::BlockCall whole{
       vectors[0].n, vectors[0].batch[0], vectors[1].batch[0], sides[0], sides[1], nullptr,
       shape[0]};

@@ -53,6 +53,7 @@ void play(int ranks, int radix, bool backward) {
       ASSERT_LE(round.sources.size(), radix);
       ASSERT_EQ(round.sources[round.own], rank);
       std::vector<Merged> parts;
+      parts.reserve(round.sources.size());
       for (const int from : round.sources)
         parts.push_back(from == rank ? held[rank] : in_flight.extract({from, rank}).mapped());
       for (std::size_t i = 1; i < parts.size(); ++i) ASSERT_EQ(parts[i - 1].end, parts[i].begin);

@@ -76,9 +76,10 @@ const Library *Library::of(nb::handle object) {
 }
 
 void *Library::stream(int device) const {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream's handle as an integer
-  if (api == nullptr)
+  if (api == nullptr) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream's handle as an integer
     return reinterpret_cast<void *>(nb::cast<std::uintptr_t>(current_stream(device)));
+  }
   void *stream = nullptr;
   if (api->current_stream(dlpack::cuda, device, &stream) != 0) throw nb::python_error();
   return stream;

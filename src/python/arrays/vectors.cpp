@@ -9,7 +9,7 @@ Vectors::Vectors(nb::handle object, const Label &label)
     return;
   }
   const nb::tuple items(object);  // which no other thread can change
-  if (items.size() == 0) label.wrong_value("is an empty list, which has no dtype");
+  if (nb::len(items) == 0) label.wrong_value("is an empty list, which has no dtype");
   arrays.reserve(items.size());
   for (const nb::handle item : items) {
     const auto position = static_cast<int64_t>(arrays.size());

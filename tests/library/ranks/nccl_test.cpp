@@ -64,12 +64,12 @@ TEST_P(Nccl, GraphsGiveTheBitsOfDirectCallsAndOfOneProcess) {
 
 TEST_P(Nccl, AGraphHoldsSeveralPassesWindowsArraysAndScans) {
   context().set_reproducible(true);
-  Doubles values = random_values<double>(4 * 3 * n), wanted{5, 0, 7, 7, 7, 7, 7};
+  Doubles values = random_values<double>(n * 4 * 3), wanted{5, 0, 7, 7, 7, 7, 7};
   const auto x = array(values), out = array(wanted), ranked = array(Doubles{1.0 + rank, 0});
   const auto gathered = array(Doubles(ranks));
   const auto steps = [&](const mvr::Context &on, double *all, double *results, int64_t begin,
                          int64_t own) {
-    const auto of = [&](int i) { return mvr::Vectors{all + 3 * i * n + begin, own, 3, 1, n}; };
+    const auto of = [&](int i) { return mvr::Vectors{all + n * 3 * i + begin, own, 3, 1, n}; };
     mvr::cg_step(on, results, 0, of(0), of(1), of(2), of(3), results);
     mvr::recentre(on, 0.5, mvr::Vectors{all + 3 * n + begin, own / 3}, results + 3,
                   reinterpret_cast<int64_t *>(results + 6));
