@@ -134,7 +134,13 @@ void time_row(Pool &pool, const Row &row, const Options &options, Table &table) 
       } else if (FunctorJob job(pool, row, shape, layout); !job.fits()) {
         leave_out(name, shape, "it needs a larger --pool");
       } else {
-        table.add(job.run(options.peers));
+        try {
+          table.add(job.run(options.peers));
+        } catch (const mvr::Error &error) {  // as for a scan that rounds
+          if (layout != "reproducible" || error.status() != MVR_INVALID_ARGUMENT) throw;
+          pool.machine.context().set_reproducible(false);
+          leave_out(name, shape, error.what());
+        }
       }
     }
   }

@@ -54,6 +54,13 @@ def test_checks_the_other_families(bench, backend, functors, variants, layouts, 
     assert backend == "cpu" or report["lines"][0]["peers"]
 
 
+def test_leaves_out_what_reproducible_mode_refuses(bench, backend):
+    options = ["--functors", "scan_sum,sum", "--variants", "d", "--layouts", "reproducible"]
+    done, report = bench("--backend", backend, *options, "1001x1")
+    assert "scan_sum_d 1001x1 is left out" in done.stdout, done.stderr
+    assert [line["functor"] for line in report["lines"]] == ["sum"]
+
+
 def test_checks_narrow_storage_orders_and_sites(bench, backend):
     options = ["--functors", "axpy,spin_channels", "--variants", "h,qh", "--layouts", "quda"]
     done, report = bench("--backend", backend, *options, "48x2", "7x1")
