@@ -185,6 +185,12 @@ def toolkit(project):
 
 
 @pytest.fixture
+def gfortran():
+    if not shutil.which("gfortran"):
+        pytest.skip("gfortran is not installed")
+
+
+@pytest.fixture
 def generate(project, tmp_path):
     """Runs mvreduce-gen on a file of this text, into tmp_path/out."""
 

@@ -43,6 +43,7 @@ int main(void) {
 """
 
 
+@pytest.mark.usefixtures("gfortran")
 def test_fortran_declares_every_c_function_with_its_arguments(generate, project, tmp_path):
     done = generate(AWKWARD, "--fortran", "--umbrella", "all", name="2 steps.py")
     assert done.returncode == 0, done.stderr

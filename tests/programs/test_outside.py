@@ -169,6 +169,7 @@ def test_the_python_example(project, example, xp, from_pip):
     assert {"py.typed", "ops.pyi"} <= {path.name for path in (from_pip / "mvreduce").iterdir()}
 
 
+@pytest.mark.usefixtures("gfortran")
 def test_the_fortran_example(project, example, with_pkg_config):
     folder = example("fortran")
     project.succeed("make", "FFLAGS=-std=f2008 -Wall -Werror", cwd=folder, env=with_pkg_config)
