@@ -65,12 +65,15 @@ struct Rows {
   __device__ __forceinline__ void start_copies(char *to, std::int64_t element,
                                                int length_log2) const {
     constexpr int size_log2 = Size == 16 ? 4 : Size / 4 + 1;
-    const int row_log2 = length_log2 + size_log2, word = min(word_log2, row_log2);
+    const int length = static_cast<int>(min(n - element, std::int64_t{1} << length_log2));
+    // The words divide the length, so that none reaches past the end of a vector.
+    const int word = min(word_log2, __ffs(length) - 1 + size_log2);
+    const int row_log2 = length_log2 + size_log2;
     const auto copy = [&](auto bytes) {
-      copy_words<Size, decltype(bytes)::value, false>(to, element, row_log2 - word);
+      copy_words<Size, decltype(bytes)::value, false>(to, element, length, row_log2 - word);
     };
-    if (word == 4 && existing >= rows && n - element >= 1 << length_log2)
-      return copy_words<Size, 16, true>(to, element, row_log2 - 4);
+    if (word == 4 && existing >= rows && length == 1 << length_log2)
+      return copy_words<Size, 16, true>(to, element, length, row_log2 - 4);
     if (word == 4) return copy(std::integral_constant<int, 16>());
     if (word == 3 || Size == 16) return copy(std::integral_constant<int, 8>());
     if constexpr (Size <= 4) {
@@ -82,16 +85,16 @@ struct Rows {
  private:
   // A warp does no arithmetic while it is in here, so this has few instructions and fewer branches.
   template <int Size, int Word, bool Whole>
-  __device__ __forceinline__ void copy_words(char *to, std::int64_t element, int words_log2) const {
+  __device__ __forceinline__ void copy_words(char *to, std::int64_t element, int length,
+                                             int words_log2) const {
     constexpr int at_once = 4;
     const unsigned t = threadIdx.x,
                    lanes_log2 = min(words_log2, __ffs(static_cast<int>(blockDim.x)) - 1);
     const int row_step = static_cast<int>(blockDim.x >> lanes_log2);
-    const int bytes_left = static_cast<int>(min(n - element, std::int64_t{1} << 20)) * Size;
     unsigned at = (t & ((1 << lanes_log2) - 1)) * Word;
 #pragma unroll 1
     do {
-      const int bytes = min(max(bytes_left - static_cast<int>(at), 0), Word);
+      const bool is_inside = static_cast<int>(at) < length * Size;
       const std::int64_t offset =
           Word > Size ? element * Size + at : (element + at / Size) * inc + at % Size;
       int row = static_cast<int>(t >> lanes_log2);
@@ -104,8 +107,7 @@ struct Rows {
           from[i] = starts[min(row + i * row_step, rows - 1)] + offset;
 #pragma unroll
         for (int i = 0; i < at_once; ++i, row += row_step, next += int{row_step * pitch}) {
-          if (row < rows)
-            start_padded_copy<Word>(next, from[i], Whole ? Word : row < existing ? bytes : 0);
+          if (row < rows) start_copy<Word>(next, from[i], Whole || (is_inside && row < existing));
         }
       } while (row < rows);
       at += Word << lanes_log2;

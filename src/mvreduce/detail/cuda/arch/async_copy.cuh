@@ -10,16 +10,18 @@ struct alignas(Bytes) CopiedWord {
   std::uint16_t halves[Bytes / 2];
 };
 
-// Copies the first `bytes` of a word, and fills the rest with zeros. Before sm_80, and for a word
-// of two bytes, the copy has ended when this returns.
+// Copies a word, or writes zeros if it is not `wanted`. Before sm_80, and for a word of two bytes,
+// the copy has ended when this returns. cp.async could also copy a part of a word, but
+// compute-sanitizer reports that as a read of the whole.
 template <int Word>
-__device__ __forceinline__ void start_padded_copy(void *to, const void *from, int bytes) {
+__device__ __forceinline__ void start_copy(void *to, const void *from, bool wanted) {
 #if __CUDA_ARCH__ >= 800
   constexpr bool is_asynchronous = Word > 2;
 #else
   constexpr bool is_asynchronous = false;
 #endif
   [[maybe_unused]] const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  [[maybe_unused]] const int bytes = wanted ? Word : 0;
   if constexpr (is_asynchronous && Word == 16) {
     asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared), "l"(from),
                  "r"(bytes)
@@ -30,17 +32,8 @@ __device__ __forceinline__ void start_padded_copy(void *to, const void *from, in
                  : "memory");
   } else {
     const auto *source = static_cast<const CopiedWord<Word> *>(from);
-    auto *word = static_cast<CopiedWord<Word> *>(to);
-    *word = bytes == Word ? *source : CopiedWord<Word>{};
-#pragma unroll 1
-    for (int i = 0; i < bytes % Word / 2; ++i) word->halves[i] = source->halves[i];
+    *static_cast<CopiedWord<Word> *>(to) = wanted ? *source : CopiedWord<Word>{};
   }
-}
-
-// Writes zeros if the source is not `wanted`.
-template <int Word>
-__device__ __forceinline__ void start_copy(void *to, const void *from, bool wanted) {
-  start_padded_copy<Word>(to, from, wanted ? Word : 0);
 }
 
 // Makes one batch of the copies that the thread has started since the last.
