@@ -48,7 +48,7 @@ TEST_P(HostVectors, LargeArraysTakeNoMoreDeviceMemory) {
   context().set_host_vectors(true);
   const std::vector<float> ones(100000000, 1);
   EXPECT_EQ(mvr::sum(context(), mvr::Vectors{ones.data(), 100000000})[0], 1e8);
-  EXPECT_LT(before - free_device_memory(), 64U << 20);
+  EXPECT_LT(before, free_device_memory() + (64U << 20));
 }
 
 TEST_P(HostVectors, ListsBlocksAndNumbersOnTheDevice) {
