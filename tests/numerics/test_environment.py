@@ -29,7 +29,7 @@ def test_the_callers_environment_neither_matters_nor_changes(project, environmen
         folder.mkdir()
         program = [sys.executable, HERE / "every_function.py", project.library, caller]
         project.succeed(*launcher, *program, modes, folder, env=environment)
-        return [path.read_text().splitlines() for path in folder.iterdir()]
+        return sorted(path.read_text().splitlines() for path in folder.iterdir())
 
     usual = digests("default")
     assert len(usual) == ranks
