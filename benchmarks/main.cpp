@@ -131,16 +131,12 @@ void time_row(Pool &pool, const Row &row, const Options &options, Table &table) 
         leave_out(name, shape, "n is not a whole number of sites");
       } else if (row.needs_dense_vectors() && (layout == "interleaved" || layout == "misaligned")) {
         leave_out(name, shape, "its sites are timed only in aligned, contiguous vectors");
+      } else if (layout == "reproducible" && !row.has_reproducible_mode) {
+        leave_out(name, shape, "reproducible mode refuses a scan that rounds");
       } else if (FunctorJob job(pool, row, shape, layout); !job.fits()) {
         leave_out(name, shape, "it needs a larger --pool");
       } else {
-        try {
-          table.add(job.run(options.peers));
-        } catch (const mvr::Error &error) {  // as for a scan that rounds
-          if (layout != "reproducible" || error.status() != MVR_INVALID_ARGUMENT) throw;
-          pool.machine.context().set_reproducible(false);
-          leave_out(name, shape, error.what());
-        }
+        table.add(job.run(options.peers));
       }
     }
   }

@@ -92,6 +92,7 @@ struct Row {
   mvr_status (*call)(mvr_context *, const Operands &);
   bool is_scan = false;
   bool in_float = false;
+  bool has_reproducible_mode = true;
 
   [[nodiscard]] bool needs_dense_vectors() const {
     return std::any_of(vectors.begin(), vectors.end(), [](const VectorUse &use) {
