@@ -55,6 +55,7 @@ MVR_INLINE void accumulate(reducers::Extreme<T, Largest> &extreme, double *terms
 template <class T, bool Largest, class Term>
 MVR_INLINE void accumulate(reducers::ArgExtreme<T, Largest> &arg, Term *terms, int length,
                            std::int64_t first) {
+  if (length <= 0) return;
   reducers::Extreme<T, Largest> extreme;
   accumulate(extreme, terms, length);
   if (arg.index >= 0 && !arg.beats(extreme.best, arg.best)) return;
