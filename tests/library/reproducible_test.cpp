@@ -1,5 +1,6 @@
 // With the switch on, a result depends only on the set of the terms.
 #include <omp.h>
+#include <mvreduce/detail/numeric/binned.hpp>
 #include <mvreduce/mvreduce.hpp>
 
 #include <algorithm>
@@ -58,6 +59,22 @@ TEST_P(Reproducible, TheBatchDoesNotChangeABit) {
                   bits(std::vector(count, wanted)));
       }
     }
+  }
+}
+
+// Each gets only a few threads.
+TEST_P(Reproducible, ManyShortVectorsHaveTheBitsOfTheCpu) {
+  context().set_reproducible(true);
+  const mvr::Context cpu = mvr::Context::cpu();
+  cpu.set_reproducible(true);
+  for (const auto &[n, count] : {std::pair<int64_t, int64_t>{47, 40009}, {144, 9001}}) {
+    auto values = wide_values<float>(n * count);
+    const auto x = array(values);
+    const mvr::Vectors here{values.data(), n, count};
+    EXPECT_TRUE(bits(mvr::stats(context(), x.batch(count)).variance,
+                     mvr::nrm2(context(), x.batch(count))) ==
+                bits(mvr::stats(cpu, here).variance, mvr::nrm2(cpu, here)))
+        << n;
   }
 }
 
@@ -130,6 +147,35 @@ TEST_P(Reproducible, BlockFormsMatchTheBatchedOnesAndTheCpu) {
     mvr::block_axpy(cpu, matrix.data(), m, here, mvr::Vectors{y.data(), n, k});
     EXPECT_EQ(ys.values(), y);
   });
+}
+
+// Vector i grows through every exponent below its own last one, and the last three end badly.
+TEST_P(Reproducible, BlockProductsFollowTheirTermsFromBinToBin) {
+  context().set_reproducible(true);
+  const mvr::Context cpu = mvr::Context::cpu();
+  cpu.set_reproducible(true);
+  constexpr int64_t n = 40000, m = 64;
+  Doubles x = random_values<double>(n * m);
+  for (int64_t at = 0; at < n * m; ++at) {
+    const int64_t exponents = at / n < 16 ? 130 * (at / n) : 2050 + at / n - 16;
+    x[at] = std::ldexp(x[at], static_cast<int>(at % n * exponents / n) - 1074);
+  }
+  x[(m - 2) * n - 5] = INFINITY;
+  x[(m - 1) * n - 5] = -INFINITY;
+  x[m * n - 5] = NAN;
+  const auto xs = array(x), ones = array(Doubles(4 * n, 1));
+  const Doubles matrix = mvr::block_dotc(context(), xs.batch(m), ones.batch(4));
+  const Doubles sums = mvr::sum(cpu, mvr::Vectors{x.data(), n, m});
+  EXPECT_EQ(bits(matrix), bits(sums, sums, sums, sums));
+}
+
+TEST(OpenBinnedSum, TakesMoreTermsThanItsSlicesHold) {
+  constexpr int runs = 1 << 22;
+  mvr::reducers::Run<8> run;
+  for (int i = 0; i < 8; ++i) run.put(i, 31.9);  // which nearly fills its bin
+  mvr::reducers::OpenBinnedSum sum;
+  for (int i = 0; i < runs; ++i) sum.merge(run);
+  EXPECT_EQ(sum.closed().value(), 31.9 * 8 * runs);
 }
 
 TEST_P(Reproducible, TheSwitchGoesBack) {

@@ -11,42 +11,65 @@ namespace mvr::reducers {
 inline constexpr int bin_bits = 40;
 inline constexpr int exponent_of_infinity = 2047;
 
-// The largest biased exponent of `length` terms that are `Step` apart.
+// The high word of the largest in size of `length` terms that are `Step` apart, without its sign.
 template <int Step>
-MVR_INLINE int largest_exponent(const double *terms, int length) {
+MVR_INLINE std::uint32_t largest_high_word(const double *terms, int length) {
   std::uint32_t largest = 0;
   MVR_UNROLLED
   for (int i = 0; i < length * Step; i += Step) {
     const auto size = static_cast<std::uint32_t>(math::bits_of(terms[i]) >> 32) & 0x7fffffff;
     largest = size > largest ? size : largest;
   }
-  return static_cast<int>(largest >> 20);
+  return largest;
 }
 
-// The slices of a run of at most 2^23 terms.
+// The biased exponent of that term.
+template <int Step>
+MVR_INLINE int largest_exponent(const double *terms, int length) {
+  return static_cast<int>(largest_high_word<Step>(terms, length) >> 20);
+}
+
+// The slices of a run of terms.
 template <int Count>
 struct Slices {
-  double extractors[Count];
-  std::uint64_t sums[Count];
+  static_assert(Count % 2 == 1);
+  static constexpr int most_terms = 1 << 23;
 
-  // The first bin counts in units of 2^unit, and exactly `terms` terms will be added.
-  MVR_INLINE Slices(int unit, int terms) {
+  double extractors[Count];
+  double pairs[Count / 2];  // extractors 2 k and 2 k + 1 together, which is an exact sum
+  std::uint64_t sums[Count] = {};
+
+  // The first bin counts in units of 2^unit.
+  MVR_INLINE explicit Slices(int unit) {
     MVR_UNROLLED
     for (int k = 0; k < Count; ++k) {
       // 1.5 * 2^52 units, whose last bit is worth one unit whichever way a term moves it.
       const std::uint64_t exponent = unit - bin_bits * k + 1075;
       extractors[k] = math::from_bits((2 * exponent + 1) << 51);
-      sums[k] = -math::bits_of(extractors[k]) * terms;
     }
+    MVR_UNROLLED
+    for (int k = 0; k < Count / 2; ++k) pairs[k] = extractors[2 * k] + extractors[2 * k + 1];
   }
 
+  // Each term leaves the bits of the extractors in the sums. This takes them out for so many terms,
+  // before or after they are added.
+  MVR_INLINE void allow_for(int terms) {
+    MVR_UNROLLED
+    for (int k = 0; k < Count; ++k) sums[k] -= math::bits_of(extractors[k]) * terms;
+  }
+
+  // Only the additions of an extractor round. The second of a pair has the first slice subtracted
+  // from it, which saves subtracting that slice from the term.
   MVR_INLINE void add(double term) {
     MVR_UNROLLED
-    for (int k = 0; k < Count; ++k) {
-      const double rounded = term + extractors[k];
-      sums[k] += math::bits_of(rounded);
-      term -= rounded - extractors[k];
+    for (int k = 0; k + 1 < Count; k += 2) {
+      const double first = term + extractors[k];
+      const double extractor = pairs[k / 2] - first, second = term + extractor;
+      sums[k] += math::bits_of(first);
+      sums[k + 1] += math::bits_of(second);
+      term -= second - extractor;
     }
+    sums[Count - 1] += math::bits_of(term + extractors[Count - 1]);
   }
 };
 

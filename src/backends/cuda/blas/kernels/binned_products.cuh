@@ -21,7 +21,8 @@ __global__ void __launch_bounds__(block_threads, 2)
   const int y_at = layout.x_bytes() + t % entries / launch.grid.rows * layout.other_pitch +
                    element * int{sizeof(Y)};
 
-  Sum sum;
+  constexpr bool is_complex = std::is_class_v<Y>;
+  reducers::OpenBinnedSum real, imaginary;
   stages.each([&](const char *stage, int /*i*/, const auto &refill) {
     refill();
     if (t >= slices * entries) return;
@@ -29,15 +30,23 @@ __global__ void __launch_bounds__(block_threads, 2)
     for (int first = 0; first < runs * run; first += slices * run) {
       const auto x = staged<Operands<X, run>>(stage + x_at + first * sizeof(X));
       const auto y = staged<Operands<Y, run>>(stage + y_at + first * sizeof(Y));
-      std::conditional_t<std::is_class_v<Y>, reducers::ComplexSum<reducers::Run<run>>,
-                         reducers::Run<run>>
-          terms;
+      reducers::Run<run> real_terms, imaginary_terms;
 #pragma unroll
-      for (int e = 0; e < run; ++e)
-        reducers::put(terms, e, math::multiply(math::conjugate(number(x.at[e])), number(y.at[e])));
-      sum.merge(terms);
+      for (int e = 0; e < run; ++e) {
+        const auto term = math::multiply(math::conjugate(number(x.at[e])), number(y.at[e]));
+        real_terms.put(e, math::real(term));
+        imaginary_terms.put(e, math::imag(term));
+      }
+      real.merge(real_terms);
+      if constexpr (is_complex) imaginary.merge(imaginary_terms);
     }
   });
+  Sum sum;
+  if constexpr (is_complex) {
+    sum = {real.closed(), imaginary.closed()};
+  } else {
+    sum = real.closed();
+  }
   merge_slices(sum, slices, entries, dynamic_shared_memory());
   if (t < entries) stages.template partials<Sum>()[t] = sum;
 }

@@ -38,7 +38,7 @@ class SumsOfLanes {
   __device__ __forceinline__ void write(reducers::BinnedSum *all) const {
 #pragma unroll
     for (int k = 0; k < each; ++k) {
-      if (has(k)) all[k * warp_threads + lane()] = own_[k];
+      if (has(k)) all[k * warp_threads + lane()] = own_[k].closed();
     }
   }
 
@@ -57,7 +57,7 @@ class SumsOfLanes {
   }
   __device__ __forceinline__ static bool has(int k) { return k * warp_threads + lane() < Sums; }
 
-  reducers::BinnedSum own_[each];
+  reducers::OpenBinnedSum own_[each];
 };
 
 // The sums are dealt out in turn.
