@@ -9,13 +9,14 @@ namespace mvr::cuda {
 using tuning::blocks::update_threads;
 
 template <class X, class Y, int Columns>
-__global__ void __launch_bounds__(update_threads, Columns > 4 ? 3 : 4)
+__global__ void __launch_bounds__(update_threads, 4)
     ordered_update(const __grid_constant__ UpdateLaunch launch,
                    const __grid_constant__ BlockTable table) {
   using Number = NumberOf<Y>;
-  constexpr int rows = 32, steps = 8, group = Columns < 4 ? Columns : 4;
+  constexpr int rows = 32, steps = Columns > 4 ? 4 : 8, group = Columns < 4 ? Columns : 4;
+  using Elements = Operands<typename Packing<X, false>::Elements, steps>;
   __shared__ Aligned<Number> factors[rows][Columns];
-  __shared__ const char *xs[rows];
+  __shared__ char *xs[rows], *ys[Columns];
   wait_for_earlier_kernels();
   const int m = launch.x.count, k = launch.y.count, t = static_cast<int>(threadIdx.x);
   const int across = (k + Columns - 1) / Columns, most = (k + across - 1) / across;
@@ -23,51 +24,74 @@ __global__ void __launch_bounds__(update_threads, Columns > 4 ? 3 : 4)
             columns = min(most, k - first_j);
   const std::int64_t e = std::int64_t{blockIdx.x / across} * update_threads + t;
   const VectorOperand x = of_problem(launch.x, blockIdx.z), y = of_problem(launch.y, blockIdx.z);
-  const auto y_at = [&](int j) { return first_of(y, table, min(first_j + j, k - 1)) + e * y.inc; };
 
+  // The block takes `rows` vectors of X at a time, with their rows of A.
+  const auto share_rows = [&](int first_i) {
+    const Number *a = factors_of<Number>(launch.a, table, blockIdx.z);
+    const int i = min(first_i + t % rows, m - 1);
+#pragma unroll
+    for (int done = 0; done < Columns; done += update_threads / rows) {
+      const int j = done + t / rows;
+      if (Columns < update_threads / rows && j >= Columns) break;
+      factors[t % rows][j].value =
+          scaled_a(launch, a[i + min(first_j + j, k - 1) * launch.a.column_step]);
+    }
+    if (t < rows) xs[t] = first_of(x, table, i);
+  };
+  const auto load = [&](int first, int depth) {
+    Elements loaded;
+#pragma unroll
+    for (int step = 0; step < steps; ++step)
+      loaded.at[step] = Packing<X, false>::load(xs[first % rows + step], x.inc, e,
+                                                first + step < depth && e < launch.n);
+    return loaded;
+  };
+
+  if (t < Columns) ys[t] = first_of(y, table, min(first_j + t, k - 1));
+  if (m > 0) share_rows(0);
+  __syncthreads();
   Number sums[Columns];
 #pragma unroll
   for (int j = 0; j < Columns; ++j) {
     const bool wanted = launch.reads_y && j < columns && e < launch.n;
-    sums[j] = number(Packing<Y, false>::load(y_at(j), 0, 0, wanted).elements[0]);
+    sums[j] = number(Packing<Y, false>::load(ys[j], y.inc, e, wanted).elements[0]);
   }
+  Elements next = load(0, m);
+  keep_loads_above();
+  if (launch.scales_y) {
 #pragma unroll
-  for (Number &sum : sums) sum = scaled_y(launch, sum);
+    for (Number &sum : sums) sum = times(launch.beta, sum);
+  }
 
 #pragma unroll 1
   for (int first_i = 0; first_i < m; first_i += rows) {
-    const Number *a = factors_of<Number>(launch.a, table, blockIdx.z);
-    const int i = min(first_i + t % rows, m - 1);
-    __syncthreads();
-    for (int j = t / rows; j < Columns; j += update_threads / rows)
-      factors[t % rows][j].value =
-          scaled_a(launch, a[i + min(first_j + j, k - 1) * launch.a.column_step]);
-    if (t < rows) xs[t] = first_of(x, table, i);
-    __syncthreads();
     const int depth = min(rows, m - first_i);
+    if (first_i > 0) {
+      __syncthreads();
+      share_rows(first_i);
+      __syncthreads();
+      next = load(0, depth);
+    }
 #pragma unroll 1
     for (int first = 0; first < depth; first += steps) {
-      typename Packing<X, false>::Elements loaded[steps];
-#pragma unroll
-      for (int step = 0; step < steps; ++step)
-        loaded[step] = Packing<X, false>::load(xs[first + step], x.inc, e,
-                                               first + step < depth && e < launch.n);
-      keep_loads_above();
 #pragma unroll
       for (int step = 0; step < steps; ++step) {
         if (first + step >= depth) break;
-        const Number element = number(loaded[step].elements[0]);
+        const Number element = number(next.at[step].elements[0]);
 #pragma unroll
         for (int j = 0; j < Columns; ++j) {
           if (j % group == 0 && j > 0 && j >= columns) break;
           sums[j] += math::multiply(factors[first + step][j].value, element);
         }
       }
+      next = load(first + steps, depth);
+      keep_loads_above();
     }
   }
 #pragma unroll
   for (int j = 0; j < Columns; ++j) {
-    if (j < columns && e < launch.n) *reinterpret_cast<Y *>(y_at(j)) = math::to<Y>(sums[j]);
+    if (j < columns && e < launch.n)
+      *reinterpret_cast<Y *>(ys[j] + e * y.inc) = math::to<Y>(sums[j]);
   }
 }
 
