@@ -102,6 +102,15 @@ def test_norms_and_sums_are_not_limited_by_the_range_of_a_float(call, exponent):
         assert call(f"{name}_qh", [1j * size] * n)["result"] == pytest.approx(value, 1e-4, 0), name
 
 
+def test_a_modulus_in_float_has_a_correctly_rounded_root(raw):
+    random = np.random.default_rng(7)
+    parts = random.uniform(-2, 2, (100_000, 2)) * 2.0 ** random.integers(-24, 15, (100_000, 1))
+    parts = np.append(parts, [[0, 0], [np.inf, 1], [np.nan, 1]], 0).astype("f2")
+    result = np.zeros(len(parts))
+    assert raw("norm1_ch", 1, parts, 1, 1, len(parts), result) is None
+    np.testing.assert_array_equal(result, np.sqrt(np.square(parts.astype("f4")).sum(1)))
+
+
 def test_the_error_of_a_sum_does_not_grow_with_n(raw):
     n, result = 1 << 24, np.zeros(1)
     x = np.full(n, 0.1, "f2")

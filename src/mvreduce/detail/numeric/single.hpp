@@ -50,13 +50,25 @@ MVR_INLINE C where(bool condition, C chosen, C other) {
 MVR_INLINE float abs2(float x) { return multiply(x, x); }
 MVR_INLINE float abs2(C x) { return abs2(x.re) + abs2(x.im); }
 
+// The correctly rounded root of a value that is 0, at least 2^-102, or NaN. On the GPU std::sqrt
+// branches for smaller ones, and that keeps a thread from working on several roots at once.
+MVR_INLINE float root_of_large(float x) {
+#ifdef __CUDA_ARCH__
+  const float reciprocal = rsqrtf(x), rough = multiply(x, reciprocal);
+  const float root = __fmaf_rn(__fmaf_rn(-rough, rough, x), multiply(reciprocal, 0.5F), rough);
+  return std::isnan(root) ? x : root;  // 0 and infinity are their own roots
+#else
+  return std::sqrt(x);
+#endif
+}
+
 MVR_INLINE float absolute(float x) { return std::fabs(x); }
 // As math::hypot, with the scales that suit a float.
 MVR_INLINE float absolute(C x) {
   const float size = std::fabs(x.re) + std::fabs(x.im);
   const float scale = size > 0x1p40F ? 0x1p-90F : size < 0x1p-40F ? 0x1p100F : 1.0F;
   const float unscale = size > 0x1p40F ? 0x1p90F : size < 0x1p-40F ? 0x1p-100F : 1.0F;
-  return multiply(std::sqrt(abs2(multiply(x, scale))), unscale);
+  return multiply(root_of_large(abs2(multiply(x, scale))), unscale);
 }
 // For a value whose square is known to be in range.
 MVR_INLINE float unscaled_absolute(C x) { return std::sqrt(abs2(x)); }
