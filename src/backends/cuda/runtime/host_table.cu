@@ -13,7 +13,9 @@
 namespace mvr::cuda {
 namespace {
 
-using tuning::transfer::large_upload_words, tuning::transfer::small_upload_words;
+using tuning::transfer::large_upload_words, tuning::transfer::small_upload_words,
+    tuning::transfer::most_kept_words;
+static_assert(tuning::transfer::kept_tables * most_kept_words <= HostTable::capacity);
 
 template <int Size>
 std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t *to,
@@ -100,13 +102,37 @@ void HostTable::upload_in_launches(std::uint64_t *to) {
   }
 }
 
+void HostTable::upload_to(std::uint64_t *to) {
+  if (size_ <= small_upload_words || !upload_through_pinned_memory(to)) upload_in_launches(to);
+}
+
+const std::uint64_t *HostTable::kept_copy() {
+  gather(gathered_.data());
+  const auto begin = gathered_.begin(), end = begin + size_;
+  const auto on_device = [&](std::size_t place) {
+    return workspace_.scratch()->uploaded + place * most_kept_words;
+  };
+  for (std::size_t place = 0; place < kept_.size(); ++place) {
+    if (std::equal(begin, end, kept_[place].begin(), kept_[place].end())) return on_device(place);
+  }
+  const std::size_t place = std::exchange(oldest_kept_, (oldest_kept_ + 1) % kept_.size());
+  kept_[place].clear();  // in case the upload fails
+  upload_to(on_device(place));
+  kept_[place].assign(begin, end);
+  return on_device(place);
+}
+
 Table<most_table_words> &HostTable::send(int launch_words) {
-  std::uint64_t *const uploaded = size_ > launch_words ? workspace_.scratch()->uploaded : nullptr;
-  table_.uploaded = uploaded;
-  if (uploaded == nullptr) {
+  const bool is_direct = workspace_.queue.capture().state == Capture::none;
+  if (size_ <= launch_words) {
     gather(table_.words);
-  } else if (size_ <= small_upload_words || !upload_through_pinned_memory(uploaded)) {
-    upload_in_launches(uploaded);
+    table_.uploaded = nullptr;
+  } else if (size_ <= most_kept_words && is_direct) {
+    table_.uploaded = kept_copy();
+  } else {  // a graph has scratch memory of its own, and must upload at each replay
+    for (std::size_t place = 0; is_direct && place < kept_.size(); ++place) kept_[place].clear();
+    upload_to(workspace_.scratch()->uploaded);
+    table_.uploaded = workspace_.scratch()->uploaded;
   }
   return table_;
 }

@@ -58,6 +58,9 @@ class HostTable {
   // False if the stream is being captured, or all the slots are still to be read.
   bool upload_through_pinned_memory(std::uint64_t *to);
   void upload_in_launches(std::uint64_t *to);
+  void upload_to(std::uint64_t *to);
+  // Where the table is on the device. It is uploaded unless a recent one had the same words.
+  const std::uint64_t *kept_copy();
 
   Workspace &workspace_;
   std::vector<Piece> pieces_;
@@ -65,6 +68,9 @@ class HostTable {
   std::vector<std::uint64_t> gathered_ = std::vector<std::uint64_t>(capacity);
   std::array<PinnedSlot, tuning::transfer::pinned_uploads> slots_;
   std::size_t oldest_ = 0;
+  // What the start of the context's own `uploaded` holds, until a larger table overwrites it.
+  std::array<std::vector<std::uint64_t>, tuning::transfer::kept_tables> kept_;
+  std::size_t oldest_kept_ = 0;
   Table<most_table_words> table_{};
 };
 

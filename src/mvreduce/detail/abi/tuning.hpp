@@ -262,6 +262,9 @@ inline constexpr Size most_mapped_words = 512;
 // More lists and coefficients than the smaller of these go up through pinned memory. Where they
 // must go in launches, those come in two sizes, since a launch takes longer the more it carries.
 inline constexpr int small_upload_words = 500, large_upload_words = 4000;
+// An upload costs the host 6 us, however little it carries. So the latest few small tables stay on
+// the device, for a solver that passes the same lists in each iteration.
+inline constexpr int kept_tables = 16, most_kept_words = 2048;
 // The uploads through pinned memory that can be under way at once.
 inline constexpr int pinned_uploads = 4;
 // Shorter runs of results than this come to the host in one copy, and are put in their places
