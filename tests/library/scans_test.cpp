@@ -111,6 +111,23 @@ TEST_P(Scans, AnyTwoLayouts) {
   }
 }
 
+TEST_P(Scans, InterleavedRowsOfEverySizeOfElement) {
+  each_variant([&](auto zero) {
+    using T = decltype(zero);
+    for (const int64_t count : {2, 3, 7, 12, 16, 17, 70}) {
+      for (const int64_t n : {65, 129, 512, 513, 9001}) {
+        const auto values = small_integers<T>(n * count, random);
+        Batch<T> x(GetParam(), values, n, count, {count, 1, 0});
+        mvr::scan_sum(context(), x.vectors(), x.vectors());
+        x.fetch();
+        const auto wanted = by_loop(values, n, 0, T{}, std::plus<>());
+        for (int64_t i = 0; i < n * count; ++i)
+          ASSERT_EQ(x.at(i / n, i % n), Exact(wanted[i])) << n << " x " << count;
+      }
+    }
+  });
+}
+
 TEST_P(Scans, LargeInterleavedRowsKeepTheirOrder) {
   int flags = 0;
   for (const auto &[n, count] : {std::pair<int64_t, int64_t>{600001, 2},

@@ -253,7 +253,7 @@ inline constexpr int long_scan_rows = 16, most_scan_rows = 64;
 struct ScanScratch {
   static constexpr int capacity = 1 << 16, most_carried_rows = 1 << 12;
 
-  std::uint64_t entries[4 * capacity];
+  alignas(16) std::uint64_t entries[4 * capacity];
   std::uint64_t carries[2][2 * most_carried_rows];  // the rows' values so far, for the next launch
   unsigned launches, tickets;
 };

@@ -5,11 +5,11 @@
 #pragma once
 
 #include <mvreduce/detail/abi/cuda.hpp>
+#include <mvreduce/detail/cuda/arch/memory.cuh>
 #include <mvreduce/detail/cuda/block/words.cuh>
 #include <mvreduce/detail/cuda/grid/poll_limit.cuh>
 
 #include <cub/warp/warp_scan.cuh>
-#include <cuda/atomic>
 
 namespace mvr::cuda {
 
@@ -79,7 +79,6 @@ class LookBack {
   }
 
  private:
-  using Word = ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>;
   static constexpr unsigned lanes = 1U << DigitBits, halves = 2 * Words<Value>::count;
 
   [[nodiscard]] __device__ __forceinline__ bool ends_group(unsigned level) const {
@@ -102,8 +101,11 @@ class LookBack {
     memcpy(parts, &total, sizeof parts);
     std::uint64_t *words = entry(level, tile_ >> DigitBits * level);
 #pragma unroll
-    for (unsigned i = 0; i < halves; ++i)
-      Word(words[i]).store(std::uint64_t{tag_} << 32 | parts[i], ::cuda::memory_order_relaxed);
+    for (unsigned i = 0; i < halves; i += 2) {
+      const std::uint64_t tag = std::uint64_t{tag_} << 32;
+      const std::uint64_t tagged[] = {tag | parts[i], tag | parts[i + 1]};
+      store_relaxed<2>(words + i, tagged);
+    }
   }
 
   // For `lanes` lanes together: the totals of this level that precede the tile in its group.
@@ -115,13 +117,15 @@ class LookBack {
     std::uint64_t *words = entry(level, index - digit + lane);
     PollLimit limit;
     for (bool waiting = lane < digit; waiting; limit.count_poll()) {
+      std::uint64_t tagged[halves];
+#pragma unroll
+      for (unsigned i = 0; i < halves; i += 2) load_relaxed<2>(tagged + i, words + i, true);
       std::uint32_t parts[halves];
       waiting = false;
 #pragma unroll
       for (unsigned i = 0; i < halves; ++i) {
-        const std::uint64_t word = Word(words[i]).load(::cuda::memory_order_relaxed);
-        waiting |= word >> 32 != tag_;
-        parts[i] = static_cast<std::uint32_t>(word);
+        waiting |= tagged[i] >> 32 != tag_;
+        parts[i] = static_cast<std::uint32_t>(tagged[i]);
       }
       memcpy(&value, parts, sizeof parts);
     }
