@@ -106,6 +106,19 @@ TEST(Policy, ShortVectorsShareABlockAndNeverRetire) {
   EXPECT_EQ(laid_out.launch.vectors_per_block, 64);  // 12 packs are three tiles, so four threads
 }
 
+TEST(Policy, ALargeAccumulatorIsMergedLessOftenAmongManyVectors) {
+  const Functor dot = functor_of(read_only);
+  const auto threads = [&](const Kernel &kernel, int64_t count) {
+    const Plan laid_out = plan({dot, 256, count, Arrangement::rows}, kernel, card);
+    EXPECT_EQ(laid_out.split.blocks, 1);
+    return 1 << laid_out.launch.threads_log2;
+  };
+  EXPECT_EQ(threads(table[3], 100000), 32);
+  EXPECT_EQ(threads(table[0], 100000), 4);
+  EXPECT_EQ(threads(table[0], 4000), 16);  // or half of the card would be idle
+  EXPECT_EQ(threads(table[0], 100), 32);
+}
+
 TEST(Policy, ASharedVectorGoesAcrossTheBatchFirst) {
   const Functor update = functor_of(updated);
   const Plan laid_out = plan({update, 1 << 30, 12, Arrangement::rows, true}, table[2], card);

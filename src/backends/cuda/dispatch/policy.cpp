@@ -24,6 +24,7 @@ struct BlockLayout {
   int64_t vectors;
   int threads_log2;
   bool interleaved;
+  bool is_whole = false;  // a vector stays in one block, however many tiles that gives a thread
 
   [[nodiscard]] int64_t threads_per_vector() const { return int64_t{1} << threads_log2; }
   [[nodiscard]] int64_t threads() const {
@@ -59,6 +60,25 @@ BlockLayout block_along(int64_t thread_tiles, int64_t count, int64_t resident_bl
     threads_log2 = block_log2 - 1;
   }
   return {std::min<int64_t>(block_threads >> threads_log2, count), threads_log2, false};
+}
+
+// Merging a large accumulator costs a thread as much as many tiles do. So where there are enough
+// vectors to keep half of the card busy, each gets fewer threads, which have more tiles.
+BlockLayout with_fewer_merges(const BlockLayout &block, int64_t thread_tiles, int64_t count,
+                              int64_t resident_blocks, int64_t accumulator_bytes) {
+  const bool has_enough_tiles =
+      block.threads_log2 <= warp_log2 &&
+      ceil_div(thread_tiles, block.threads_per_vector()) >= tuned::tiles_that_repay_a_warp;
+  if (accumulator_bytes < tuned::small_accumulator_bytes || has_enough_tiles) return block;
+  // Fewer threads load less of a cache line at once, which only a dearer merge makes up for.
+  const int64_t least = accumulator_bytes > tuned::large_accumulator_bytes   ? 2
+                        : accumulator_bytes > tuned::small_accumulator_bytes ? 4
+                                                                             : 8;
+  const int threads_log2 = ceil_log2(
+      std::max({ceil_div(thread_tiles, accumulator_bytes / tuned::merged_bytes_for_each_tile),
+                ceil_div(resident_blocks * block_threads, 2 * count), least}));
+  if (threads_log2 > warp_log2 || threads_log2 >= block.threads_log2) return block;
+  return {std::min<int64_t>(block_threads >> threads_log2, count), threads_log2, false, true};
 }
 
 // Puts enough interleaved vectors side by side to use whole cache lines, and more if they are
@@ -99,8 +119,12 @@ BlockLayout block_for(const Work &work, const Kernel &kernel, const Occupancy &o
   if (work.is_mixed()) return block_of_squares(work, thread_tiles, element_bytes);
   if (work.arrangement == Arrangement::pairs && work.count >= block_warps)
     return {block_warps, warp_log2, false};
-  return block_along(thread_tiles, work.count, occupancy.blocks(),
-                     kernel.accumulator_bytes > tuned::small_accumulator_bytes);
+  const BlockLayout along = block_along(thread_tiles, work.count, occupancy.blocks(),
+                                        kernel.accumulator_bytes > tuned::small_accumulator_bytes);
+  // An ordered combiner's threads read runs of their own, and only_if may leave few vectors live.
+  if (work.functor.is_ordered || work.functor.is_conditional) return along;
+  return with_fewer_merges(along, thread_tiles, work.count, occupancy.blocks(),
+                           kernel.accumulator_bytes);
 }
 
 // A call as groups of vectors. A group is the vectors that one block works on, and is `tiles` of a
@@ -115,8 +139,8 @@ struct Grid {
 
   // The blocks among which each group is split.
   [[nodiscard]] int64_t blocks() const {
-    if (kernel.key.form == Form::thread_per_vector || tiles <= tuned::most_tiles_in_one_block ||
-        groups > tuned::most_split_groups)
+    if (kernel.key.form == Form::thread_per_vector || block.is_whole ||
+        tiles <= tuned::most_tiles_in_one_block || groups > tuned::most_split_groups)
       return 1;
     if (in_runs) return ceil_div(tiles, run_tiles);
     if (!block.interleaved && tiles <= tuned::most_tiles_among_many && groups >= tuned::many_groups)

@@ -82,6 +82,15 @@ inline constexpr Size most_warp_tiles = 5;
 // With a larger accumulator than this, so does a vector of two warp tiles. Otherwise binned dotc_z
 // at 256 x 131,072 takes 1.34 instead of 1.01.
 inline constexpr Size small_accumulator_bytes = 32;
+// From that size on, a thread among many short vectors gets a tile for each so many bytes of its
+// accumulator. Otherwise binned stats_s at 144 x 40,009 takes 19 instead of 5.5 on an H200.
+inline constexpr Size merged_bytes_for_each_tile = 5;
+// Only with a larger accumulator than this may a vector have as few as two threads. With two,
+// binned dotc_z there takes 1.62 instead of 1.25.
+inline constexpr Size large_accumulator_bytes = 80;
+// A vector that gives a warp this many tiles for each lane is left as it is. Otherwise binned
+// dotc_norms_s at 1,008 x 5,003 takes 4.1 instead of 3.2.
+inline constexpr Size tiles_that_repay_a_warp = 3;
 // Blocks that only read should live long. With 8 tiles each, dotc_z at 12,582,912 x 1 takes 1.04
 // instead of 1.01 on an H200.
 inline constexpr Size tiles_per_reading_block = 32, most_waves = 16;
