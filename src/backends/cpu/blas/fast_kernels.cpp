@@ -55,7 +55,12 @@ struct Register<Lanes, std::index_sequence<L...>> {
 template <int Most, class Body>
 MVR_INLINE void in_tiles(int count, const Body &body) {
   int first = 0;
-  for (; first + Most <= count; first += Most) body(first, std::integral_constant<int, Most>());
+  // Two tiles of 4 are quicker than one of 6 and one of 2.
+  for (; first + Most <= count && (Most != 6 || count - first != 8); first += Most)
+    body(first, std::integral_constant<int, Most>());
+  if constexpr (Most > 4) {
+    for (; first + 4 <= count; first += 4) body(first, std::integral_constant<int, 4>());
+  }
   if constexpr (Most > 2) {
     for (; first + 2 <= count; first += 2) body(first, std::integral_constant<int, 2>());
   }
@@ -138,6 +143,13 @@ struct Tiles {
       const double *factors = a + first_j * ld * Parts;
       for (int64_t e = 0; e < length; e += int64_t{rows} * Lanes) {
         R sums[rows][columns] = {};
+        // Several y are too many streams for the processor to prefetch by itself.
+        MVR_EACH
+        for (int c = 0; c < (columns > Parts ? columns : 0); c += Parts) {
+          MVR_EACH
+          for (int r = 0; r < rows * Lanes; r += 8)
+            __builtin_prefetch(static_cast<const double *>(y.at[first_j + c / Parts]) + e + r);
+        }
         for (int64_t i = 0; i < x.count; ++i) {
           R xs[rows];
           MVR_EACH

@@ -314,7 +314,7 @@ inline constexpr Size stretch = 512, panel_vectors = 64;
 inline constexpr Size few_columns = 2, long_stretch = 1024, longest_stretch = 4096,
                       enough_stretches = 16;
 // Against up to this many y, this many x at a time are read where they lie, and prefetched so far.
-inline constexpr int most_streamed_columns = 8, streams = 12, prefetched_bytes = 1024;
+inline constexpr int most_streamed_columns = 16, streams = 12, prefetched_bytes = 1024;
 // An update in place holds a stretch of all its y, and inner products hold each task's sums.
 inline constexpr Size most_held_reals = 1 << 17, most_partial_words = 1 << 19;
 // A scan cuts a long row into stretches of at least this length.
