@@ -64,7 +64,7 @@ struct BinnedSum {
 };
 
 // A BinnedSum that keeps its slices from one run to the next, for as long as no term reaches a
-// higher bin. That takes more registers, and a third fewer instructions.
+// higher bin. That takes more registers, but the extractors are not made again for each run.
 class OpenBinnedSum {
  public:
   template <int Size>
