@@ -15,7 +15,7 @@ namespace {
 
 using tuning::transfer::large_upload_words, tuning::transfer::small_upload_words,
     tuning::transfer::most_kept_words;
-static_assert(tuning::transfer::kept_tables * most_kept_words <= HostTable::capacity);
+static_assert(tuning::transfer::kept_tables <= HostTable::capacity / most_kept_words);
 
 template <int Size>
 std::int64_t upload(const std::uint64_t *from, std::int64_t left, std::uint64_t *to,
