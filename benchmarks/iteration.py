@@ -8,13 +8,13 @@ usage: ./run bench --iteration
 # mypy: disable-error-code="valid-type"
 
 import math
-import statistics
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import cupy
 import numpy as np
+from timing import gpu_us
 
 from mvreduce import (
     Gathered,
@@ -149,24 +149,6 @@ def iteration(
         advance(*numbers.values(), rr, r, x, p)
 
     return step, rr
-
-
-def gpu_us(work: Callable[[], object]) -> float:
-    """The median of five replays of a graph that holds the work twice."""
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        cupy.cuda.Device().synchronize()
-        work()
-        stream.begin_capture()
-        work()
-        work()
-        graph = stream.end_capture()
-        graph.launch(stream)
-        events = [stream.record()]
-        for _ in range(5):
-            graph.launch(stream)
-            events.append(stream.record())
-        stream.synchronize()
-    return float(statistics.median(map(cupy.cuda.get_elapsed_time, events, events[1:])) * 500)
 
 
 def residuals_after_two(precision: str) -> float:
