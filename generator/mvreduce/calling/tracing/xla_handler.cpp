@@ -21,7 +21,7 @@ XLA_FFI_Error *error(const XLA_FFI_CallFrame &frame, const char *message) {
 
 template <bool OnGpu>
 XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame) noexcept {
-  XLA_FFI_Extension_Base *asked = frame->extension_start;
+  auto *asked = frame->extension_start;
   if (asked != nullptr && asked->type == XLA_FFI_Extension_Metadata) {
     XLA_FFI_Metadata &metadata = *reinterpret_cast<XLA_FFI_Metadata_Extension *>(asked)->metadata;
     metadata.api_version = {XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR,
