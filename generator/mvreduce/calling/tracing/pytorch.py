@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import torch
+from torch._subclasses.fake_tensor import is_fake
 
 from . import batching
 from .calls import Array, Call, Shape, Slot, by_number, mapped
@@ -121,7 +122,7 @@ def _in_place(own: Call, tensors: Sequence[Array]) -> list[Array]:
     arguments = key, [tensors[i] for i in read], [tensors[i] for i in written]
     # Inductor fails on an operator that writes, if any of its tensors is complex. Given real views
     # of those instead, it may drop a clone() and let the operator overwrite the original.
-    if torch.compiler.is_compiling() and any(tensor.is_complex() for tensor in tensors):
+    if any(is_fake(tensor) and tensor.is_complex() for tensor in tensors):
         for i, new in zip(written, torch.ops.mvreduce.call_on_copies(*arguments), strict=True):
             tensors[i].copy_(new)
     else:
