@@ -155,3 +155,16 @@ def test_a_result_keeps_its_64_bits_where_jax_has_them_off(jax):
         assert (ops.block_products(x, x * 2.0**-126) * 1).tolist() == [[2.0**130]]
         assert (ops.sum(jax.numpy.full(4, 2**30)) * 1).tolist() == 2**32
         assert ops.scan_sum(x * 0).devices() == x.devices()
+
+
+def test_a_traced_integer_never_wraps(jax):
+    with jax.enable_x64(False):
+        x = jax.numpy.array([2**30, 2**30 + 1, 5])
+        assert [jax.jit(f)(x).tolist() for f in (ops.argmax, ops.max)] == [1, 2**30 + 1]
+        for attempt in [
+            lambda: jax.jit(ops.sum)(x),
+            jax.jit(lambda: ops.sum(x)),
+            lambda: jax.jit(ops.max)(x.astype("uint32")),
+        ]:
+            with pytest.raises(TypeError, match=r"may need 64 bits.* jax_enable_x64"):
+                attempt()

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from ..ir.fingerprint import fingerprint
 from ..ir.model import Functor, Scan, VectorParameter
+from ..ir.ranges import fits_32_bits
 from .forking import no_fork
 from .native import native
 from .operation import Operation
@@ -55,6 +56,11 @@ class Function(Operation[..., Any]):
     def meaning(self) -> str:
         with no_fork:
             return "".join(fingerprint(self._defined, v) for v in self._defined.variants)
+
+    def fits_32_bits(self, result: str, has_int32_vectors: bool) -> bool:
+        nodes = self._defined.results if isinstance(self._defined, Functor) else {}
+        named = dict(zip(self.results, nodes.values(), strict=False))
+        return result in named and fits_32_bits(named[result], has_int32_vectors)
 
     def cores(self, dtypes: Sequence[str], variant: object) -> Sequence[int]:
         vectors = iter(plan_for(self._defined, dtypes, variant).vectors if dtypes else [])

@@ -63,6 +63,10 @@ class Operation(Generic[Parameters, Result]):
         """For vectors of these dtypes. None if its batch cannot get another axis."""
         return self._cores
 
+    def fits_32_bits(self, result: str, has_int32_vectors: bool) -> bool:
+        """Whether an integer result is sure to, if no array is empty or has 2^31 elements."""
+        return False
+
     def __call__(self, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         if self.jitted and not kwargs and (known := self.jitted.get((False, *map(type, args)))):
             return self._as_returned(known(args))

@@ -30,6 +30,21 @@ def safe_to_square(nodes: Sequence[Node], floats: Collection[str]) -> set[Node]:
     return {node for node, exponent in exponents.items() if exponent <= _MAX_EXPONENT}
 
 
+def fits_32_bits(node: Node, has_int32_vectors: bool) -> bool:
+    """Whether an integer result does, for vectors that have from 1 to 2^31 - 1 elements."""
+    if node.op in ("array", "convert"):
+        return all(fits_32_bits(arg, has_int32_vectors) for arg in node.args)
+    if node.op != "reduce":
+        return False
+    term = node.args[0]
+    while term.op == "convert":
+        term = term.args[0]
+    if node.detail.name in ("Max", "Min") and term.op in ("vector", "component"):
+        return has_int32_vectors
+    is_count = node.detail.name == "Sum" and set(term.kinds.values()) == {Kind.BOOL}
+    return is_count or node.detail.name in ("ArgMax", "ArgMin")
+
+
 def still_halves(nodes: Sequence[Node], halves: Collection[str]) -> set[Node]:
     """The values of vectors of halves, whose squares even a float holds."""
     return {node for node in nodes if node.op == "vector" and node.detail in halves}

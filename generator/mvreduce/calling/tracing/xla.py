@@ -52,7 +52,7 @@ def call(
         if role == "c" and all(isinstance(item, numbers.Number) for item in items_of(values[name])):
             values[name] = np.asarray(values[name])
     own, arrays = Call.of(operation, values, options, _is_array)
-    eagerly, types = partial(_eagerly, _jitted(own), len(operation.results)), [*map(type, args)]
+    eagerly, types = partial(_eagerly, _jitted(own), operation), [*map(type, args)]
     if not kwargs and len(arrays) == len(args) and not {list, tuple} & set(types):
         operation.jitted[(is_functional, *types)] = eagerly
     return eagerly(arrays)
@@ -100,18 +100,32 @@ def _jitted(own: Call) -> Callable[..., Sequence[Array]]:
 
 
 def _eagerly(
-    compiled: Callable[..., Sequence[Array]], results: int, arrays: Sequence[Any]
+    compiled: Callable[..., Sequence[Array]], operation: Operation, arrays: Sequence[Any]
 ) -> Sequence[Array]:
     if jax.config.jax_enable_x64:
         return compiled(*arrays)
     with jax.enable_x64(True):
         outputs = list(compiled(*arrays))
+    if isinstance(outputs[0], jax.core.Tracer):
+        return _narrowed(operation, arrays, outputs)
     # JAX's next operation would cut a result to 32 bits, so that is given as NumPy's.
-    for i, result in enumerate(outputs[:results]):
-        if (narrow := jax.dtypes.canonicalize_dtype(result.dtype)) != result.dtype:
-            is_traced = isinstance(result, jax.core.Tracer)
-            outputs[i] = result.astype(narrow) if is_traced else np.array(result)
+    for i, result in enumerate(outputs[: len(operation.results)]):
+        if jax.dtypes.canonicalize_dtype(result.dtype) != result.dtype:
+            outputs[i] = np.array(result)
     return outputs
+
+
+def _narrowed(operation: Operation, arrays: Sequence[Any], outputs: Sequence[Array]) -> list[Array]:
+    """As JAX has them without 64 bits. A floating result is rounded, but an integer would wrap."""
+    are_short = all(0 < np.size(array) < 2**31 for array in arrays)
+    are_int32 = all(a.dtype == "int32" for a in map(jax.typeof, arrays) if a.dtype.kind in "iu")
+    for name, result in zip(operation.results, outputs, strict=False):
+        if result.dtype == "int64" and not (are_short and operation.fits_32_bits(name, are_int32)):
+            raise TypeError(
+                f"{operation.__name__}: {name} is an integer that may need 64 bits, which a traced "
+                "call has only with jax_enable_x64"
+            )
+    return [output.astype(jax.dtypes.canonicalize_dtype(output.dtype)) for output in outputs]
 
 
 def _traced(own: Call, arrays: Sequence[Array]) -> Sequence[Array]:
@@ -127,9 +141,7 @@ def _traced(own: Call, arrays: Sequence[Array]) -> Sequence[Array]:
             wide = [a.astype(_WIDE[a.dtype.kind]) if i in outs else a for i, a in enumerate(arrays)]
             outputs = _custom_call(own, wide)
         with jax.enable_x64(False):
-            return [
-                output.astype(jax.dtypes.canonicalize_dtype(output.dtype)) for output in outputs
-            ]
+            return _narrowed(own.operation, arrays, outputs)
 
     @run.def_vmap
     def run_mapped(size: int, are_mapped: list[bool], *arrays: Array) -> tuple[Any, list[bool]]:
