@@ -2,6 +2,9 @@
 #include <python/blocks.hpp>
 #include <python/coefficients.hpp>
 
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
 namespace mvr::python {
 namespace {
 
@@ -36,8 +39,9 @@ class Blocks {
     }
     y_.require_length_of(x_);
     dtype = x_.first().dtype.is_complex() ? complex128 : float64;
-    if (y_.first().dtype != dtype &&
-        (y_.first().dtype != x_.first().dtype || dtype.bits > 2 * x_.first().dtype.bits))
+    const Dtype of_x = x_.first().dtype, of_y = y_.first().dtype;
+    if (of_y.is_complex() != of_x.is_complex() || of_y.bits < of_x.bits ||
+        2 * of_y.bits < dtype.bits)
       y_.label.wrong_type("is " + y_.first().dtype.text() + ", but x is " +
                           x_.first().dtype.text());
     if (writes_y && y_.batch.without_last(1).product() != problems.product())
@@ -45,6 +49,7 @@ class Blocks {
     x = block_of(x_);
     y = block_of(y_);
     n = x_.n;
+    if (!call.options.variant.is_none()) take_variant(call);
   }
 
   // The matrices A, whose shape in Python is that of `each` after the batch's.
@@ -78,6 +83,17 @@ class Blocks {
   int64_t n = 0;
 
  private:
+  // It is that of Y, and says whether the arithmetic may be in float.
+  void take_variant(const Call &call) {
+    const auto [dtype_of_y, in_float] = nb::cast<std::pair<std::string, bool>>(
+        nb::module_::import_("mvreduce.calling.plans")
+            .attr("of_blocks")(call.function, call.options.variant));
+    if (y_.first().dtype.text() != dtype_of_y)
+      y_.label.wrong_type("is " + y_.first().dtype.text() + ", but that variant has " + dtype_of_y);
+    if (in_float && x.storage == y.storage)
+      x.storage = y.storage = y.storage == MVR_STORAGE_S ? MVR_STORAGE_FS : MVR_STORAGE_FC;
+  }
+
   mvr_block block_of(Vectors &side) const {
     const int64_t count = side.batch[-1];
     const Shape all = Shape(problems).append(count);
@@ -101,8 +117,9 @@ class Blocks {
 
 nb::object block_products(nb::handle x, nb::handle y, const nb::kwargs &options) {
   Call call("block_products");
-  call.options.set_all(call.function, options,
-                       Options::has_out | Options::has_ranks | Options::has_window);
+  call.options.set_all(
+      call.function, options,
+      Options::has_out | Options::has_variant | Options::has_ranks | Options::has_window);
   const Blocks blocks(call, x, y, false, false);
   const int64_t m = blocks.x.count, k = blocks.y.count;
   const Matrices result(call, call.batch_of_results(blocks.problems).append(m).append(k),
@@ -117,7 +134,7 @@ nb::object block_products(nb::handle x, nb::handle y, const nb::kwargs &options)
 void block_update(const char *function, nb::handle given_alpha, nb::handle x, nb::handle a,
                   nb::handle given_beta, nb::handle y, const nb::kwargs &options) {
   Call call(function);
-  call.options.set_all(function, options, Options::has_ranks);
+  call.options.set_all(function, options, Options::has_variant | Options::has_ranks);
   const std::complex<double> alpha = number_of(given_alpha, {function, "alpha"}),
                              beta = number_of(given_beta, {function, "beta"});
   Blocks blocks(call, x, y, true, false);
@@ -132,7 +149,8 @@ void block_update(const char *function, nb::handle given_alpha, nb::handle x, nb
 
 nb::object gram_schmidt(nb::handle x, nb::handle a, nb::handle y, const nb::kwargs &options) {
   Call call("gram_schmidt");
-  call.options.set_all(call.function, options, Options::has_out | Options::has_ranks);
+  call.options.set_all(call.function, options,
+                       Options::has_out | Options::has_variant | Options::has_ranks);
   Blocks blocks(call, x, y, true, true);
   const int64_t m = blocks.x.count;
   const Array given(a, {call.function, "a"});

@@ -15,9 +15,9 @@ constexpr Storage s{MVR_STORAGE_S, 1, 4}, d{MVR_STORAGE_D, 1, 8}, c{MVR_STORAGE_
     z{MVR_STORAGE_Z, 2, 8};
 constexpr Storage h{MVR_STORAGE_H, 1, 2}, bf{MVR_STORAGE_BF, 1, 2}, ch{MVR_STORAGE_CH, 2, 2};
 constexpr Storage fs{MVR_STORAGE_FS, 1, 4}, fc{MVR_STORAGE_FC, 2, 4};
-constexpr std::pair<Storage, Storage> pairs[] = {{z, z},  {c, c},   {d, d},   {s, s},
-                                                 {c, z},  {ch, z},  {s, d},   {h, d},
-                                                 {bf, d}, {fs, fs}, {fc, fc}, {fc, z}};
+constexpr std::pair<Storage, Storage> pairs[] = {{z, z},   {c, c},  {d, d}, {s, s},  {c, z},
+                                                 {ch, z},  {s, d},  {h, d}, {bf, d}, {fs, fs},
+                                                 {fc, fc}, {fc, z}, {h, s}, {bf, s}, {ch, c}};
 
 enum class Form { dense, padded, backward, interleaved, listed };
 

@@ -231,3 +231,27 @@ def test_functions_describe_themselves(project):
     assert all(f"def {name}(" in stub or f"as {name}\n" in stub for name in dir(ops))
     assert all(callable(getattr(ops, name)) for name in dir(ops))
     assert not hasattr(ops, "block_norm2")
+
+
+@pytest.mark.parametrize("vectors", [17, 24, 25, 32])
+def test_many_small_gram_matrices(xp, vectors):
+    x = np.random.default_rng(0).integers(-3, 4, (5, vectors, 1538, 2)) @ [1, 1j]
+    for values in (x.astype("complex64"), x.real):
+        given = xp(values)
+        assert_array_equal(xp.back(ops.block_products(given, given)), values.conj() @ values.mT)
+
+
+def test_the_block_forms_take_halves_against_floats_and_a_variant(xp):
+    x, y = np.arange(12, dtype="float16").reshape(3, 4), np.ones((2, 4), "float32")
+    written = xp(y)
+    ops.block_axpy(xp(np.ones((3, 2))), xp(x), written, variant="s")
+    assert_array_equal(xp.back(written), y + x.sum(0))
+    assert_array_equal(xp.back(ops.block_products(xp(x), xp(y))), x @ y.T)
+
+    # Only a product in double keeps the last bit.
+    near_one = xp(np.full((1, 1), 1 + 2.0**-20, "float32"))
+    squares = [ops.block_products(near_one, near_one, variant=v).item() for v in ("s", "fs")]
+    assert squares == [1 + 2.0**-19 + 2.0**-40, 1 + 2.0**-19 + 2.0**-40 * xp.on_gpu]
+    for variant, cause in [("d", "y is float32, but that variant has float64"), ("qh", "unlike")]:
+        with pytest.raises(TypeError, match=cause):
+            ops.block_products(xp(x), xp(y), variant=variant)

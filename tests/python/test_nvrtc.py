@@ -177,7 +177,7 @@ KernelCode mvr::python::library_kernel(const std::string &name) {
 int main() {
   MVR_KERNEL(seal_message);
   binned_products_kernel(MVR_STORAGE_C, MVR_STORAGE_Z);
-  direct_products_kernel(MVR_STORAGE_D, true, 4, 4);
+  direct_products_kernel(MVR_STORAGE_D, true, 4, 4, false);
   direct_update_kernel(MVR_STORAGE_S, false, 4, 2);
   ordered_update_kernel(MVR_STORAGE_CH, MVR_STORAGE_Z, 1);
   merge_kernel(Mode::reproducible);

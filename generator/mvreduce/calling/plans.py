@@ -73,7 +73,7 @@ def _plan(defined: Functor | Scan, dtypes: Sequence[str], named: object) -> Plan
     if named is None:
         defined, variant = _for_dtypes(defined, dtypes)
     else:
-        variant = _named(defined, named)
+        variant = _named(defined.name, named, defined.variants)
         defined = _with_variant(defined, variant)
     program = program_of(defined, variant)
     instance = program.instance
@@ -120,12 +120,20 @@ def _for_dtypes(defined: Functor | Scan, dtypes: Sequence[str]) -> tuple[Functor
             raise mismatch from error
 
 
-def _named(defined: Functor | Scan, named: object) -> Variant:
-    known = {v.suffix: v for v in (*VARIANTS.values(), *defined.variants)}
+def of_blocks(function: str, named: object) -> tuple[str, bool]:
+    """For a block form: the dtype of Y in this variant, and whether its arithmetic is in float."""
+    variant = _named(function, named)
+    if variant.storage.encoding or variant.kind is Kind.INT:
+        raise TypeError(f"{function}: y must be floats or doubles, unlike variant {variant.suffix}")
+    return variant.dtype, variant.in_float
+
+
+def _named(function: str, named: object, listed: Sequence[Variant] = ()) -> Variant:
+    known = {v.suffix: v for v in (*VARIANTS.values(), *listed)}
     variant = known.get(named) if isinstance(named, str) else named
     if not isinstance(variant, Variant):
         raise ValueError(
-            f"{defined.name}: variant must be a Variant or one of {' '.join(known)}, not {named!r}"
+            f"{function}: variant must be a Variant or one of {' '.join(known)}, not {named!r}"
         )
     return variant
 

@@ -73,12 +73,11 @@ Product checked_sides(int64_t n, const mvr_block *x, const mvr_block *y, int64_t
   check_size("n", n);
   check_size("batch", batch);
   const Product call{n, batch, checked_side("x", x, n, batch), checked_side("y", y, n, batch), {}};
-  const StorageInfo of_y = info_of(call.y.storage);
-  const bool are_alike = call.x.storage == call.y.storage && of_y.bytes / of_y.parts >= 4;
-  if (!are_alike && call.y.storage != in_double(call.x.storage)) {
-    refuse("x is in " + call.x.suffix() + " and y in " + call.y.suffix() +
-           ", but both must be in one of s, d, c, z, fs and fc, or else y in " +
-           info_of(in_double(call.x.storage)).suffix);
+  const StorageInfo of_x = info_of(call.x.storage), of_y = info_of(call.y.storage);
+  if (of_x.parts != of_y.parts || of_y.bytes < std::max(of_x.bytes, 4 * of_y.parts)) {
+    refuse(
+        "x is in " + call.x.suffix() + " and y in " + call.y.suffix() +
+        ", but y must be in single or double precision, no narrower than x, and complex if x is");
   }
   return call;
 }

@@ -59,7 +59,9 @@ class Sums {
       std::swap(sums_.row_step, sums_.column_step);
       sums_.swapped = true;
     }
-    if (suits_direct_kernel(call_)) return launch_direct();
+    const bool is_one_tile =
+        sums_.upper && x_.count <= tuned::max_direct_side && can_vectorise(x_, y_, call_);
+    if (is_one_tile || suits_direct_kernel(call_)) return launch_direct();
     const LoadedKernel &kernel =
         workspace_.device.load(staged_products_kernel(call_.x.storage, call_.y.storage), 1);
     launch_staged(kernel, tiled(kernel, tile_plain_products), Mode::plain);
@@ -84,8 +86,8 @@ class Sums {
 
  private:
   void launch_direct() {
-    const DirectKernel kernel =
-        direct_products_kernel(call_.x.storage, can_vectorise(x_, y_, call_), x_.count, y_.count);
+    const DirectKernel kernel = direct_products_kernel(
+        call_.x.storage, can_vectorise(x_, y_, call_), x_.count, y_.count, sums_.upper);
     const LoadedKernel &loaded = workspace_.device.load(kernel.code);
     const int64_t down = ceil_div(x_.count, kernel.xs), tiles = down * call_.batch;
     const int64_t steps = ceil_div(call_.n, kernel.elements);

@@ -14,9 +14,9 @@ struct DirectKernel {
       false;  // a block of an update has staged its part of A, and goes on to other elements
 };
 
-// k is at most m, and at most 8 unless m is at most 32.
+// k is at most m, and at most 8 unless m is at most 32. With `upper`, X is Y.
 DirectKernel direct_products_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
-                                    std::int64_t k);
+                                    std::int64_t k, bool upper);
 
 DirectKernel direct_update_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
                                   std::int64_t k);
@@ -43,9 +43,13 @@ template <class Body>
 auto with_elements(mvr_storage x, mvr_storage y, const Body &body) {
   if (x == y) return with_element(x, [&](auto zero) { return body(zero, zero); });
   if (x == MVR_STORAGE_S) return body(float{}, double{});
-  if (x == MVR_STORAGE_H) return body(mvr_h{}, double{});
-  if (x == MVR_STORAGE_BF) return body(mvr_bf{}, double{});
-  return x == MVR_STORAGE_C ? body(math::C{}, math::Z{}) : body(mvr_ch{}, math::Z{});
+  if (x == MVR_STORAGE_C) return body(math::C{}, math::Z{});
+  if (x == MVR_STORAGE_CH)
+    return y == MVR_STORAGE_C ? body(mvr_ch{}, math::C{}) : body(mvr_ch{}, math::Z{});
+  const auto against_y = [&](auto of_x) {
+    return y == MVR_STORAGE_S ? body(of_x, float{}) : body(of_x, double{});
+  };
+  return x == MVR_STORAGE_H ? against_y(mvr_h{}) : against_y(mvr_bf{});
 }
 
 }  // namespace mvr::cuda

@@ -22,8 +22,9 @@ struct Bundle {
 // merged.
 template <class Number, class Shape>
 struct BlockSums {
-  static constexpr int bundled = (64 * Shape::squares + block_threads - 1) / block_threads;
-  static constexpr int max_bundles = 64 * Shape::squares / bundled;
+  static constexpr int max_entries = 64 * Shape::down * Shape::across;
+  static constexpr int bundled = (max_entries + block_threads - 1) / block_threads;
+  static constexpr int max_bundles = max_entries / bundled;
   using Terms = Bundle<Number, bundled>;
   using Partials = PartialSlots<EncodedSum<Terms>>;
   static constexpr int squares_at_once = Shape::squares < 2 ? 1 : 2;
@@ -42,6 +43,7 @@ struct BlockSums {
                                               int columns) {
     constexpr int each_warp = 64 * squares_at_once;
     const int t = static_cast<int>(threadIdx.x);
+    if (Shape::upper && t < max_bundles) bundles[t] = {};
 #pragma unroll
     for (int first = 0; first < Shape::squares; first += squares_at_once) {
 #pragma unroll
@@ -52,7 +54,8 @@ struct BlockSums {
       }
       __syncthreads();
       const int square = first + t / 64;
-      const int i = square / Shape::across * 8 + t % 64 / 8, j = square % Shape::across * 8 + t % 8;
+      const int i = Shape::row_of(square) * 8 + t % 64 / 8,
+                j = Shape::column_of(square) * 8 + t % 8;
       if (t < each_warp && i < rows && j < columns) {
         Number sum{};
 #pragma unroll
@@ -109,7 +112,8 @@ __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
                     const __grid_constant__ BlockTable table) {
   using P = Packing<T, Vectorised>;
   using Number = NumberOf<T>;
-  constexpr int down = Shape::down, sides = Shape::down + Shape::across;
+  constexpr int down = Shape::down, first_y = Shape::upper ? 0 : down,
+                sides = first_y + Shape::across;
   const int first_i = 8 * down * static_cast<int>(blockIdx.y);
   const std::int64_t packs = launch.n / P::width,
                      step = std::int64_t{gridDim.x} * block_warps * Shape::warp_packs;
@@ -162,8 +166,8 @@ __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
 #pragma unroll
       for (int square = 0; square < Shape::squares; ++square) {
         multiply_add(sums[square][0], sums[square][1],
-                     math::conjugate(element(square / Shape::across)),
-                     element(down + square % Shape::across));
+                     math::conjugate(element(Shape::row_of(square))),
+                     element(first_y + Shape::column_of(square)));
       }
     }
   }

@@ -93,14 +93,24 @@ inline constexpr int pack_width = Vectorised ? 16 / sizeof(T) : 1;
 
 // The tile is Down x Across squares of 8 x 8, and a lane has Depth packs of each of its vectors in
 // flight. A Doubled square takes 4 x 4 vectors twice, on different elements, so that no lane idles.
-template <int Down, int Across, int Depth, bool Doubled = false>
+// Where X is Y, an Upper tile loads them once, and has no squares below its diagonal.
+template <int Down, int Across, int Depth, bool Doubled = false, bool Upper = false>
 struct TileShape {
-  static constexpr int down = Down, across = Across, depth = Depth, squares = Down * Across;
-  static constexpr bool doubled = Doubled;
+  static constexpr int down = Down, across = Across, depth = Depth;
+  static constexpr int squares = Upper ? Down * (Down + 1) / 2 : Down * Across;
+  static constexpr bool doubled = Doubled, upper = Upper;
   // Left to itself, the compiler would spill to fit two blocks of the largest tile.
-  static constexpr int resident_blocks = squares == 16 ? 1 : 0;
+  static constexpr int resident_blocks = squares > 8 ? 1 : Upper ? 2 : 0;
   static constexpr int side = Doubled ? 4 : 8;
   static constexpr int warp_packs = (Doubled ? 8 : 4) * Depth;
+
+  // The squares are counted row by row, or in an Upper tile column by column.
+  MVR_INLINE static constexpr int column_of(int square) {
+    return Upper ? (square >= 1) + (square >= 3) + (square >= 6) : square % Across;
+  }
+  MVR_INLINE static constexpr int row_of(int square) {
+    return Upper ? square - column_of(square) * (column_of(square) + 1) / 2 : square / Across;
+  }
 };
 
 // One tile spans all the vectors y. blockIdx.y counts the tiles down, and blockIdx.z the problems.

@@ -22,12 +22,16 @@ DirectKernel shaped() {
 }
 
 template <class T, bool Vectorised>
-DirectKernel choose(std::int64_t m, std::int64_t k) {
+DirectKernel choose(std::int64_t m, std::int64_t k, bool upper) {
   using namespace tuning::blocks;
   if (m <= 4) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8, true>>();
   if (m <= 8) return shaped<T, Vectorised, TileShape<1, 1, depth_of_8>>();
   if (k <= 8) return shaped<T, Vectorised, TileShape<2, 1, depth_of_16_by_8>>();
   if (m <= 16) return shaped<T, Vectorised, TileShape<2, 2, depth_of_more>>();
+  if constexpr (Vectorised) {
+    if (upper && m <= 24) return shaped<T, true, TileShape<3, 3, depth_of_upper, false, true>>();
+    if (upper) return shaped<T, true, TileShape<4, 4, depth_of_upper, false, true>>();
+  }
   return shaped<T, Vectorised, TileShape<4, 4, depth_of_more>>();
 }
 
@@ -42,9 +46,10 @@ KernelCode binned_products_kernel(mvr_storage x, mvr_storage y) {
 }
 
 DirectKernel direct_products_kernel(mvr_storage storage, bool vectorised, std::int64_t m,
-                                    std::int64_t k) {
+                                    std::int64_t k, bool upper) {
   return with_element(storage, [&](auto zero) {
-    return vectorised ? choose<decltype(zero), true>(m, k) : choose<decltype(zero), false>(m, k);
+    return vectorised ? choose<decltype(zero), true>(m, k, upper)
+                      : choose<decltype(zero), false>(m, k, upper);
   });
 }
 
