@@ -65,16 +65,18 @@ def in_jax(step: Step, start: list[Array]) -> tuple[float, Array]:
     """The time of a step, and rr after the loop."""
     ap, rr, *vectors = map(jnp.asarray, start)
     state = (rr.astype("float32") if step is plainly else rr, *vectors)
-    loop = jax.jit(lambda ap, state: jax.lax.fori_loop(0, JAX_STEPS, lambda _, s: step(ap, s), state))
+    loop = jax.jit(
+        lambda ap, state: jax.lax.fori_loop(0, JAX_STEPS, lambda _, s: step(ap, s), state)
+    )
     return median_us(lambda: jax.block_until_ready(loop(ap, state)), JAX_STEPS), loop(ap, state)[0]
 
 
-def in_torch(step: Step, start: list[Array]) -> tuple[float, Array]:
+def in_torch(step: Step, start: list[Array], as_reals: bool = False) -> tuple[float, Array]:
     """The loop is compiled whole, and replayed from a CUDA graph."""
     ap, rr, *vectors = (torch.from_numpy(each).cuda() for each in start)
-    if step is plainly and ap.is_complex():
+    if ap.is_complex() and (as_reals or step is plainly):
         ap, *vectors = (torch.view_as_real(each).flatten(-2).clone() for each in (ap, *vectors))
-        rr = rr.float()
+    rr = rr.to(ap.dtype) if step is plainly else rr
 
     def loop(ap: Array, *given: Array) -> State:
         state: Any = given
@@ -115,12 +117,16 @@ def time_eager_jax() -> None:
 
 
 def main() -> None:
-    print(torch.cuda.get_device_name(), "with JAX", jax.__version__, "and PyTorch", torch.__version__)
+    print(
+        torch.cuda.get_device_name(), "with JAX", jax.__version__, "and PyTorch", torch.__version__
+    )
     jax.config.update("jax_enable_x64", True)
     time_eager_jax()
     for n in (49152, 786432):
         compare("jax.jit", in_jax, with_mvreduce, n, 12, "complex64")
         compare("torch.compile", in_torch, in_place, n, 12, "complex64")
+        on_reals = partial(in_torch, as_reals=True)
+        compare("torch.compile on real views", on_reals, in_place, n, 12, "complex64")
     for n, count in ((54, 200_000), (1000, 10_000)):
         compare("torch.compile", in_torch, in_place, n, count, "float64")
 

@@ -10,6 +10,7 @@ usage: ./run bench --iteration
 import math
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any
 
 import cupy
@@ -42,11 +43,12 @@ KAPPA = 0.1
 PAULI = np.array([[[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
 GAMMAS = [*(np.kron(PAULI[1], sigma) for sigma in PAULI), np.kron(PAULI[0], np.eye(2))]
 GAMMA_5 = np.kron(PAULI[2], np.eye(2))
-# The variants of the fields, and of one direction's links, of which two rows are stored.
+EPSILON = np.fromfunction(lambda a, b, c: (a - b) * (b - c) * (c - a) / 2, (3, 3, 3))
+# The variants of one parity of a field, and of its links, of which two rows are stored.
 PRECISIONS = {
     name: [
         Variant(f"{kind}{name}", storage, Order(site, "all", min(together, run)), arithmetic)
-        for kind, site, run in (("field", 12, 4), ("link", 6, 2))
+        for kind, site, run in (("field", 12, 4), ("link", 24, 2))
     ]
     for name, storage, together, arithmetic in (
         ("double", "complex double", 1, "double"),
@@ -58,47 +60,38 @@ PRECISIONS = {
 
 def whole(rows: Any) -> Any:
     """The third row of a link is the conjugated cross product of the first two."""
-    a, b = rows
-    return np.stack([a, b, conj(a[[1, 2, 0]] * b[[2, 0, 1]] - a[[2, 0, 1]] * b[[1, 2, 0]])])
+    return np.stack([*rows, conj(np.einsum("ijk,j,k->i", EPSILON, *rows))])
 
 
-def hopping(near: Any, links: Any, x: Any) -> Any:
-    """`near` has the sites ahead and behind, and then the links that lead to them."""
+def hopping(near: Any, own: Any, others: Any, x: Any) -> Any:
+    """`near` has the sites ahead and behind. The links of those sites are in `others`."""
     total = 0
     for mu, gamma in enumerate(GAMMAS):
-        for side, sign in enumerate((-1, 1)):
-            link, projector = whole(links[near[2 + side, mu]]), np.eye(4) + sign * gamma
-            half = projector[:2] @ x[near[side, mu]]
-            total += projector[:, :2] @ (half @ (conj(link) if side else link.T))
+        ahead, behind = near[:, mu]
+        for sign, site, link in ((-1, ahead, own[mu]), (1, behind, others[behind, mu])):
+            projector = np.eye(4) + sign * gamma
+            half = projector[:2] @ x[site]
+            total += projector[:, :2] @ (half @ (conj(whole(link)) if sign > 0 else whole(link).T))
     return total
 
 
 def steps_in(field: Variant, link: Variant) -> list[Callable[..., Array]]:
-    table, of_links = Site[Index, 4, 4], Annotated[Gathered[2, 3], link]
+    table, neighbours, spinor = Site[Index, 2, 4], Gathered[4, 3], Site[In, 4, 3]
+    own, others = Annotated[Site[In, 4, 2, 3], link], Annotated[Gathered[4, 2, 3], link]
 
-    def hop(near: table, u: of_links, x: Gathered[4, 3], out: Site[Out, 4, 3]) -> None:
-        out[...] = hopping(near, u, x)
+    def hop(near: table, u: own, v: others, x: neighbours, out: Site[Out, 4, 3]) -> None:
+        out[...] = hopping(near, u, v, x)
 
     def length(
-        near: table,
-        u: of_links,
-        x: Gathered[4, 3],
-        rr: Real,
-        p: Site[In, 4, 3],
-        hp: Site[Out, 4, 3],
+        near: table, u: own, v: others, x: neighbours, rr: Real, p: spinor, hp: Site[Out, 4, 3]
     ) -> Any:
-        hp[...] = GAMMA_5 @ (p - KAPPA**2 * hopping(near, u, x))
+        hp[...] = GAMMA_5 @ (p - KAPPA**2 * hopping(near, u, v, x))
         return {"alpha": rr / Sum(abs2(hp).sum()), "old_rr": rr}
 
     def lower(
-        near: table,
-        u: of_links,
-        x: Gathered[4, 3],
-        alpha: Real,
-        hp: Site[In, 4, 3],
-        r: Site[InOut, 4, 3],
+        near: table, u: own, v: others, x: neighbours, alpha: Real, hp: spinor, r: Site[InOut, 4, 3]
     ) -> Any:
-        r -= alpha * (GAMMA_5 @ (hp - KAPPA**2 * hopping(near, u, x)))
+        r -= alpha * (GAMMA_5 @ (hp - KAPPA**2 * hopping(near, u, v, x)))
         return Sum(abs2(r).sum())
 
     def advance(alpha: Real, old_rr: Real, rr: Real, r: In, x: InOut, p: InOut) -> None:
@@ -126,14 +119,9 @@ def iteration(
     field, link = PRECISIONS[precision]
     hop, length, lower, advance = steps_in(field, link)
     sites = math.prod(extents) // 2
-    u = stored(link, random_links(8 * sites)[:, :2])  # as [parity, mu, site]
-    tables = []
-    for parity in (0, 1):
-        near = ops.neighbours(extents, parity=parity).reshape(sites, 2, 4)
-        ahead = (4 * parity + np.arange(4)) * sites + np.arange(sites)[:, None]
-        behind = (4 * (1 - parity) + np.arange(4)) * sites + near[:, 1]
-        tables.append(cupy.asarray(np.stack([*near.swapaxes(0, 1), ahead, behind], 1), np.int32))
-    even, odd = ((table, u) for table in tables)
+    u, v = (stored(link, links[:, :2]) for links in np.split(random_links(8 * sites), 2))
+    near = [ops.neighbours(extents, parity=k, like=u).reshape(sites, 2, 4) for k in (0, 1)]
+    even, odd = (near[0], u, v), (near[1], v, u)
     b = np.random.default_rng(1).normal(size=(12 * sites, 2)) @ [1, 1j]
     r, p, x, hp, between = (
         cupy.tile(stored(field, each), (vectors, 1)) for each in (b, b, *[0 * b] * 3)
@@ -158,8 +146,6 @@ def residuals_after_two(precision: str) -> float:
     return float(rr[0])
 
 
-@jit
-@functor(variants="z")
 def plaquette(ahead: Site[Index, 4], links: Gathered[4, 3, 3]) -> Any:
     u = links[index(ahead)]
     sides = [
@@ -170,30 +156,38 @@ def plaquette(ahead: Site[Index, 4], links: Gathered[4, 3, 3]) -> Any:
     return Sum(sum(real(np.vdot(*both)) for both in sides))
 
 
-@jit
-@functor(variants="c")
-def coarsen(member: Site[Index], null: Site[In, 24, 6], fine: Gathered[6]) -> Any:
-    return Sum(conj(null) @ fine[member])
+def coarsening(variant: Variant) -> Callable[..., Array]:
+    """`variant` is that of the null vectors, which are sorted by aggregate."""
+
+    def coarsen(
+        member: Site[Index], null: Annotated[Site[In, 24, 6], variant], fine: Gathered[6]
+    ) -> Any:
+        return Sum(conj(null) @ fine[member])
+
+    return jit(functor(variants="fc" if variant.in_float else "c")(coarsen))
 
 
 def time_measurements(extents: tuple[int, ...]) -> None:
     sites = math.prod(extents)
     links = cupy.asarray(random_links(4 * sites).reshape(sites, 4, 3, 3))
     ahead, total = cupy.asarray(ops.neighbours(extents)[:, :4]), cupy.zeros(())
-    print(f"plaquette in z: {gpu_us(lambda: plaquette(ahead, links, out=total)):.0f} us")
+    in_groups = Variant("links", "complex double", Order(36, "all", 1))
+    for name, variant, field in (("z", "z", links), ("QUDA's order", in_groups, links.ravel())):
+        work = partial(jit(functor(variants=variant)(plaquette)), ahead, field, out=total)
+        print(f"plaquette in {name}: {gpu_us(work):.0f} us")
 
     # An aggregate is 4^4 sites of one chirality.
     blocks = np.arange(2 * sites, dtype=np.int32).reshape(
         [k for n in extents[::-1] for k in (n // 4, 4)] + [2]
     )
     members = cupy.asarray(blocks.transpose(0, 2, 4, 6, 8, 1, 3, 5, 7).reshape(-1, 1, 256))
-    null = cupy.ones((len(members), 1, 256, 24, 6), np.complex64)
-    fine, coarse = (
-        cupy.ones((12, 2 * sites, 6), np.complex64),
-        cupy.zeros((len(members), 12, 24), complex),
-    )
-    time = gpu_us(lambda: coarsen(members, null, fine, out=coarse))
-    print(f"restricting 12 vectors: {time:.0f} us")
+    null = cupy.random.random((len(members), 1, 256 * 24 * 6 * 2), np.float32).view(np.complex64)
+    fine = cupy.random.random((12, 2 * sites, 12), np.float32).view(np.complex64)
+    coarse = cupy.zeros((len(members), 12, 24), complex)
+    for arithmetic in ("double", "float"):
+        variant = Variant(f"null{arithmetic}", "complex float", Order(144, 32, 2), arithmetic)
+        work = partial(coarsening(variant), members, null, fine, out=coarse)
+        print(f"restricting 12 vectors in {arithmetic}: {gpu_us(work):.0f} us")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ usage: ./run bench --views
 import math
 import statistics
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -36,6 +37,18 @@ def gpu_us(call: Callable[[], object]) -> float:
         end.synchronize()
         times.append(start.elapsed_time(end) * 200)
     return float(statistics.median(times))
+
+
+def eager_us(call: Callable[[], object]) -> float:
+    """For calls that follow one another."""
+    times = []
+    for _ in range(7):
+        start = time.perf_counter()
+        for _ in range(20):
+            call()
+        torch.cuda.synchronize()
+        times.append((time.perf_counter() - start) * 5e4)
+    return statistics.median(times)
 
 
 def report(name: str, us: float, size: int, peer: str = "") -> None:
@@ -103,6 +116,8 @@ def time_segments(pool: Array) -> None:
     theirs = partial(torch._foreach_norm, tensors)
     size = sum(tensor.nbytes for tensor in tensors)
     compare("the norms of 300 tensors", partial(ops.nrm2, tensors), theirs, size)
+    us, peer_us = eager_us(partial(ops.nrm2, tensors)), eager_us(theirs)
+    report("the same with the host's time", us, size, f"; PyTorch {peer_us:.1f} us")
 
 
 def time_aggregates(count: int = 5184, vectors: int = 24, n: int = 1536) -> None:

@@ -1,6 +1,6 @@
 """Times contractions of two propagators in `z` on 16^3 x 32 sites, by time slice, on a GPU.
 
-usage: ./run bench --contractions
+usage: ./run bench --propagators
 """
 
 # mypy: disable-error-code="valid-type"
@@ -66,9 +66,9 @@ def time_contraction(function: Any, u: Any, d: Any, phases: Any) -> None:
     us = gpu_us(lambda: compiled(u, d, *weights, out=out))
 
     few = [u[0, :3], d[0, :3], *(each[:, :3].copy() for each in weights)]
-    if function is not open_baryon:  # which NumPy would take minutes over
-        if not np.allclose(compiled(*few).get(), defined(*(each.get() for each in few))):
-            sys.exit(f"{function.__name__} gives a wrong result")
+    is_checked = function is not open_baryon  # which NumPy would take minutes over
+    if is_checked and not np.allclose(compiled(*few).get(), defined(*map(cupy.asnumpy, few))):
+        sys.exit(f"{function.__name__} gives a wrong result")
     print(f"{function.__name__}: {us:.0f} us, and {first_call:.1f} s at its first call", flush=True)
 
 
@@ -77,7 +77,9 @@ def main() -> None:
     near = [p for p in np.ndindex(5, 5, 5) if sum((k - 2) ** 2 for k in p) <= 4]
     phases = cupy.asarray(ops.momentum_phases((16, 16, 16), np.array(near) - 2))
     total = ops.dotc(u.ravel(), d.ravel())
-    print(f"dotc, for the floor: {gpu_us(lambda: ops.dotc(u.ravel(), d.ravel(), out=total)):.0f} us")
+    print(
+        f"dotc, for the floor: {gpu_us(lambda: ops.dotc(u.ravel(), d.ravel(), out=total)):.0f} us"
+    )
     with tempfile.TemporaryDirectory() as os.environ["MVREDUCE_CACHE"]:
         for function in (nucleon, mesons, spin_pairs, pion, open_baryon):
             time_contraction(function, u, d, phases)
