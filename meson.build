@@ -1,7 +1,7 @@
 project(
   'mvreduce',
   ['c', 'cpp'],
-  version: '1.1.0',
+  version: '1.2.0',
   # Earlier versions leave CUDA objects stale when a header changes.
   meson_version: '>=1.5',
   default_options: [

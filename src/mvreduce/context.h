@@ -9,7 +9,7 @@
 #endif
 
 /* Of these headers: 10000 * major + 100 * minor + patch. */
-#define MVR_VERSION 10100
+#define MVR_VERSION 10200
 
 #define MVR_API __attribute__((visibility("default")))
 
