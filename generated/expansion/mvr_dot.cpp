@@ -8,7 +8,7 @@
 #include "mvr_dot.h"
 #include "mvr_dot_functors.hpp"
 
-static_assert(MVR_VERSION == 10100, "another release of mvreduce generated this file: generate it again");
+static_assert(MVR_VERSION == 10200, "another release of mvreduce generated this file: generate it again");
 
 namespace mvr::cuda {
 extern const detail::Span<Kernel> MVR_CUDA_TABLE(lib_dotc_s);

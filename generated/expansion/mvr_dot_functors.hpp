@@ -3,6 +3,7 @@
 
 #include <mvreduce/detail/abi/body.hpp>
 #include <mvreduce/detail/numeric/halves.hpp>
+#include <mvreduce/detail/numeric/products.hpp>
 #include <mvreduce/detail/numeric/scales.hpp>
 
 #ifndef __CUDACC_RTC__
@@ -67,9 +68,9 @@ struct dotc_s : Defaults {
 };
 
 struct dotc_s_body : dotc_s {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const float x_value = load<x_vector>(_element);
     const float y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_s::element(x_value, y_value, _at);
@@ -133,9 +134,9 @@ struct dotc_d : Defaults {
 };
 
 struct dotc_d_body : dotc_d {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const double x_value = load<x_vector>(_element);
     const double y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_d::element(x_value, y_value, _at);
@@ -208,9 +209,9 @@ struct dotc_c : Defaults {
 };
 
 struct dotc_c_body : dotc_c {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::C x_value = load<x_vector>(_element);
     const mvr::math::C y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_c::element(x_value, y_value, _at);
@@ -283,9 +284,9 @@ struct dotc_z : Defaults {
 };
 
 struct dotc_z_body : dotc_z {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::Z x_value = load<x_vector>(_element);
     const mvr::math::Z y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_z::element(x_value, y_value, _at);
@@ -349,9 +350,9 @@ struct dotc_fs : Defaults {
 };
 
 struct dotc_fs_body : dotc_fs {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const float x_value = load<x_vector>(_element);
     const float y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_fs::element(x_value, y_value, _at);
@@ -422,9 +423,9 @@ struct dotc_fc : Defaults {
 };
 
 struct dotc_fc_body : dotc_fc {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::C x_value = load<x_vector>(_element);
     const mvr::math::C y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_fc::element(x_value, y_value, _at);
@@ -488,9 +489,9 @@ struct dotc_h : Defaults {
 };
 
 struct dotc_h_body : dotc_h {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr_h x_value = load<x_vector>(_element);
     const mvr_h y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_h::element(x_value, y_value, _at);
@@ -554,9 +555,9 @@ struct dotc_bf : Defaults {
 };
 
 struct dotc_bf_body : dotc_bf {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr_bf x_value = load<x_vector>(_element);
     const mvr_bf y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_bf::element(x_value, y_value, _at);
@@ -629,9 +630,9 @@ struct dotc_ch : Defaults {
 };
 
 struct dotc_ch_body : dotc_ch {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr_ch x_value = load<x_vector>(_element);
     const mvr_ch y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_ch::element(x_value, y_value, _at);
@@ -703,9 +704,9 @@ struct dotc_qh : Defaults {
 };
 
 struct dotc_qh_body : dotc_qh {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::C x_value = load<x_vector>(_element);
     const mvr::math::C y_value = load<y_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::dotc_qh::element(x_value, y_value, _at);

@@ -3,6 +3,7 @@
 
 #include <mvreduce/detail/abi/body.hpp>
 #include <mvreduce/detail/numeric/halves.hpp>
+#include <mvreduce/detail/numeric/products.hpp>
 #include <mvreduce/detail/numeric/scales.hpp>
 
 #ifndef __CUDACC_RTC__
@@ -64,9 +65,9 @@ struct norm2_s : Defaults {
 };
 
 struct norm2_s_body : norm2_s {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const float x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_s::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -126,9 +127,9 @@ struct norm2_d : Defaults {
 };
 
 struct norm2_d_body : norm2_d {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const double x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_d::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -188,9 +189,9 @@ struct norm2_c : Defaults {
 };
 
 struct norm2_c_body : norm2_c {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::C x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_c::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -250,9 +251,9 @@ struct norm2_z : Defaults {
 };
 
 struct norm2_z_body : norm2_z {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::Z x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_z::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -311,9 +312,9 @@ struct norm2_fs : Defaults {
 };
 
 struct norm2_fs_body : norm2_fs {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const float x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_fs::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -372,9 +373,9 @@ struct norm2_fc : Defaults {
 };
 
 struct norm2_fc_body : norm2_fc {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::C x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_fc::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -434,9 +435,9 @@ struct norm2_h : Defaults {
 };
 
 struct norm2_h_body : norm2_h {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr_h x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_h::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -496,9 +497,9 @@ struct norm2_bf : Defaults {
 };
 
 struct norm2_bf_body : norm2_bf {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr_bf x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_bf::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -558,9 +559,9 @@ struct norm2_ch : Defaults {
 };
 
 struct norm2_ch_body : norm2_ch {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr_ch x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_ch::element(x_value, _at);
     add<sum0_term>(_sums, _terms);
@@ -620,9 +621,9 @@ struct norm2_qh : Defaults {
 };
 
 struct norm2_qh_body : norm2_qh {
-  template <class Element, class Sums>
+  template <class Element, class Sums, class AnyAt>
   MVR_INLINE static void apply([[maybe_unused]] const Element &_element, [[maybe_unused]] const Sums &_sums,
-                               [[maybe_unused]] Coefficients _coefficients, const At &_at) {
+                               [[maybe_unused]] Coefficients _coefficients, const AnyAt &_at) {
     const mvr::math::C x_value = load<x_vector>(_element);
     [[maybe_unused]] const auto _terms = mvr::functors::norm2_qh::element(x_value, _at);
     add<sum0_term>(_sums, _terms);

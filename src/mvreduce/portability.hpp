@@ -29,12 +29,16 @@
 #define MVR_CONVERTS_HALVES
 #endif
 
+#define MVR_PRAGMA(text) _Pragma(#text)
+
 // For loops in code that both compilers read. On the CPU the compiler chooses.
 #ifdef __CUDA_ARCH__
 #define MVR_UNROLLED _Pragma("unroll")
+#define MVR_UNROLLED_BY(count) MVR_PRAGMA(unroll(count))
 #define MVR_ROLLED _Pragma("unroll 1")
 #else
 #define MVR_UNROLLED
+#define MVR_UNROLLED_BY(count)
 #define MVR_ROLLED
 #endif
 

@@ -20,19 +20,25 @@ void for_each_live_run(const Conditional &functor, const Call &call, std::int64_
   }
 }
 
-// Whether the work should go across the batch before it goes along the vectors. Then a vector that
-// the batch shares is still in cache when it is needed again, and live vectors are evenly spread.
-inline bool goes_across_first(const Functor &functor, const Call &call) {
-  if (call.count == 1 || call.n == 0 || functor.takes_sites) return false;
+// Whether neighbouring vectors of the batch have an argument in common.
+inline bool shares_an_argument(const Functor &functor, const Call &call) {
+  if (call.count == 1 || call.n == 0) return false;
   for (int i = 0; i < functor.vectors.size; ++i) {
     const VectorArgument &x = call.vectors[i];
     if (x.strides != nullptr ? call.selected->batch_axes > 0 && x.step_to_vector() == 0
-        : x.listed           ? x.pointer(0) == x.pointer(1)
+        : x.listed           ? call.fields() > 1 && x.pointer(0) == x.pointer(1)
                              : x.stride == 0) {
       return true;
     }
   }
-  return functor.is_conditional;
+  return false;
+}
+
+// Whether the work should go across the batch before it goes along the vectors. Then a vector that
+// the batch shares is still in cache when it is needed again, and live vectors are evenly spread.
+inline bool goes_across_first(const Functor &functor, const Call &call) {
+  if (call.count == 1 || call.n == 0 || functor.takes_sites) return false;
+  return functor.is_conditional || shares_an_argument(functor, call);
 }
 
 }  // namespace mvr::detail

@@ -41,7 +41,9 @@ def test_no_shipped_kernel_spills_in_the_default_mode(project, cuobjdump):
     stacks = dict(re.findall(r"Function (\S+):\s+REG:\d+ STACK:(\d+)", usage))
     if not stacks:
         pytest.skip("the library has no code for sm_90")
-    assert [name for name, stack in stacks.items() if stack != "0" and "Binned" not in name] == []
+    # CG3's four rounded sites leave no registers for the schedule of segments.
+    may_spill = re.compile(r"Binned|segments_kernel.*cg3_(first_)?step_qh")
+    assert [n for n, stack in stacks.items() if stack != "0" and not may_spill.search(n)] == []
 
 
 def test_a_float_dotc_has_one_double_instruction_for_four_elements(

@@ -14,6 +14,7 @@ LAYERS = [
     "mvreduce/detail/cpu",
     *(f"mvreduce/detail/cuda/{name}" for name in ("arch", "block", "grid", "access", "kernel")),
     "mvreduce/detail/cuda/segments",
+    "mvreduce/detail/cuda/sites",
     "runtime/blocks",
     "runtime",
     *(f"runtime/{name}" for name in ("checks", "ranks", "calls", "fortran")),

@@ -236,3 +236,20 @@ def test_a_wrong_axis_is_named(axis, error, cause):
 def test_a_written_vector_does_not_broadcast_along_a_chosen_axis():
     with pytest.raises(ValueError, match="y is written, so its vectors of shape"):
         step(1.0, np.ones((2, 3)), np.ones((1, 3)), axis=(0, 1))
+
+
+@pytest.mark.parametrize(
+    ("shape", "order", "axis"),
+    [
+        ((70, 3, 59, 67), (3, 1, 0, 2), 1),
+        ((517, 19, 521), (2, 1, 0), 1),
+        ((131, 211, 300), (1, 0, 2), 2),
+        ((3, 2003, 801), (0, 2, 1), (0, 1)),
+    ],
+)
+def test_views_of_very_many_vectors(xp, shape, order, axis):
+    """On a GPU, each of them has one thread or a few."""
+    values = np.random.default_rng(0).integers(-9, 9, shape, "int8").astype("float32")
+    given = xp(values)
+    view = (given.permute if xp.name.startswith("torch") else given.transpose)(order)
+    assert_array_equal(xp.back(ops.sum(view, axis=axis)), values.transpose(order).sum(axis))

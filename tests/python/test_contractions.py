@@ -3,7 +3,24 @@
 import numpy as np
 import pytest
 
-from mvreduce import Gathered, In, Index, Out, Site, Sum, conj, functor, jit, real
+from mvreduce import (
+    Gathered,
+    In,
+    Index,
+    InOut,
+    Max,
+    Out,
+    Project,
+    Real,
+    Site,
+    Sum,
+    Weights,
+    conj,
+    functor,
+    jit,
+    only_if,
+    real,
+)
 from mvreduce.ir.errors import FunctorError, located
 from mvreduce.language.sites import contraction
 
@@ -103,3 +120,42 @@ def test_what_is_too_large_is_refused_at_its_line():
         with pytest.raises(FunctorError, match=cause) as raised:
             functor(variants="z")(function)
         assert located(raised.value, __file__).location.line == function.__code__.co_firstlineno + 1
+
+
+@pytest.mark.parametrize("variant", ["c", "fc", "qz"])
+def test_loops_in_projections_and_other_orders(xp, variant):
+    @jit
+    @functor(variants=variant)
+    def spin_matrix(u: Propagator, d: Propagator, w: Weights):
+        return Project(np.einsum("iajb,kajb->ik", u, conj(d)), w)
+
+    random = np.random.default_rng(2)
+    u, d = random.integers(-3, 4, (2, 3, 1501, 4, 3, 4, 3, 2)) @ [1, 1j]
+    w = random.integers(-3, 4, (70, 1501, 2)) @ [1, 1j]
+    wanted = np.einsum("ms,tsik->tmik", w, np.einsum("tsiajb,tskajb->tsik", u, d.conj()))
+    if variant == "qz":
+        fields = [x.reshape(3, 1501, 144).swapaxes(1, 2).reshape(3, -1) for x in (u, d)]
+    else:
+        fields = [x.astype("complex64") for x in (u, d)]
+    for is_reproducible in (False, True):
+        got = spin_matrix(*map(xp, fields), xp(w), reproducible=is_reproducible)
+        np.testing.assert_array_equal(xp.back(got), wanted)
+
+
+def test_loops_that_write_views_in_several_passes_under_only_if(xp):
+    @jit
+    @functor(variants="d")
+    def normalised_cube(live: Real, x: Site[In, 16, 16], y: Site[InOut, 16, 16]):
+        only_if(live > 0)
+        cube = (x + y) @ x @ x.T
+        largest = Max(cube[0, 0])
+        y[...] = cube / largest
+        return largest
+
+    x, y = np.random.default_rng(3).integers(-3, 4, (2, 3, 203, 16, 16)).astype(float)
+    cube = (x.mT + y) @ x.mT @ x
+    largest, written = cube[..., 0, 0].max(1), xp(y)
+    got = normalised_cube([1, 0, 1], xp(x).swapaxes(2, 3), written, out=xp([7.0] * 3))
+    assert xp.back(got).tolist() == [largest[0], 7, largest[2]]
+    y[::2] = cube[::2] / largest[::2, None, None, None]
+    np.testing.assert_array_equal(xp.back(written), y)

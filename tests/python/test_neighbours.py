@@ -240,3 +240,36 @@ def test_a_table_that_cannot_be_made_is_refused():
         ops.neighbours((3, 4), parity=0)
     with pytest.raises(ValueError, match="a hop of 2 along axis 1 passes the halo of 1"):
         ops.neighbours((4, 4), [(0, 2)], halo=(0, 1))
+
+
+def test_a_batch_on_a_lattice_that_is_taken_in_strips(xp):
+    """On a GPU, a block also has several of these vectors, and its last warp none."""
+
+    @jit
+    @functor(variants="d")
+    def hop(live: Real, near: Site[Index, 4], x: Gathered[48], y: Site[Out]):
+        only_if(live > 0)
+        y[...] = sum(x[near[k], k] for k in range(4))
+        return {"all": Sum(y), "ends": Sum(x[near[1], ::47])}
+
+    near = ops.neighbours((4099, 65))
+    x = np.random.default_rng(0).integers(-9, 9, (7, len(near), 48), "int8").astype(float)
+    live, y = np.array([1, 1, 0, 1, 1, 1, 1]), xp(np.zeros(x.shape[:2]))
+    out = {"all": xp(np.zeros(7)), "ends": xp(np.zeros((7, 2)))}
+    hop(live.tolist(), xp(near), xp(x), y, out=out)
+    wanted = live[:, None] * sum(x[:, near[:, k], k] for k in range(4))
+    assert_array_equal(xp.back(y), wanted)
+    assert_array_equal(xp.back(out["all"]), wanted.sum(1))
+    assert_array_equal(xp.back(out["ends"]), live[:, None] * x[..., ::47].sum(1))
+
+
+def test_products_are_fused_alike_on_both_back_ends(xp):
+    @jit
+    @functor(variants="d")
+    def product(near: Site[Index], x: Gathered[2], y: Site[In, 2], z: Site[Out]):
+        z[...] = x[near] @ y
+
+    z, nearly_one = xp(np.zeros(1)), 1 + 2.0**-30
+    x, y = xp([[1, nearly_one]]), xp([[-1 - 2.0**-29, nearly_one]])
+    product(xp(np.zeros(1, "int32")), x, y, z)
+    assert xp.back(z).tolist() == [2.0**-60]

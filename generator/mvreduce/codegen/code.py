@@ -29,12 +29,13 @@ class Code:
         self.inlines_reducers = reducers <= TUNING["max_inlined_reductions"]
 
         roots = [*analysis.outputs, *(r.term for r in functor.element_terms)]
-        roots += [node.args[0] for node in analysis.array_sums.nodes]
+        array_terms = [node.args[0] for node in analysis.array_sums.nodes]
         self._entries = [node for node in analysis.nodes if node.op == "entry"]
-        writer = self._writer(roots)
+        writer = self._writer([*roots, *array_terms])
         self.gathering = writer.write(self._entries)
         # Conditions that hold for a whole vector, and nearly always come out the same way.
-        settled = list(filter(_is_predictable, reachable(roots, through_reductions=False)))
+        needed = reachable([*roots, *array_terms], through_reductions=False)
+        settled = list(filter(_is_predictable, needed))
         self.unusual = writer.write(settled)
         self.usually_true = [node.op == "not_equal" for node in settled]
         # For the sums of products of complex numbers: whether the first factor is conjugated.
@@ -44,7 +45,14 @@ class Code:
                 first, second = factors
                 is_conjugated = self.products[reduction.name] = first.op == "conjugate"
                 roots += [first.args[0] if is_conjugated else first, second]
-        self.element = replace(writer, settled=settled).write(roots)
+        in_float = {node.detail for node in analysis.in_float if node.op == "vector"}
+        whole_sites = {
+            v.name: v.elements
+            for v in functor.vectors
+            if not v.storage.is_fixed and (v.storage.is_single or v.name not in in_float)
+        }
+        of_element = replace(writer, settled=settled, whole_sites=whole_sites)
+        self.element = of_element.write(roots, array_terms)
         # A site in fixed point is measured before any of its values can be read back.
         self.scales = [
             (functor.variant.of_vector(node.detail).storage, writer.write(node.args))
@@ -52,9 +60,17 @@ class Code:
         ]
         self.per_site = writer.write([r.term for r in analysis.site_terms])
         self.condition = writer.write([definition.condition] if definition.condition else [])
-        self.finaliser = writer.write(
-            [entry for node in definition.results.values() for entry in entries(node)]
+        # The array results that are sums as they stand, with the first real sum of each.
+        firsts = {
+            name: analysis.array_sums.first_of(node.args)
+            for name, node in definition.results.items()
+            if node.op == "array"
+        }
+        self.plain_sums = {name: first for name, first in firsts.items() if first is not None}
+        computed = (
+            node for name, node in definition.results.items() if name not in self.plain_sums
         )
+        self.finaliser = writer.write([entry for node in computed for entry in entries(node)])
 
     @property
     def constants(self) -> dict[str, int | bool]:
@@ -65,6 +81,8 @@ class Code:
             "reals": f.analysis.array_sums.reals,
             "scales": len(self.scales),
             "gathered_entries": len(self._entries),
+            "held_places": self.element.held.places if self.element.held else 0,
+            "fuses": f.fuses,
             "has_unusual_cases": bool(self.usually_true),
             "takes_sites": f.takes_sites,
             "is_componentwise": self._is_componentwise(),
@@ -95,6 +113,8 @@ class Code:
         f, analysis = self._functor, self._functor.analysis
         sizes = {vector.elements for vector in f.vectors}
         if len(sizes) != 1 or sizes == {1} or f.element_terms or f.weights or f.gathered:
+            return False
+        if self.element.held:
             return False
         (size,) = sizes
         roots = [*analysis.outputs, *(node.args[0] for node in analysis.array_sums.nodes)]

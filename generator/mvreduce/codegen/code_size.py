@@ -28,7 +28,9 @@ _SIZES = {
 
 def size_of(node: Node, variant: Variant) -> int:
     """Of the node's own operation."""
+    is_complex = any(arg.kinds[variant] is Kind.COMPLEX for arg in node.args)
+    if node.op == "fused_sum":
+        return len(node.args) // 2 * (4 if is_complex else 1)
     if node.op not in OPERATIONS:
         return 0
-    is_complex = any(arg.kinds[variant] is Kind.COMPLEX for arg in node.args)
     return _SIZES.get(node.op, (1, 2))[is_complex]

@@ -28,6 +28,7 @@ class Kernel:
     held_bytes: str | int = 0
     shared_bytes: str | int = 0
     resident_blocks: int = 0
+    fan_in: str | int = 0
 
 
 def traits(f: Instance) -> dict[str, int | bool]:
@@ -84,25 +85,37 @@ def kernels_of(f: Instance, nccl: bool = True) -> Iterator[Kernel]:
         yield Kernel(
             PLAIN,
             "fused",
-            f"fused_kernel<{body}>",
+            f"fused_kernel<{body}, Form::fused>",
             fused.width,
             accumulator_bytes=f"fused_slot_bytes<{body}::Passes>",
             table_words=table_words,
             held_bytes=fused.held_bytes,
             resident_blocks=fused.resident_blocks,
         )
+        if f.site == 1 and not f.takes_sites:
+            function = f"fused_kernel<{body}, Form::fused_short>"
+            yield Kernel(PLAIN, "fused_short", function, fused.width, table_words=table_words)
     if f.passes:
         return
     for mode, form in _forms(f):
         if form == "sites":
             block = f"SiteBlock<{body}, {mode.summation}>"
-            function = f"sites_kernel<{body}, {mode.summation}>"
-            numbers = f"{block}::weights", "0", f"{block}::partial_bytes"
-        else:
-            shape = f"TilingOf<{body}, Mode::{mode.name}, Form::{form}>"
-            function = f"{'segments' if form == 'segments' else 'batch'}_kernel"
-            function += f"<{body}, {mode.summation}, {shape}>"
-            numbers = f"{shape}::width", f"{shape}::rows", f"sizeof({mode.accumulator(f.name)})"
+            yield Kernel(
+                mode,
+                form,
+                f"sites_kernel<{body}, {mode.summation}>",
+                width=f"{block}::weights",
+                rows=f"{block}::sites",
+                accumulator_bytes=f"{block}::partial_bytes",
+                table_words=table_words,
+                shared_bytes=f"{block}::shared_bytes",
+                fan_in=f"{block}::fan_in",
+            )
+            continue
+        shape = f"TilingOf<{body}, Mode::{mode.name}, Form::{form}>"
+        function = f"{'segments' if form == 'segments' else 'batch'}_kernel"
+        function += f"<{body}, {mode.summation}, {shape}>"
+        numbers = f"{shape}::width", f"{shape}::rows", f"sizeof({mode.accumulator(f.name)})"
         yield Kernel(mode, form, function, *numbers, table_words)
     if nccl and f.results and f.vectors and not f.weights:
         for mode in f.analysis.modes:
@@ -134,7 +147,7 @@ def _forms(f: Instance) -> list[tuple[Mode, str]]:
         return [*forms, (PLAIN, "vectorised")]
     forms += [(mode, "vectorised") for mode in modes if mode is PLAIN or _only_reduces(f)]
     if _only_reduces(f) and not f.definition.pass_of:
-        forms.append((PLAIN, "thread_per_vector"))
+        forms += [(PLAIN, "thread_per_vector"), (PLAIN, "thread_per_line")]
     return forms
 
 

@@ -95,6 +95,7 @@ def _short_way(f: Instance) -> HostCode | None:
 def _cpu_code(f: Instance, mode: Mode) -> str:
     """Each instruction set takes its time to compile, so a kernel gets those that it gains by."""
     waits_for_copies = f.gathered or (not f.takes_sites and (f.site > 1 or mode is not PLAIN))
+    waits_for_copies = waits_for_copies or f.has_loops
     widest = "baseline" if f.has_encoding("fixed") else "avx2" if waits_for_copies else "avx512"
     halves = ", /*HasHalves=*/true" * f.has_encoding("half")
     return f"cpu::Compiled<functors::{f.name}_body, {mode.summation}, cpu::{widest}{halves}>::code"

@@ -12,7 +12,7 @@ from ..ir.kinds import Kind
 from ..ir.operations import OPERATIONS
 from ..ir.variants import Variant
 from .code_size import size_of
-from .contractions import Form, Loops
+from .contractions import Form, Held, Loops, in_rounds
 from .tuning import TUNING
 
 _LONGEST_INLINE = 60
@@ -32,6 +32,7 @@ class Body:
     values: list[str]
     size: int = 0  # as code_size.py counts
     is_inlined: bool = True
+    held: Held | None = None  # if it has loops
 
     @property
     def linkage(self) -> str:
@@ -52,30 +53,44 @@ class Writer:
     settled: Collection[Node] = ()  # the conditions whose value is known if `_at.is_usual`
     # How each entry of a gathered site is read, with {} for that site.
     entries: Mapping[Node, str] = field(default_factory=dict)
+    # The elements of each parameter whose site a loop may copy as it is.
+    whole_sites: Mapping[str, int] = field(default_factory=dict)
 
-    def write(self, roots: Sequence[Node]) -> Body:
+    def write(self, roots: Sequence[Node], array_terms: Sequence[Node] = ()) -> Body:
+        """The values of `array_terms` follow those of `roots`, unless the body has loops."""
         variant, leaves = self.variant, self.leaves
-        nodes = reachable(roots, through_reductions=False)
+        nodes = reachable([*roots, *array_terms], through_reductions=False)
         nodes = _with_late_loads(nodes) if self.entries else nodes
-        # The contractions of a body read each of their factors once, into an array.
-        factors = {arg for n in nodes if n.op == "contraction" for arg in n.args}
+        contractions = [node for node in nodes if node.op == "contraction"]
+        factors = dict.fromkeys(arg for node in contractions for arg in node.args)
+        to_hold = factors | dict.fromkeys(array_terms if contractions else ())
+        roots = roots if contractions else [*roots, *array_terms]
         others = (n for n in nodes if n not in leaves and n.op != "contraction")
-        uses = Counter([*roots, *factors, *(arg for n in others for arg in n.args)])
+        uses = Counter([*roots, *to_hold, *(arg for n in others for arg in n.args)])
+        uses -= Counter(n.args[1] for n in nodes if _is_read_from_table(n))
         text: dict[Node, str] = {}
         statements: list[str] = []
         size = sum(size_of(node, variant) for node in nodes if node not in leaves)
-        is_inlined = size <= self.max_inlined and all(node.op != "contraction" for node in nodes)
+        is_inlined = size <= self.max_inlined
         # Long arithmetic has one copy of each long operation, which it calls.
-        long = (node for node in nodes if size_of(node, variant) > TUNING["max_inlined_operation"])
-        called = set() if is_inlined else {n for n in long if not self._has_float_form(n)}
+        long = (n for n in nodes if size_of(n, variant) > TUNING["max_inlined_operation"])
+        has_own_code = (n for n in long if n.op in OPERATIONS and not self._has_float_form(n))
+        called = set() if is_inlined else set(has_own_code)
         definitions = sorted({_definition(node.op) for node in called})
         has_scales = any(node.op == "scale" for node in nodes)
-        loops = Loops(statements, lambda node, type_name: self._as(type_name, node, text[node]))
-        for node in nodes:
-            if not loops.waiting.isdisjoint(node.args):
-                text |= loops.write()
+        loops = Loops(statements, factors, self.whole_sites)
+
+        def from_place(node: Node) -> str:
+            return f"math::held<{self.type_of(node)}>(_team, {loops.place_of(node)})"
+
+        for node in in_rounds(nodes):
+            if node.op != "contraction" or not all(arg in text for arg in node.args):
+                text |= {done: from_place(done) for done in loops.write()}
             if node.op == "contraction":
                 loops.add(node, self._form_of(node))
+                continue
+            if loops.place_of(node) is not None:
+                text[node] = from_place(node)
                 continue
             text[node] = leaves.get(node) or self._expression(node, text, node in called)
             if node in self.settled:
@@ -94,13 +109,36 @@ class Writer:
                     f"{unused}const {self.type_of(node)} {name} = {_bare(text[node])};"
                 )
                 text[node] = name
-        text |= loops.write()
-        statements = [*definitions, *loops.declarations, *statements]
-        return Body(statements, [text[root] for root in roots], size, is_inlined)
+            if node in to_hold:
+                loops.hold(node, self._as(self.type_of(node), node, text[node]))
+        text |= {done: from_place(done) for done in loops.write()}
+        held = None
+        if contractions:
+            parts = [(n, k) for n in array_terms for k in range(1 + self._is_complex(n))]
+            held = loops.finish(self._widest([*to_hold, *contractions]), parts)
+        values = [text[root] for root in roots]
+        return Body([*definitions, *statements], values, size, is_inlined, held)
+
+    def _is_complex(self, node: Node) -> bool:
+        return node.kinds[self.variant] is Kind.COMPLEX
+
+    def _widest(self, nodes: Sequence[Node]) -> str:
+        kind = max(node.kinds[self.variant] for node in nodes)
+        return kind.in_float if all(map(self.is_float, nodes)) else kind.cxx
 
     def _as(self, type_name: str, node: Node, text: str) -> str:
         kind = node.kinds[self.variant]
         return _bare(self._converted(node, text, kind, type_name == kind.in_float))
+
+    def _fused_sum(self, node: Node, text: Mapping[Node, str]) -> str:
+        factors = [
+            _bare(self._converted(x, text[x], x.kinds[self.variant], self.is_float(node)))
+            for x in node.args
+        ]
+        total = f"math::no_terms<{self.type_of(node)}>()"
+        for a, b in zip(factors[::2], factors[1::2], strict=True):
+            total = f"math::multiply_add({total}, {a}, {b})"
+        return total
 
     def _form_of(self, node: Node) -> Form:
         """Its terms are spelled as those of an unrolled sum would be, and so have the same bits."""
@@ -115,12 +153,8 @@ class Writer:
         own = replace(own, in_float=[*own.in_float, *[total] * self.is_float(node)])
         value = _bare(own._expression(total, {so_far: "_sum", product: term}, False))
         left, right, of_sum = (own.type_of(x) for x in (a, b, so_far))
-        return (
-            left,
-            right,
-            of_sum,
-            f"[]({of_sum} _sum, {left} _a, {right} _b) {{ return {value}; }}",
-        )
+        step = f"[]({of_sum} _sum, {left} _a, {right} _b) {{ return {value}; }}"
+        return Form(left, right, of_sum, step)
 
     def is_float(self, node: Node) -> bool:
         """Whether its value is a float or a pair of them."""
@@ -157,8 +191,14 @@ class Writer:
             return literal(node.detail, kind)
         if node.op == "convert":
             return self._converted(node.args[0], text[node.args[0]], kind, in_float)
+        if node.op == "fused_sum":
+            return self._fused_sum(node, text)
         if node.op == "gathered":
-            return f"{text[node.args[0]]}.site({_bare(text[node.args[1]])})"
+            # An entry of a table keeps its 32 bits, which spares the GPU instructions.
+            number = _bare(text[node.args[1]])
+            if _is_read_from_table(node):
+                number = f"{node.args[1].args[0].detail}[{node.args[1].detail}]"
+            return f"{text[node.args[0]]}.site({number})"
         if node.op == "entry":
             return self.entries[node].format(text[node.args[0]])
         if node.op == "stored":
@@ -219,6 +259,11 @@ class Writer:
         else:
             value = f"math::decoded(math::encoded<{storage.cxx}>({_bare(value)}))"
         return value if in_float else f"math::widened({value})"
+
+
+def _is_read_from_table(node: Node) -> bool:
+    """Whether it is a gathered site whose number is an entry of a site."""
+    return node.op == "gathered" and node.args[1].op == "component"
 
 
 def _with_late_loads(nodes: Sequence[Node]) -> list[Node]:

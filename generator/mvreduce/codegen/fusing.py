@@ -66,6 +66,7 @@ def _can_fuse(f: Instance) -> bool:
         and not any(
             each.ordered
             or each.weights
+            or each.has_loops
             or each.site != f.site
             or each.definition.takes_aliases
             or len(each.definition.reductions) > TUNING["max_fused_reductions"]

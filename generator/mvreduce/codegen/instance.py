@@ -81,6 +81,15 @@ class Instance:
         """Whether it computes in float, and not in double."""
         return any(vector.variant.in_float for vector in self.vectors)
 
+    @property
+    def has_loops(self) -> bool:
+        return any(node.op == "contraction" for node in self.definition.nodes)
+
+    @property
+    def fuses(self) -> bool:
+        """Whether it has fused multiply-adds."""
+        return any(node.op == "fused_sum" for node in self.definition.nodes)
+
     def has_encoding(self, *encodings: str) -> bool:
         return any(vector.storage.encoding in encodings for vector in self.vectors)
 

@@ -72,6 +72,13 @@ class ArraySums:
         self.positions = [0, *itertools.accumulate(1 + each for each in self.are_complex)]
         self.reals = self.positions.pop()
 
+    def first_of(self, nodes: Sequence[Node]) -> int | None:
+        """The position of the first, if they are sums of one kind that follow one another."""
+        start = self.nodes.index(nodes[0]) if nodes[0] in self.nodes else 0
+        own = slice(start, start + len(nodes))
+        are_alike = self.nodes[own] == list(nodes) and len(set(self.are_complex[own])) == 1
+        return self.positions[start] if are_alike else None
+
     @property
     def values(self) -> dict[Node, str]:
         """How a finaliser spells each."""

@@ -142,8 +142,8 @@ class Unit:
         return any(f.has_encoding("half", "bfloat16") for f in self.originals)
 
     @property
-    def has_contractions(self) -> bool:
-        return any(node.op == "contraction" for f in self.originals for node in f.definition.nodes)
+    def has_loops(self) -> bool:
+        return any(f.has_loops for f in self.originals)
 
     @property
     def scans(self) -> list[ScanInstance]:

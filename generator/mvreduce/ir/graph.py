@@ -37,8 +37,9 @@ class Node:
     those of a written one, "scale" is their scale in fixed point, and "array" is an array result.
     One that gathers has "gathered" for a site of a gathered field, "entry" for one element of that,
     and "own_site" for the number of the site at hand in its field.
-    A "contraction" is the sum of the products of its operands, two by two. Its detail has the power
-    of i by which each is multiplied first.
+    A "fused_sum" is the sum of the products of its operands, two by two, by fused multiply-adds. A
+    "contraction" is such a sum that is not fused, and becomes a loop. Its detail has each operand's
+    turn, which numeric/loops.hpp defines.
     """
 
     serial: int

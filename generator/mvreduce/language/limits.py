@@ -14,7 +14,7 @@ MAX_PARAMETERS = 32
 MAX_REDUCTIONS = 32
 MAX_PAIRED_REDUCTIONS = 4
 MAX_GATHERED = 2048
-MAX_IN_CONTRACTIONS = 2048  # values, each of which has a place on the stack
+MAX_IN_CONTRACTIONS = 2048  # values, each of which has a place in a GPU's shared memory
 MAX_ENTRIES = 256  # of a functor's sums of arrays, and of its results
 
 
@@ -67,7 +67,11 @@ def _check_sites(traced: Functor) -> None:
     if sum(node.op == "entry" for node in traced.nodes) > MAX_GATHERED:
         cause = f"the functor is too large: it gathers over {MAX_GATHERED} elements for each site"
         raise FunctorError(cause, traced.location)
-    operations = [node for node in traced.nodes if node.op in OPERATIONS]
+    operations = [
+        node
+        for node in traced.nodes
+        for _ in range(len(node.args) // 2 if node.op == "fused_sum" else node.op in OPERATIONS)
+    ]
     if len(operations) > MAX_SITE_OPERATIONS:
         cause = f"the functor is too large: over {MAX_SITE_OPERATIONS} operations"
         raise FunctorError(cause, operations[MAX_SITE_OPERATIONS].location)

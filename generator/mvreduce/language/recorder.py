@@ -32,6 +32,8 @@ class Recorder(Graph, ABC):
         self.condition: Node | None = None  # of only_if
         self.has_stores = False
         self.takes_sites = False  # its parameters are Site[...], so an "element" is a whole site
+        self.gathers = False
+        self.long_sites: set[str] = set()  # the parameters that a GPU thread should not load alone
         # Where each temporary was written that nothing has read since.
         self.unread_writes: dict[object, Location | None] = {}
         self.operations = self.products = 0  # so far; the second are those of contractions

@@ -178,6 +178,7 @@ def _symbols(
     notes = {name: getattr(hints.get(name), "__metadata__", ()) for name in parameters}
     shapes = {name: n for name in notes for n in notes[name] if isinstance(n, SiteShape)}
     graph.takes_sites = bool(shapes) or Weights in hints.values()
+    graph.gathers = any(shape.is_gathered for shape in shapes.values())
     symbols: dict[str, Value | SiteVector] = {}
     peers: list[Any] = []
     for name, parameter in parameters.items():

@@ -159,8 +159,11 @@ void validate(const Functor &functor, const Call &call, int64_t total) {
                   static_cast<double>(total) * functor.results[0].words);
   if (total == 0 || call.weights.count == 0) return;
   for (int i = 0; i < functor.vectors.size; ++i) {
-    if (functor.vectors[i].is_gathered)
-      check_size(functor.vectors[i].name, "_sites", call.vectors[i].sites);
+    if (!functor.vectors[i].is_gathered) continue;
+    const int64_t sites = call.vectors[i].sites;
+    check_size(functor.vectors[i].name, "_sites", sites);
+    if (sites > INT32_MAX)
+      refuse_value(functor.vectors[i].name, "_sites", " is more than an Index can number: ", sites);
   }
   if (call.selected != nullptr && call.vectors[0].strides != nullptr) {
     check_numbers(functor, call, total);

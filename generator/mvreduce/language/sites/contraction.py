@@ -21,8 +21,10 @@ from .shapes import positions, strides_of
 
 MAX_PRODUCTS = 40_000  # in all the contractions of a functor
 # A contraction of fewer products is always unrolled, and one of more never. Between the two it is
-# unrolled while the functor has few operations.
+# unrolled while the functor has few operations, unless it reads a long site.
 _ALWAYS_UNROLLED, _EVER_UNROLLED, _FEW_OPERATIONS = 100, 300, 700
+# The bits of a turn: see numeric/loops.hpp.
+_NEGATES_REAL, _NEGATES_IMAG, _SWAPS_PARTS = 1, 2, 4
 
 Index = tuple[int, ...]
 
@@ -115,14 +117,17 @@ def _contracted(graph: Recorder, left: _Tensor, right: _Tensor, needed: str) -> 
 
     kinds = {v: max(left.kinds[v], right.kinds[v], Kind.INT) for v in graph.variants}
     is_large = products > _EVER_UNROLLED or (
-        products >= _ALWAYS_UNROLLED and graph.operations > _FEW_OPERATIONS
+        products >= _ALWAYS_UNROLLED
+        and (graph.operations > _FEW_OPERATIONS or _reads_long_site(graph, left, right))
     )
-    is_loop = is_large and _is_of_floats(left) and _is_of_floats(right)
+    are_floats = _is_of_floats(left) and _is_of_floats(right)
     sums = {}
     for index, group in itertools.groupby(terms, lambda term: term[0][: len(kept)]):
         pairs = [(left.entries[i], right.entries[j]) for _, i, j in group]
-        if is_loop:
-            sums[index] = _sum_of_products(graph, pairs, kinds)
+        if are_floats and is_large:
+            sums[index] = _in_loop(graph, pairs, kinds)
+        elif are_floats and graph.gathers:
+            sums[index] = _fused(graph, pairs, kinds)
         else:
             # Each sum is finished before the next begins, which leaves few values in registers.
             sums[index] = with_kinds(graph, total(graph, (times(graph, *p) for p in pairs)), kinds)
@@ -136,25 +141,40 @@ def _is_of_floats(tensor: _Tensor) -> bool:
     )
 
 
-def _sum_of_products(graph: Recorder, pairs: Sequence[tuple[Value, Value]], kinds: Kinds) -> Value:
+def _reads_long_site(graph: Recorder, *tensors: _Tensor) -> bool:
+    nodes = (x.node for t in tensors for x in t.entries.values() if isinstance(x, Value))
+    bases = (_unturned(node)[0] for node in nodes)
+    return any(x.op == "component" and x.args[0].detail in graph.long_sites for x in bases)
+
+
+def _fused(graph: Recorder, pairs: Sequence[tuple[Value, Value]], kinds: Kinds) -> Value:
+    for _ in pairs:
+        graph.count_operation()
+    factors = [x.node for pair in pairs for x in pair]
+    return Value(graph, graph.node("fused_sum", Level.ELEMENT, kinds, factors))
+
+
+def _in_loop(graph: Recorder, pairs: Sequence[tuple[Value, Value]], kinds: Kinds) -> Value:
     factors, turns = zip(*(_unturned(x.node) for pair in pairs for x in pair), strict=True)
     return Value(graph, graph.node("contraction", Level.ELEMENT, kinds, factors, turns))
 
 
 def _unturned(node: Node) -> tuple[Node, int]:
-    """The value of which it is a multiple by a power of i, as `times` makes one, and that power."""
-    inner, turns = node, 0
-    if node.op == "negative":
-        inner, turns = node.args[0], 2
-    elif node.op == "with_imag" and node.args[0].op == "with_real":
+    """The value that it is a turn of, and that turn. A product with i is as `times` makes it."""
+    inner = node.args[0] if node.op in ("negative", "conjugate") else None
+    if node.op == "with_imag" and node.args[0].op == "with_real":
         x, new_real = node.args[0].args
         parts = [(each.op, each.args) for each in (*new_real.args, node.args[1])]
         if new_real.op == "negative" and parts == [("imag", (x,)), ("real", (x,))]:
-            inner, turns = x, 1
-    if turns == 0 or inner.kinds != node.kinds:
+            inner = x
+    if inner is None or inner.kinds != node.kinds:
         return node, 0
-    base, more = _unturned(inner)
-    return base, (turns + more) % 4
+    base, turn = _unturned(inner)
+    if node.op != "with_imag":
+        return base, turn ^ _NEGATES_IMAG ^ (_NEGATES_REAL if node.op == "negative" else 0)
+    of_real = 0 if turn & _NEGATES_IMAG else _NEGATES_REAL
+    of_imag = _NEGATES_IMAG if turn & _NEGATES_REAL else 0
+    return base, of_real | of_imag | (~turn & _SWAPS_PARTS)
 
 
 def _labels(subscripts: str, operands: Sequence[SiteArray]) -> tuple[list[str], str]:

@@ -18,6 +18,8 @@ from .shapes import Shape
 
 __all__ = ["Site", "SiteShape", "SiteVector", "Weights"]
 
+_LONG_SITE = 100  # elements
+
 
 @dataclass(frozen=True)
 class SiteShape:
@@ -84,6 +86,10 @@ class SiteVector:
                 c: graph.node("component", Level.ELEMENT, self.kinds, [whole], c)
                 for c in range(self.size)
             }
+        if self.size >= _LONG_SITE and not all(
+            v.of_vector(own).format.is_grouped for v in graph.variants
+        ):
+            graph.long_sites.add(name)
         self._peers = peers
         peers.append(self)
 

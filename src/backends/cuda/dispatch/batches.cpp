@@ -35,8 +35,12 @@ namespace {
 void launch_batch(Workspace &workspace, const Functor &functor, const Call &call,
                   const Kernel &kernel, bool peels, int64_t n, const TiledView *tiled) {
   CallOperands operands(workspace, functor, call);
-  const Work work{functor, n, call.count, arrangement_of(functor, call),
-                  goes_across_first(functor, call)};
+  const Work work{functor,
+                  n,
+                  call.count,
+                  arrangement_of(functor, call),
+                  goes_across_first(functor, call),
+                  tiled != nullptr};
   PlannedKernel planned(workspace, work, kernel);
   StridedLaunch launch;  // of which other kernels take only the Launch
   static_cast<Launch &>(launch) = planned.plan.launch;
@@ -45,7 +49,7 @@ void launch_batch(Workspace &workspace, const Functor &functor, const Call &call
   launch.keeps_accumulators = call.accumulators != nullptr;
   launch.is_reordered = false;
   if (tiled != nullptr) tiled->complete(launch);
-  View *const view = kernel.key.form == Form::strided ? &launch.view : nullptr;
+  View *const view = takes_view(kernel.key.form) ? &launch.view : nullptr;
   const int64_t maximum = operands.max_vectors();
   for (int64_t first = 0; first < call.count; first += maximum) {
     planned.plan.launch.count = launch.count = std::min(maximum, call.count - first);
@@ -59,11 +63,12 @@ void launch_batch(Workspace &workspace, const Functor &functor, const Call &call
 void run_batch(Workspace &workspace, const Functor &functor, const Call &call) {
   if (functor.takes_sites) return run_sites(workspace, functor, call);
   if (call.has_segments()) return run_segments(workspace, functor, call);
-  const auto [kernel, peels] = choose_kernel(functor, call);
-  if (call.selected == nullptr)
+  if (call.selected == nullptr) {
+    const auto [kernel, peels] = choose_kernel(functor, call);
     return launch_batch(workspace, functor, call, kernel, peels, call.n, nullptr);
+  }
   const bool is_one_launch = call.count <= CallOperands(workspace, functor, call).max_vectors();
-  const TiledView tiled(functor, call, kernel, is_one_launch);
+  const TiledView tiled(functor, call, is_one_launch);
   launch_batch(workspace, functor, tiled.call, tiled.planned, false, tiled.n, &tiled);
 }
 

@@ -9,10 +9,37 @@ namespace mvr::cuda {
 using namespace detail;
 using std::int64_t;
 
+namespace {
+
+void run_short(Workspace &workspace, const Functor &functor, const Call &call,
+               const Choice &choice) {
+  const LoadedKernel &loaded = workspace.device.load(choice.kernel.code);
+  CallOperands operands(workspace, functor, call);
+  const int64_t maximum = std::min<int64_t>(operands.max_vectors(), INT32_MAX);
+  FusedLaunch launch{};
+  launch.n = call.n;
+  launch.peels = choice.peels;
+  launch.threads_log2 =
+      threads_log2_of_short(call.n / choice.kernel.width, call.count,
+                            {workspace.device.multiprocessors, loaded.blocks_per_multiprocessor});
+  for (int64_t first = 0; first < call.count; first += maximum) {
+    launch.count = std::min(maximum, call.count - first);
+    workspace.launch(loaded, ceil_div(launch.count, block_threads >> launch.threads_log2),
+                     block_threads, operands.pack(choice.kernel, &launch, first, launch.count));
+    operands.collect();
+  }
+}
+
+}  // namespace
+
 bool run_fused(Workspace &workspace, const Functor &functor, const Call &call) {
   const std::optional<Choice> choice = choose_fused_kernel(functor, call);
   if (!choice) return false;
   const Kernel &kernel = choice->kernel;
+  if (kernel.key.form == Form::fused_short) {
+    run_short(workspace, functor, call, *choice);
+    return true;
+  }
   const LoadedKernel &loaded = workspace.device.load(kernel.code, kernel.resident_blocks);
   FusedPlan plan = plan_fused(call.n, call.count, kernel,
                               {workspace.device.multiprocessors, loaded.blocks_per_multiprocessor},

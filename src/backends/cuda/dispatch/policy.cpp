@@ -109,18 +109,32 @@ BlockLayout block_of_squares(const Work &work, int64_t thread_tiles, int64_t ele
 }
 
 BlockLayout block_for(const Work &work, const Kernel &kernel, const Occupancy &occupancy) {
-  if (kernel.key.form == Form::thread_per_vector)
+  if (has_thread_per_vector(kernel.key.form))
     return {std::min<int64_t>(block_threads, work.count), 0, false};
   const int64_t thread_tiles = ceil_div(work.n / kernel.width, kernel.rows);
   const int64_t element_bytes =
       work.functor.vectors.size > 0 ? work.functor.vectors[0].element_bytes : 0;
-  if (work.arrangement == Arrangement::interleaved)
-    return block_across(thread_tiles, work.count, element_bytes);
+  const bool is_interleaved = work.arrangement == Arrangement::interleaved;
+  const auto with_threads = [&](int64_t threads) {
+    return is_interleaved ? block_across(threads, work.count, element_bytes)
+                          : block_along(threads, work.count, occupancy.blocks(),
+                                        kernel.accumulator_bytes > tuned::small_accumulator_bytes);
+  };
+  // Finding a vector of a view costs a thread as much as a tile or two, so it should have several.
+  if (work.is_view && !work.is_mixed() && !work.functor.is_conditional) {
+    const int64_t threads = std::max(
+        {ceil_div(thread_tiles, tuning::views::thread_tiles),
+         ceil_div(tuning::views::min_waves * occupancy.blocks() * block_threads, work.count),
+         is_interleaved ? 1 : tuning::views::min_threads});
+    BlockLayout fewer = with_threads(threads);
+    fewer.is_whole = true;
+    if (fewer.threads_log2 < with_threads(thread_tiles).threads_log2) return fewer;
+  }
+  if (is_interleaved) return with_threads(thread_tiles);
   if (work.is_mixed()) return block_of_squares(work, thread_tiles, element_bytes);
   if (work.arrangement == Arrangement::pairs && work.count >= block_warps)
     return {block_warps, warp_log2, false};
-  const BlockLayout along = block_along(thread_tiles, work.count, occupancy.blocks(),
-                                        kernel.accumulator_bytes > tuned::small_accumulator_bytes);
+  const BlockLayout along = with_threads(thread_tiles);
   // An ordered combiner's threads read runs of their own, and only_if may leave few vectors live.
   if (work.functor.is_ordered || work.functor.is_conditional) return along;
   return with_fewer_merges(along, thread_tiles, work.count, occupancy.blocks(),
@@ -139,7 +153,7 @@ struct Grid {
 
   // The blocks among which each group is split.
   [[nodiscard]] int64_t blocks() const {
-    if (kernel.key.form == Form::thread_per_vector || block.is_whole ||
+    if (has_thread_per_vector(kernel.key.form) || block.is_whole ||
         tiles <= tuned::max_tiles_in_one_block || groups > tuned::max_split_groups)
       return 1;
     if (in_runs) return ceil_div(tiles, run_tiles);
@@ -237,6 +251,16 @@ std::optional<Choice> if_vectorisable(const Kernel *kernel, const Functor &funct
   return peels ? std::optional(Choice{*kernel, true}) : std::nullopt;
 }
 
+bool suits_one_thread(const Functor &functor, const Call &call) {
+  if (call.count < tuned::thread_per_vector_count || !call.selection().is_one_line()) return false;
+  if (call.length() <=
+      tuned::thread_per_vector_bytes / functor.vectors.size / functor.vectors[0].element_bytes)
+    return true;
+  return call.selected != nullptr && call.count >= tuning::views::thread_per_vector_count &&
+         call.length() <= tuning::views::thread_per_vector_length &&
+         arrangement_of(functor, call) == Arrangement::interleaved;
+}
+
 }  // namespace
 
 Split split_into(int64_t blocks, int64_t fan_in, int64_t bytes) {
@@ -270,12 +294,12 @@ bool has_whole_packs(const VectorArgument &x, int64_t count, int64_t width, int6
 Choice choose_kernel(const Functor &functor, const Call &call) {
   const auto of_form = [&](Form form) { return find(*functor.cuda_kernels, {call.mode, form}); };
   const Choice strided{*of_form(Form::strided), false};
-  if (call.n == 0 || call.selected != nullptr) return strided;
-  if (call.count >= tuned::thread_per_vector_count &&
-      call.n <= tuned::thread_per_vector_bytes / functor.vectors.size /
-                    functor.vectors[0].element_bytes) {
-    if (const Kernel *kernel = of_form(Form::thread_per_vector)) return {*kernel, false};
+  if (call.n == 0) return strided;
+  if (suits_one_thread(functor, call)) {
+    const Form form = call.selected != nullptr ? Form::thread_per_line : Form::thread_per_vector;
+    if (const Kernel *kernel = of_form(form)) return {*kernel, false};
   }
+  if (call.selected != nullptr) return strided;
   return if_vectorisable(of_form(Form::vectorised), functor, call).value_or(strided);
 }
 
@@ -291,11 +315,22 @@ int64_t blocks_in_waves(int64_t groups, int64_t chunks, int64_t wave) {
 
 std::optional<Choice> choose_fused_kernel(const Functor &functor, const Call &call) {
   const int64_t bytes = call.n * functor.vectors[0].per_n * functor.vectors[0].element_bytes;
-  if (call.selected != nullptr || bytes < tuning::fused::min_bytes ||
-      bytes > tuning::fused::max_bytes || arrangement_of(functor, call) != Arrangement::rows) {
+  if (call.selected != nullptr || bytes == 0 || bytes > tuning::fused::max_bytes ||
+      arrangement_of(functor, call) != Arrangement::rows) {
     return std::nullopt;
   }
-  return if_vectorisable(find(*functor.cuda_kernels, {call.mode, Form::fused}), functor, call);
+  const auto of_form = [&](Form form) { return find(*functor.cuda_kernels, {call.mode, form}); };
+  const Kernel *kernel =
+      bytes <= tuning::fused::max_short_bytes ? of_form(Form::fused_short) : nullptr;
+  if (kernel == nullptr && bytes >= tuning::fused::min_bytes) kernel = of_form(Form::fused);
+  return if_vectorisable(kernel, functor, call);
+}
+
+// A thread has a few packs, unless the vectors are too few to fill the card that way.
+int threads_log2_of_short(int64_t packs, int64_t count, const Occupancy &occupancy) {
+  const int64_t filling = std::min(packs, occupancy.blocks() * block_threads / count);
+  return std::min(ceil_log2(std::max(ceil_div(packs, tuning::fused::short_packs), filling)),
+                  block_log2);
 }
 
 // As many vectors run side by side as fit in the card's shared memory, or else one at a time.

@@ -41,6 +41,7 @@ struct Work {
   std::int64_t n, count;
   Arrangement arrangement;
   bool across_first = false;  // see goes_across_first()
+  bool is_view = false;
 
   [[nodiscard]] bool is_mixed() const {
     return arrangement == Arrangement::mixed || arrangement == Arrangement::to_interleaved;
@@ -77,5 +78,8 @@ struct FusedPlan {
 // A block may have up to `shared_bytes` of dynamic shared memory.
 FusedPlan plan_fused(std::int64_t n, std::int64_t count, const Kernel &kernel,
                      const Occupancy &occupancy, std::int64_t shared_bytes);
+
+// Of the threads that a fused kernel gives to each of `count` short vectors.
+int threads_log2_of_short(std::int64_t packs, std::int64_t count, const Occupancy &occupancy);
 
 }  // namespace mvr::cuda

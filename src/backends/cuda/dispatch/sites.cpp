@@ -3,6 +3,7 @@
 #include <backends/cuda/dispatch/sites.hpp>
 #include <runtime/checks/views.hpp>
 #include <runtime/errors.hpp>
+#include <runtime/liveness.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -39,13 +40,42 @@ bool is_aligned(const VectorInfo &info, const VectorArgument &x, const Call &cal
           address_bits(info, x, call) % std::gcd(16, dense.site) == 0);
 }
 
+// The sites of a strip in which the vectors' gathered fields stay in L2, or 0 for no strips.
+int64_t strip_sites(const Functor &functor, const Call &call) {
+  if (!functor.gathers() || call.selected != nullptr || call.n > INT32_MAX) return 0;
+  int64_t bytes = 0;
+  for (int i = 0; i < functor.vectors.size; ++i) {
+    const VectorInfo &info = functor.vectors[i];
+    const int64_t fields = call.vectors[i].listed || call.vectors[i].stride != 0 ? call.count : 1;
+    if (info.is_gathered) bytes += fields * info.per_n * info.element_bytes;
+  }
+  const int64_t sites =
+      std::max(tuning::sites::strip_bytes / bytes, tuning::sites::min_strip_sites);
+  return call.n >= tuning::sites::min_strips * sites ? sites : 0;
+}
+
+// A warp for each of several vectors lets them find their common links and tables in L1. But the
+// vectors of a block retire one after another, which a small call would feel.
+int64_t vectors_in_block(const Functor &functor, const Call &call, const Kernel &kernel,
+                         int64_t wave) {
+  if (!functor.gathers() || kernel.rows < site_threads || !shares_an_argument(functor, call) ||
+      call.length() / site_threads <
+          ceil_div(tuning::sites::min_waves_side_by_side * wave, call.count)) {
+    return 1;
+  }
+  int64_t vectors = tuning::sites::vectors_in_block;
+  while (3 * round_up(call.count, vectors) > 4 * call.count) vectors /= 2;  // too many idle warps
+  return vectors;
+}
+
 }  // namespace
 
 void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
   CallOperands operands(workspace, functor, call);
   check_weights(workspace, call.weights, call.length());
   const Kernel &kernel = *find(*functor.cuda_kernels, {call.mode, Form::sites});
-  const LoadedKernel &loaded = workspace.device.load(kernel.code, 0, site_threads);
+  const LoadedKernel &loaded =
+      workspace.device.load(kernel.code, 0, site_threads, kernel.shared_bytes);
   const int64_t tiles = ceil_div(call.weights.count, kernel.width);
   const int64_t maximum = std::min({operands.max_vectors(), grid_x_limit / tiles, call.count});
   if (maximum == 0)
@@ -55,14 +85,15 @@ void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
   const int64_t length = !call.has_segments()       ? call.length()
                          : call.selected->are_apart ? call.n / call.count
                                                     : call.n / call.selected->segments;
-  const int64_t groups = maximum * tiles,
-                chunks = std::max<int64_t>(ceil_div(length, site_threads), 1);
   const int64_t wave = int64_t{workspace.device.multiprocessors} * loaded.blocks_per_multiprocessor;
+  const int64_t in_block = vectors_in_block(functor, call, kernel, wave);
+  const int64_t groups = ceil_div(maximum, in_block) * tiles,
+                chunks = std::max<int64_t>(ceil_div(length, kernel.rows / in_block), 1);
   const Split split =
       functor.results.size == 0
           ? Split{std::min({chunks, grid_x_limit / groups, grid_x_limit / site_threads}), 2}
-          : split_into(blocks_in_waves(groups, chunks, wave), tuning::sites::fan_in,
-                       groups * std::max(kernel.accumulator_bytes, slot_bytes(0)));
+          : split_into(blocks_in_waves(groups, chunks, wave), kernel.fan_in,
+                       maximum * tiles * std::max(kernel.accumulator_bytes, slot_bytes(0)));
 
   SiteLaunch launch{};
   launch.weights = call.weights;
@@ -70,16 +101,20 @@ void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
   launch.tree = workspace.tree(split);
   launch.blocks = split.blocks;
   launch.weight_tiles = tiles;
+  launch.strip = strip_sites(functor, call) / (site_threads / in_block);
+  launch.threads_log2 = floor_log2(site_threads / in_block);
   launch.vectorised = call.n > 0;
   for (int i = 0; launch.vectorised && i < functor.vectors.size; ++i)
     launch.vectorised = is_aligned(functor.vectors[i], call.vectors[i], call);
   launch.keeps_accumulators = call.accumulators != nullptr;
   for (int64_t first = 0, count = 0; first < call.count; first += count) {
     count = operands.next_count(first, maximum);
+    launch.count = count;
     // All the vectors' blocks for one stretch run together, and share its tables and links in L2.
-    launch.side_by_side = functor.gathers() ? count : 0;
-    workspace.launch(loaded, count * tiles * split.blocks, site_threads,
-                     operands.pack(kernel, &launch, first, count, &launch.view));
+    launch.side_by_side = functor.gathers() && split.blocks > 1 ? ceil_div(count, in_block) : 0;
+    workspace.launch(loaded, ceil_div(count, in_block) * tiles * split.blocks, site_threads,
+                     operands.pack(kernel, &launch, first, count, &launch.view),
+                     kernel.shared_bytes);
     operands.collect();
   }
 }

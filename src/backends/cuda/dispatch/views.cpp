@@ -1,3 +1,4 @@
+#include <backends/cuda/dispatch/policy.hpp>
 #include <backends/cuda/dispatch/views.hpp>
 #include <mvreduce/detail/numeric/reducers.hpp>
 
@@ -11,13 +12,8 @@ namespace mvr::cuda {
 using namespace detail;
 using std::int64_t;
 
-TiledView::TiledView(const Functor &functor, const Call &given, const Kernel &kernel,
-                     bool may_reorder)
-    : call(given),
-      planned(kernel),
-      n(given.length()),
-      functor_(functor),
-      selection_(*given.selected) {
+TiledView::TiledView(const Functor &functor, const Call &given, bool may_reorder)
+    : call(given), n(given.length()), functor_(functor), selection_(*given.selected) {
   for (int i = 0; i < functor.vectors.size; ++i) {
     vectors_[i] = given.vectors[i];
     strides_[i] = *given.vectors[i].strides;
@@ -26,6 +22,7 @@ TiledView::TiledView(const Functor &functor, const Call &given, const Kernel &ke
   call.vectors = vectors_;
   call.selected = &selection_;
   if (may_reorder && call.first_vector == 0 && call.count % selection_.slices == 0) reorder_batch();
+  planned = choose_kernel(functor, call).kernel;
   if (!selection_.is_one_line()) cut_into_tiles();
 }
 
@@ -78,13 +75,21 @@ void TiledView::cut_into_tiles() {
                           planned.accumulator_bytes > tuning::generator::max_held_binned_sums *
                                                           int{sizeof(reducers::BinnedSum)};
   const int64_t rows = std::exchange(planned.rows, 1);
+  // Along the fastest axis the rows are far enough apart that neighbouring threads use whole
+  // sectors.
+  const int64_t min_distance =
+      arrangement_of(functor_, call) == Arrangement::interleaved
+          ? 1
+          : ceil_div(tuning::views::min_row_bytes, functor_.vectors[0].element_bytes);
+  const auto tiles_along = [&](int a) {
+    const int64_t packs = selection_.axis[a].length / planned.width;
+    return std::max(ceil_div(packs, rows), a == line ? std::min(packs, min_distance) : 1);
+  };
   int chosen = -1;
   double most_used = 0;
   for (int a = line; !functor_.depends_on_order && !has_shares && a < selection_.axes; ++a) {
     const int64_t length = selection_.axis[a].length;
-    double used = static_cast<double>(length) / static_cast<double>(round_up(length, rows));
-    // Along the fastest axis, a short line would leave a warp's loads too few neighbours.
-    if (a == line && length < rows * warp_threads) used /= static_cast<double>(rows);
+    const double used = static_cast<double>(length) / static_cast<double>(tiles_along(a));
     if (length > INT32_MAX || used < most_used) continue;
     chosen = a;
     most_used = used;
@@ -96,7 +101,7 @@ void TiledView::cut_into_tiles() {
   }
   selection_.axis[line].step = 0;
   line_packs_ = selection_.axis[along].length / planned.width;
-  const int64_t tiles = chosen < 0 ? line_packs_ : ceil_div(line_packs_, rows);
+  const int64_t tiles = chosen < 0 ? line_packs_ : tiles_along(chosen);
   if (chosen >= 0) {
     row_distance_ = tiles;
     tile_span_ = tiles * rows;

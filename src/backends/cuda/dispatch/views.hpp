@@ -10,8 +10,7 @@ namespace mvr::cuda {
 class TiledView {
  public:
   // `may_reorder` says that one launch takes the whole batch.
-  TiledView(const detail::Functor &functor, const detail::Call &given, const Kernel &kernel,
-            bool may_reorder);
+  TiledView(const detail::Functor &functor, const detail::Call &given, bool may_reorder);
   TiledView(const TiledView &) = delete;
   TiledView &operator=(const TiledView &) = delete;
 

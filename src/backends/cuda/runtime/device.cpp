@@ -73,8 +73,11 @@ void Device::size_shared_memory(LoadedKernel &kernel, int sharing, int max_threa
         doing);
   own += attribute(cudaDevAttrReservedSharedMemoryPerBlock);
   kernel.static_shared_bytes = static_cast<int>(detail::round_up(own, 256));
-  if (sharing > 0) {
+  if (sharing > 0)
     kernel.dynamic_shared_bytes = shared_bytes_ / sharing - kernel.static_shared_bytes;
+  if (kernel.static_shared_bytes + kernel.dynamic_shared_bytes > shared_bytes_)
+    detail::refuse("the functor's contractions need more shared memory than this card has");
+  if (kernel.dynamic_shared_bytes > 0) {
     check(driver().set_function_attribute(kernel.function,
                                           CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                           kernel.dynamic_shared_bytes),
@@ -92,7 +95,8 @@ void Device::size_shared_memory(LoadedKernel &kernel, int sharing, int max_threa
   set_carveout(kernel, resident(max_threads - max_threads / 4), kernel.dynamic_shared_bytes);
 }
 
-const LoadedKernel &Device::load(const KernelCode &code, int sharing, int threads) {
+const LoadedKernel &Device::load(const KernelCode &code, int sharing, int threads,
+                                 int shared_bytes) {
   const std::pair key{reinterpret_cast<std::uintptr_t>(code.resolve), code.source};
   if (const auto found = kernels_.find(key); found != kernels_.end()) return found->second;
   const char *doing = "loading the kernel for this card";
@@ -103,7 +107,7 @@ const LoadedKernel &Device::load(const KernelCode &code, int sharing, int thread
     report_missing_code(error);
   }
   check(error, doing);
-  LoadedKernel kernel{static_cast<CUfunction>(function), 0, 0, 0, false};
+  LoadedKernel kernel{static_cast<CUfunction>(function), 0, 0, shared_bytes, false};
   size_shared_memory(kernel, sharing, threads);
   int compiled_for = 0;
   check(driver().function_attribute(&compiled_for, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel.function),

@@ -23,8 +23,9 @@ class Device {
   Device();
 
   // Loads a kernel at its first use. If `sharing` is not 0, that many of its blocks are to divide
-  // all of a multiprocessor's shared memory between them.
-  const LoadedKernel &load(const KernelCode &code, int sharing = 0, int threads = block_threads);
+  // all of a multiprocessor's shared memory between them. Otherwise each has `shared_bytes` of it.
+  const LoadedKernel &load(const KernelCode &code, int sharing = 0, int threads = block_threads,
+                           int shared_bytes = 0);
 
   // Splits L1 so that `blocks` of the kernel, with this much dynamic shared memory, fit on a
   // multiprocessor. The rest stays a cache.

@@ -62,6 +62,9 @@ struct Defaults {
   static constexpr int scales = 0;  // the values that it rounds to fixed point and reads back
   static constexpr int gathered_entries =
       0;  // if it has any, it has gather(element, coefficients, at)
+  // If it has loops: the places of their values. It then has what struct_members.j2 calls `loops`.
+  static constexpr int held_places = 0;
+  static constexpr bool fuses = false;  // it has fused multiply-adds
 
   using Vectors = List<>;
   using TermList = List<>;
@@ -96,6 +99,8 @@ struct Defaults {
 // A site as INFUNC sees it. Indexing gives its old components, and the new ones go to `stored`.
 template <class V, class Components>
 struct SiteValue {
+  static constexpr int size = V::components;
+
   MVR_INLINE explicit SiteValue(const Components &components) : components(components) {}
   MVR_INLINE typename V::Value operator[](int c) const { return components[c]; }
 

@@ -104,6 +104,7 @@ struct FusedLaunch {
   int rows;                 // in a stripe
   int first_held, held;     // the rows that stay in shared memory between passes
   unsigned patience;        // the polls after which a block adopts stripes that are still missing
+  unsigned count, threads_log2;  // of short vectors, and of the threads that each of them has
   bool spills_from_l2;  // the vectors are too long for it, so it is told which lines to evict first
   bool peels;
 };
@@ -170,8 +171,9 @@ struct View {
   std::uint64_t *fault;
 };
 
-// For a strided kernel. If a vector has several lines, the Launch counts tiles in place of packs,
-// and so does the selection. The rows of a tile lie along one line, `row_distance` packs apart.
+// For a kernel that takes a view. If a vector has several lines, the Launch counts tiles in place
+// of packs, and so does the selection. The rows of a tile lie along one line, `row_distance` packs
+// apart.
 struct StridedLaunch : Launch {
   View view;
   std::int64_t line_packs;
@@ -202,14 +204,16 @@ inline constexpr int block_table_words = 32;
 inline constexpr int pair_tile_side = 4;
 
 // For a functor of sites. blockIdx.x counts the tiles of weights fastest, then the blocks of a
-// vector, and then the vectors.
+// group of vectors, and then the groups.
 struct SiteLaunch {
   View view;
   detail::Weights weights;
   FirstIndex first_index;
   RetirementTree tree;
-  unsigned blocks, weight_tiles;
-  unsigned side_by_side;  // if not 0, the vectors are so many, and come before their blocks
+  unsigned count, blocks, weight_tiles;
+  unsigned threads_log2;  // of the threads that a block gives to each vector: a warp or more
+  unsigned side_by_side;  // if not 0, the groups are so many, and come before their blocks
+  unsigned strip;         // if not 0, the width of a strip: see cuda/sites/strips.cuh
   bool vectorised;        // sites that lie one after the other are contiguous and aligned
   bool keeps_accumulators;
 };
@@ -247,12 +251,13 @@ struct Kernel {
   // The elements in a pack, or the weights that a block projects on, or in a kernel of messages the
   // threads for each accumulator.
   int width;
-  int rows;                 // the packs that a thread has in flight
+  int rows;                 // the packs that a thread has in flight, or the sites that a block has
   int accumulator_bytes;    // or of a block's slots, in a fused kernel or one of sites
   int table_words;          // the size of its Table parameter
   int held_bytes;           // for each row that a thread of a fused kernel keeps in shared memory
   int shared_bytes = 0;     // the dynamic shared memory that it needs, if that is fixed
   int resident_blocks = 0;  // of a fused kernel: the blocks that share a multiprocessor
+  int fan_in = 0;           // of a kernel of sites: the partial results that one block merges
 };
 
 // A thread of a scan takes this many bytes of a row. A launch takes up to 32^3 tiles of a row, or

@@ -16,10 +16,9 @@ struct alignas(16) StandIns {
     std::uint32_t word = ~0U;
   };
 
-  MVR_INLINE static const char *of(std::int64_t number) {
+  MVR_INLINE static const char *of(std::int32_t number) {
     static constexpr StandIns all{};
-    return number == -1 ? reinterpret_cast<const char *>(all.zeros)
-                        : reinterpret_cast<const char *>(all.nans);
+    return reinterpret_cast<const char *>(&all) + (number == -1 ? 0 : sizeof all.zeros);
   }
 
   std::uint32_t zeros[words];
@@ -33,15 +32,18 @@ class GatheredSite {
   static constexpr int size = sizeof(Stored), site_bytes = V::components * size;
 
  public:
-  // `field` has so many sites, of which this is site `number` if it `exists`.
-  MVR_INLINE GatheredSite(const char *field, std::int64_t sites, std::int64_t number, bool exists)
-      : start_(exists ? field : StandIns::of(number)) {
+  // Site `number` of a field of so many sites.
+  MVR_INLINE GatheredSite(const char *field, std::int64_t sites, std::int64_t number)
+      : start_(field) {
     if constexpr (V::is_grouped) {
-      if (exists) place_ = V::Format::order().place(number, sites, size);
-    } else if (exists) {
+      place_ = V::Format::order().place(number, sites, size);
+    } else {
       start_ += number * site_bytes;
     }
   }
+
+  // All of its runs and its scale are then read from the start of the field.
+  MVR_INLINE void collapse() { place_ = {}; }
 
   // Element c. `Entry` numbers all that the functor gathers.
   template <int Entry>
@@ -84,7 +86,11 @@ class GatheredSite {
         Bytes == 16, uint4,
         std::conditional_t<Bytes == 8, uint2,
                            std::conditional_t<Bytes == 4, unsigned, unsigned short>>>;
-    const Word word = reinterpret_cast<const Word *>(run)[k * size / Bytes];
+    Word word = reinterpret_cast<const Word *>(run)[k * size / Bytes];
+    // Without these the compiler would load each small element by itself.
+    if constexpr (Bytes == 16 && size < 8)
+      asm("" : "+r"(word.x), "+r"(word.y), "+r"(word.z), "+r"(word.w));
+    if constexpr (Bytes == 8 && size < 8) asm("" : "+r"(word.x), "+r"(word.y));
     memcpy(&stored, reinterpret_cast<const char *>(&word) + k * size % Bytes, size);
 #else
     memcpy(static_cast<void *>(&stored), run + std::int64_t{k} * size, size);
@@ -96,16 +102,26 @@ class GatheredSite {
   detail::Order::Place place_{};
 };
 
+// The site numbers are 32-bit integers, which keeps the arithmetic on addresses short.
 template <class V>
 struct GatheredField {
   const char *first;
-  std::int64_t sites;
+  std::uint32_t sites;    // at most INT32_MAX
   std::int64_t *outside;  // takes any number, other than -1, for which there is no site
 
-  [[nodiscard]] MVR_INLINE GatheredSite<V> site(std::int64_t number) const {
-    const bool exists = static_cast<std::uint64_t>(number) < static_cast<std::uint64_t>(sites);
-    if (!exists && number != -1) *outside = number;
-    return {first, sites, number, exists};
+  template <class Integer>
+  [[nodiscard]] MVR_INLINE GatheredSite<V> site(Integer given) const {
+    const std::int64_t number = given;
+    const auto low = static_cast<std::int32_t>(number);
+    const bool exists = low == number && static_cast<std::uint32_t>(low) < sites;
+    *outside = exists || number == -1 ? *outside : number;
+    const char *from = exists ? first : StandIns::of(low == number ? low : 0);
+    // In a field of no sites, every run of site 0 is at the start.
+    GatheredSite<V> found(from, exists ? sites : 0U, exists ? static_cast<std::uint32_t>(low) : 0U);
+    if constexpr (V::is_grouped && V::Format::order().group != detail::Order::all_sites) {
+      if (!exists) found.collapse();
+    }
+    return found;
   }
 };
 

@@ -1,6 +1,8 @@
 // The key by which the runtime asks a descriptor for a kernel.
 #pragma once
 
+#include <mvreduce/portability.hpp>
+
 namespace mvr::detail {
 
 // How floating sums are added up. A functor that has none has only plain kernels.
@@ -19,15 +21,27 @@ enum class Form {
   vectorised,
   // Gives each vector one thread, and needs so few registers that many more threads are resident.
   thread_per_vector,
+  // The same for a view whose vectors are one line each, which takes more registers.
+  thread_per_line,
   // The block form: each of m vectors against each of k.
   all_pairs,
   // Makes all the passes of a functor that has several, on the vectors that `vectorised` takes.
   fused,
+  // The same for short vectors, of which a block takes several.
+  fused_short,
   // For a functor of sites, which has no other kernel for its batches.
   sites,
   // Reads no vector. It merges the ranks' accumulators, and finalises them.
   messages,
 };
+
+MVR_INLINE constexpr bool has_thread_per_vector(Form form) {
+  return form == Form::thread_per_vector || form == Form::thread_per_line;
+}
+// Whether a kernel of one pass over a batch takes a view.
+MVR_INLINE constexpr bool takes_view(Form form) {
+  return form == Form::strided || form == Form::thread_per_line;
+}
 
 struct KernelKey {
   Mode mode;

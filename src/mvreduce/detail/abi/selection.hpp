@@ -22,6 +22,14 @@ struct Axis {
 
   // Gives rest % length, and leaves rest / length in `rest`.
   MVR_INLINE std::int64_t take_digit(std::int64_t &rest) const {
+    if ((rest | length) >> 32 == 0) {  // the same in a third of a GPU's instructions
+      const auto all = static_cast<std::uint32_t>(rest), each = static_cast<std::uint32_t>(length);
+      const auto low = static_cast<std::uint32_t>(
+          std::uint64_t{all} * static_cast<std::uint32_t>(reciprocal >> 32) >> 32);
+      const std::uint32_t digit = all - low * each;
+      rest = digit < each ? low : low + 1;
+      return digit < each ? digit : digit - each;
+    }
     const auto low = static_cast<std::int64_t>(
         static_cast<__uint128_t>(static_cast<std::uint64_t>(rest)) * reciprocal >> 64);
     const std::int64_t digit = rest - low * length;  // the quotient is `low`, or one more
@@ -59,11 +67,18 @@ struct Selection {
   template <class Move = Stay>
   MVR_INLINE Position origin(std::int64_t vector, const Move &move = {}) const {
     if (slices == 1) return {vector * joined, first};
-    const std::int64_t group = vector / slices, slice = vector - group * slices;
-    std::int64_t rest = segments == 1 ? slice : slice / segments;
-    MVR_ROLLED
-    for (int a = 0; a < batch_axes; ++a) move(a, axis[a].take_digit(rest));
+    const std::int64_t group = vector < slices ? 0 : vector / slices,
+                       slice = vector - group * slices;
+    field_of(segments == 1 ? slice : slice / segments, move);
     return {group * joined, first + slice * slice_step};
+  }
+
+  // The same for a vector that is neither a slice of runs nor a segment, without a division.
+  template <class Move>
+  MVR_INLINE std::int64_t field_of(std::int64_t vector, const Move &move) const {
+    MVR_ROLLED
+    for (int a = 0; a < batch_axes; ++a) move(a, axis[a].take_digit(vector));
+    return vector;
   }
 
   template <class Move = Stay>

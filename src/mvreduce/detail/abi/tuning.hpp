@@ -19,8 +19,8 @@ inline constexpr int bytes_in_flight = 128, bytes_moved = 256;
 // The most elements in a tile. A functor that only reduces, in a few operations, gets twice as
 // many: stats_s at 12,582,912 x 1 takes 21.8 us with 32, and 22.3 with 16.
 inline constexpr int tile_elements = 16, quick_tile_elements = 32;
-// The strided kernel of a minimum or an integer sum would spill with a longer tile than this.
-inline constexpr int strided_exact_elements = 24;
+// Its strided kernel would spill with a longer tile than this.
+inline constexpr int strided_quick_elements = 24;
 inline constexpr int quick_operations = 3, quick_vectorised_operations = 8;
 // A tile of float sums has at least this many elements, so that a complex sum needs one instruction
 // in double for every four of them.
@@ -38,6 +38,9 @@ inline constexpr int rows_ahead = 2;
 inline constexpr int shared_run = 4, bytes_of_shared_run = 384;
 // The thread-per-vector kernel lives on its occupancy, so its tiles are small.
 inline constexpr int thread_per_vector_bytes = 32, thread_per_vector_elements = 4;
+// A view gives it longer vectors. With 4, sum_s over the middle axis of 262,144 x 16 x 16 takes 124
+// us instead of 102.
+inline constexpr int thread_per_line_elements = 8;
 // The resident blocks of a light reduction. The compiler would squeeze in four, and dotc_z at
 // 49,152 x 12 would take 10.2 us instead of 8.8.
 inline constexpr int light_operations = 6, light_blocks = 3;
@@ -155,7 +158,12 @@ namespace fused {
 inline constexpr int packs_in_flight = 12, max_rows = 4;
 // The kernels for real doubles would spill with that many.
 inline constexpr int real_packs_in_flight = 9;
-// A shorter vector than this would leave most of a block idle, so its passes are launched apart.
+// Vectors of up to this size share their blocks, and a thread has about this many packs of each.
+// With two packs, cg_step_d at 200 x 50,000 takes 225 us instead of 194.
+inline constexpr Size max_short_bytes = 16 << 10, short_packs = 4;
+inline constexpr int short_blocks = 2;  // on a multiprocessor
+// Whole sites have no such kernel. A shorter vector of them than this would leave most of a block
+// idle, so its passes are launched apart.
 inline constexpr Size min_bytes = 4 << 10;
 // Of a longer vector than this little stays on the chip, and short-lived blocks use DRAM better.
 inline constexpr Size max_bytes = 192 << 20;
@@ -175,12 +183,27 @@ namespace sites {
 // The blocks on a multiprocessor. A projection, binned sums and gathering in double need the
 // registers of the third.
 inline constexpr int resident_blocks = 3, heavy_blocks = 2;
+// Gathering in float gets a fourth, unless it sums arrays, or both sums and rounds to fixed point.
+// With three, a 16-bit Wilson operator on 24^3 x 48 x 12 takes 615 us instead of 516.
+inline constexpr int light_gathering_blocks = 4;
+// The vectors that a block takes side by side, if they gather through the same table. In a call of
+// fewer waves than this it takes one: otherwise CG on 8^4 x 12 takes 49 us instead of 39.
+inline constexpr Size vectors_in_block = 4, min_waves_side_by_side = 16;
+// One strip of all the vectors' gathered fields has these bytes, and at least so many sites.
+// Without strips, CG in double on 24^3 x 48 x 12 takes 8% longer. A field that is not many strips
+// long has slices that fit in L2 as they are.
+inline constexpr Size strip_bytes = 2560 << 10, min_strip_sites = 1024, min_strips = 128;
+// Where teams share the loops, a block has up to this many sites in a third of the shared memory.
+// With four sites, the nucleon and the pion take a third longer.
+inline constexpr int max_team_sites = 8, team_bytes = 74 << 10, max_team_blocks = 5;
+// The real sums of a projection that a thread of such a block holds, and the most weights.
+inline constexpr int plain_team_sums = 16, binned_team_sums = 4, max_team_weights = 64;
 // In a functor that gathers, a site of more bytes than this is not loaded before it is needed.
 inline constexpr int max_early_bytes = 64;
 // The tiles of 8 x 8 complex sums that a warp of a projection holds, and the most across.
 inline constexpr int matrix_tiles = 10, max_weight_tiles = 5;
-// The partial results that one block merges.
-inline constexpr Size fan_in = 12;
+// The partial results that one block merges, if they are arrays and if they are not.
+inline constexpr Size fan_in = 12, scalar_fan_in = 512;
 // A call gets the fewest waves of blocks that are this full.
 inline constexpr Size min_percent_of_wave = 88, max_waves = 8;
 // The stages of four sites that a block of the meson field has in shared memory.
@@ -190,19 +213,30 @@ inline constexpr Size min_pair_sites = 64;
 
 }  // namespace sites
 
-// Views and segments. These numbers come from counting instructions and bytes, and not from timing.
+// Views and segments.
 namespace views {
 
 // Vectors of at least these bytes use whole cache lines, whichever are read beside them.
 inline constexpr Size min_whole_line_bytes = 512;
+// The neighbouring bytes that the threads of a vector read at least, in each row of a tile.
+inline constexpr Size min_row_bytes = 64;
+// Among vectors enough for these waves, a thread has so many tiles, and a vector at least so many
+// threads. With one tile, dotc_c of 5,184 x 24 x 1,536 against one of the 24 takes 918 us, not 531.
+inline constexpr Size min_waves = 4, thread_tiles = 8, min_threads = 8;
+// This many interleaved vectors of up to this length get a thread each.
+inline constexpr Size thread_per_vector_count = 1 << 18, thread_per_vector_length = 128;
 // Starting and ending a segment counts as much work as this many packs.
 inline constexpr Size segment_cost = 16;
 // A block of segments has at least this much work, and a launch at most this many waves.
 inline constexpr Size min_block_work = 4096, max_waves = 4;
 // A segment gets threads enough that each has about this many tiles, and no more than so many.
 inline constexpr Size usual_tiles = 1, max_tiles = 8;
-// The most packs in such a tile.
-inline constexpr int max_segment_rows = 4;
+// Such a tile has about these bytes, within these numbers of packs. With more than the last number
+// of bytes, a light reduction would spill.
+inline constexpr int segment_tile_bytes = 64, min_segment_rows = 4, max_segment_rows = 8;
+inline constexpr int max_light_segment_bytes = 48;
+// A block prefetches this many of its own tiles ahead.
+inline constexpr int tiles_ahead = 2;
 // The segments that a block can put aside for more threads.
 inline constexpr int max_put_aside = 512;
 // The consecutive elements that a thread takes in a scan of segments.
@@ -219,7 +253,7 @@ namespace blocks {
 
 // The packs of each vector that a lane of block_dotc has in flight, by the vectors in its tile.
 // Each is the better of two choices, by 2 to 12% at 786,432 rows.
-inline constexpr int depth_of_8 = 8, depth_of_16_by_8 = 4, depth_of_more = 2;
+inline constexpr int depth_of_8 = 8, depth_of_16_by_8 = 4, depth_of_more = 2, depth_of_upper = 4;
 // The partial tiles that a merging thread loads at once.
 inline constexpr int slots_in_flight = 6;
 // A block of up to this many steps takes its ticket early. A longer one has little to gain.
@@ -394,6 +428,8 @@ inline constexpr int load_size = 8, reduction_size = 20;
 inline constexpr int max_unrolled_site = 4000, max_unrolled_bytes = 768, max_piece_bytes = 256;
 // The bytes of a functor's Site[...] parameters that a thread keeps in registers.
 inline constexpr int max_held_bytes = 576;
+// The threads that share the loops of a site, where a block has eight sites.
+inline constexpr int helpers_of_site = 12;
 // A binned sum takes ten registers, so more of them than this are divided into shares.
 inline constexpr int max_held_binned_sums = 12, binned_sums_in_share = 8, max_shares = 8;
 // A meson field would stage sites of more elements than this in too much shared memory.

@@ -11,7 +11,6 @@
 // would unroll a short loop whole before it tries to vectorise it, and then fail to. Only clang
 // copes, if the loop writes no vector, and that is how it keeps sums in registers.
 #ifdef __clang__
-#define MVR_PRAGMA(text) _Pragma(#text)
 #define MVR_INDEPENDENT_READS _Pragma("clang loop vectorize(assume_safety)")
 #define MVR_INDEPENDENT_WRITES(lanes, registers)                        \
   MVR_PRAGMA(clang loop vectorize(assume_safety) vectorize_width(lanes) \

@@ -65,8 +65,8 @@ MVR_INLINE void gather_each(const Rows &rows, std::int64_t *outside, const Field
       using V = decltype(x);
       if constexpr (V::is_gathered) {
         const auto *first = static_cast<const char *>(arguments[x].data);
-        return field(
-            x, functors::GatheredField<V>{first, arguments[x].pitch, outside + V::position}, i);
+        const auto sites = static_cast<std::uint32_t>(arguments[x].pitch);
+        return field(x, functors::GatheredField<V>{first, sites, outside + V::position}, i);
       } else {
         using Part = typename Parts<typename V::Value>::Type;
         return SplitSite<typename V::Value, Sites>{static_cast<Part *>(arguments[x].data) + i};

@@ -63,6 +63,20 @@ struct WithHalves {
   }
 };
 
+// For work with fused multiply-adds. The baseline of x86-64 leaves those to the C library.
+template <class Work, class Baseline, class... Arguments>
+struct WithFma {
+  MVR_FOR_FMA static void run(Arguments... arguments) {
+    if (fuses_products()) return Baseline::template version<baseline>()(arguments...);
+    Work::template run<32>(arguments...);
+  }
+  template <InstructionSet Set>
+  static constexpr auto version() -> void (*)(Arguments...) {
+    if constexpr (MVR_HAS_WIDER_TARGETS && Set != baseline) return run;
+    return Baseline::template version<baseline>();
+  }
+};
+
 // Kernel::code.
 template <class K, class Summation, InstructionSet Widest, bool HasHalves = false>
 class Compiled {
@@ -77,8 +91,11 @@ class Compiled {
   template <InstructionSet Set>
   static constexpr auto version() -> void (*)(const Rows &) {
     if constexpr (splits) {
-      return walk_sites<K, Summation,
-                        All<SiteTerms<K>, Widest, SiteTerms<K> &>::template version<Set>()>;
+      using Usual = All<SiteTerms<K>, Widest, SiteTerms<K> &>;
+      using Own =
+          std::conditional_t<K::fuses, WithFma<SiteTerms<K>, Usual, const Rows &, SiteTerms<K> &>,
+                             Usual>;
+      return walk_sites<K, Summation, Own::template version<Set>()>;
     } else if constexpr (by_components) {
       // Few sites fill a whole number of wider registers.
       return All<WalkComponents<K>, std::min(Widest, avx2)>::template version<Set>();

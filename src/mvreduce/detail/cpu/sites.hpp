@@ -55,8 +55,7 @@ struct SiteTerms<K, functors::List<V...>, functors::List<Term...>> {
     const typename K::At aliases = with_aliases<K>(rows);
     const std::int64_t first_index = rows.first_index + rows.first,
                        end = detail::round_up(rows.length, length);
-    MVR_INDEPENDENT_SITES
-    for (std::int64_t i = 0; i < (end & -length); ++i) {
+    const auto at_site = [&](std::int64_t i) MVR_INLINE_LAMBDA {
       typename K::At at = aliases;
       at.index = first_index + i;
       if constexpr (K::reals > 0) {
@@ -73,6 +72,12 @@ struct SiteTerms<K, functors::List<V...>, functors::List<Term...>> {
           },
           [&](auto term, auto value) MVR_INLINE_LAMBDA { terms.scalars[term].put(i, 0, value); },
           coefficients, at);
+    };
+    if constexpr (K::held_places > 0) {  // the sites take turns in one array
+      for (std::int64_t i = 0; i < end; ++i) at_site(i);
+    } else {
+      MVR_INDEPENDENT_SITES
+      for (std::int64_t i = 0; i < (end & -length); ++i) at_site(i);
     }
   }
 

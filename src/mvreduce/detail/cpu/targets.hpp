@@ -13,6 +13,7 @@
 #if defined(__x86_64__) && defined(__OPTIMIZE__)
 #define MVR_HAS_WIDER_TARGETS 1
 #define MVR_FOR_AVX2 __attribute__((target("avx2,f16c")))
+#define MVR_FOR_FMA __attribute__((target("avx2,f16c,fma")))
 #ifdef __clang__
 #define MVR_FOR_AVX512 \
   __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw"), min_vector_width(512)))
@@ -23,6 +24,7 @@
 #else
 #define MVR_HAS_WIDER_TARGETS 0
 #define MVR_FOR_AVX2
+#define MVR_FOR_FMA
 #define MVR_FOR_AVX512
 #endif
 

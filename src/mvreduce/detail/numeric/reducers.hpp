@@ -156,6 +156,20 @@ MVR_INLINE void put_parts(double *array, std::int64_t step, int position, math::
   array[(position + 1) * step] = term.im;
 }
 
+// Makes a result of the values of consecutive sums of arrays.
+template <class T, int Entries>
+MVR_INLINE void take_parts(const double *sums, T (&result)[Entries]) {
+  MVR_UNROLLED_BY(Entries <= 16 ? Entries : 1)  // a few may be in registers
+  for (int i = 0; i < Entries; ++i) {
+    if constexpr (std::is_class_v<T>) {
+      result[i] = math::canonical(math::Z{sums[0], sums[1]});
+    } else {
+      result[i] = math::canonical(sums[0]);
+    }
+    sums += sizeof(T) / sizeof(double);
+  }
+}
+
 template <class T>
 MVR_INLINE void put_factors(T *factors, T first, T second) {
   if (factors == nullptr) return;

@@ -7,12 +7,20 @@
 namespace mvr::cuda {
 
 template <class V>
-struct GatheredCursor : functors::GatheredField<V> {
-  // The kernel is to set `outside`.
+struct GatheredCursor {
   template <int Size>
   __device__ __forceinline__ GatheredCursor(const VectorOperand &operand, const Table<Size> &table,
                                             std::int64_t vector, std::int64_t /*sites*/)
-      : functors::GatheredField<V>{first_of(operand, table, vector), operand.inc, nullptr} {}
+      : first(first_of(operand, table, vector)), sites(static_cast<std::uint32_t>(operand.inc)) {}
+
+  // What the body takes.
+  [[nodiscard]] __device__ __forceinline__ functors::GatheredField<V> field(
+      std::int64_t &outside) const {
+    return {first, sites, &outside};
+  }
+
+  const char *first;
+  std::uint32_t sites;
 };
 
 }  // namespace mvr::cuda

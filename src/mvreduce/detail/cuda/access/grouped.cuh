@@ -121,11 +121,21 @@ class GroupedCursor {
   }
 
   // The same for a site that is only read, whose words are loaded as a gathered site's are.
-  template <class V>
+  // Streaming is only for elements that fill a word, since the compiler cannot merge such loads.
+  template <class V, bool IsStreamed>
   [[nodiscard]] __device__ __forceinline__ auto by_entries(std::int64_t index) const {
-    return [own = functors::GatheredSite<V>(first, sites_, index, true)](int /*row*/, int k) {
-      return own.template at<0>(k);
-    };
+    if constexpr (IsStreamed && size == 16) {
+      return [where = InMemory{first, place_of(index), 0}](int row, int k) {
+        Stored value;
+        load_word<size, Load::streaming>(&value, reinterpret_cast<const char *>(&where(row, k)),
+                                         true);
+        return value;
+      };
+    } else {
+      return [own = functors::GatheredSite<V>(first, sites_, index)](int /*row*/, int k) {
+        return own.template at<0>(k);
+      };
+    }
   }
 
   template <class AnyTile>

@@ -15,7 +15,7 @@ struct Tiling {
   static constexpr int rows = Rows, width = Width, site = Site, resident_blocks = Blocks;
   static constexpr Form form = Which;
   static constexpr bool vectorised = Which == Form::vectorised,
-                        thread_per_vector = Which == Form::thread_per_vector;
+                        thread_per_vector = has_thread_per_vector(Which);
   static constexpr bool has_edges = Width > Site;  // elements outside the whole packs
   static constexpr Load load =
       Site > 1 || Rows >= tuning::kernel::whole_line_rows ? Load::whole_line : Load::plain;

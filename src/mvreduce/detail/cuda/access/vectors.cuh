@@ -46,9 +46,13 @@ struct Loading {
   // Neighbouring lanes load each other's sites: see Pack::load_together.
   static constexpr bool is_joint =
       V::reads && !V::is_grouped && is_held && (Shape::site > 1 || V::is_site) &&
-      Shape::rows == 1 && Shape::vectorised &&
+      Shape::rows == 1 && Shape::vectorised && !Shape::gathers &&
       Pack<typename V::Value, Shape::width * V::components>::can_load_together;
 };
+
+template <class One, class... All>
+inline constexpr bool is_like_written =
+    ((All::writes && std::is_same_v<typename All::Format, typename One::Format>) || ...);
 
 // A record that has, for each vector, something whose (row, k) is value k of a pack of the tile.
 template <class... V, class Cursors, class AnyTile>
@@ -60,7 +64,10 @@ __device__ __forceinline__ auto load_tile(List<V...> vectors, const Cursors &cur
     if constexpr (decltype(v)::is_gathered) {
       return cursors[v];
     } else if constexpr (How::is_late && decltype(v)::is_grouped && !decltype(v)::writes) {
-      return cursors[v].template by_entries<decltype(v)>(tile.site_of(0));
+      // A field like those that are written is one vector's own, and should leave L2 to the
+      // neighbours. Links are shared by the batch.
+      return cursors[v].template by_entries<decltype(v), is_like_written<decltype(v), V...>>(
+          tile.site_of(0));
     } else if constexpr (!How::is_held) {
       return cursors[v].in_memory(tile);
     } else if constexpr (decltype(v)::reads && !How::is_joint) {
@@ -127,11 +134,7 @@ struct TileElement {
 
   template <class V>
   __device__ __forceinline__ auto operator()(V v) const {
-    if constexpr (V::is_gathered) {
-      return values[v];
-    } else {
-      return components(values[v], k * V::components);
-    }
+    return components(values[v], k * V::components);
   }
 
  private:

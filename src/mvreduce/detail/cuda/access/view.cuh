@@ -19,17 +19,19 @@ struct Viewer {
   const VectorOperands &operands;
   const Table<Size> &table;
 
-  // At the start of a vector of the launch.
-  [[nodiscard]] __device__ __forceinline__ auto of_vector(std::int64_t vector) const {
+  // At the start of a vector of the call, or of a line that segments are cut from. also(axis,
+  // digit) is told of each digit of its number, and of its field as axis -1.
+  template <class Also = detail::Selection::Stay>
+  [[nodiscard]] __device__ __forceinline__ auto of_vector(std::int64_t vector,
+                                                          const Also &also = {}) const {
     std::int64_t moved[K::Vectors::size + 1] = {};
     if (view.pitch > 0) await_table();
-    const detail::Position origin =
-        view.selection.origin(view.first_vector + vector, [&](int axis, std::int64_t digit) {
-          K::Vectors::each(
-              [&](auto v) { moved[decltype(v)::position] += digit * stride(v, axis); });
-        });
-    auto cursors =
-        cursors_of<K>(operands, table, origin.field - view.first_field, view.n / K::site);
+    const std::int64_t field = view.selection.field_of(vector, [&](int axis, std::int64_t digit) {
+      K::Vectors::each([&](auto v) { moved[decltype(v)::position] += digit * stride(v, axis); });
+      also(axis, digit);
+    });
+    also(-1, field);
+    auto cursors = cursors_of<K>(operands, table, field - view.first_field, view.n / K::site);
     K::Vectors::each([&](auto v) { cursors[v].first += moved[decltype(v)::position]; });
     return cursors;
   }

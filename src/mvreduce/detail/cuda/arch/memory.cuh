@@ -8,6 +8,8 @@ namespace mvr::cuda {
 enum class Load {
   plain,       // a word that is not wanted is left undefined
   whole_line,  // the same, and L2 is asked for the whole cache line
+  once,        // the same, and L1 does not keep it
+  streaming,   // as `plain`, and it is the first to leave the caches
   or_keep,     // a word that is not wanted keeps its value, and L2 is asked for two lines
 };
 
@@ -44,6 +46,14 @@ __device__ __forceinline__ void load_word(void *to, const char *from, bool wante
     MVR_LOAD_WORD("+r", ".L2::256B")
 #else
     MVR_LOAD_WORD("+r", "")
+#endif
+  } else if constexpr (How == Load::streaming) {
+    MVR_LOAD_WORD("=r", ".cs")
+  } else if constexpr (How == Load::once) {
+#if __CUDA_ARCH__ >= 750
+    MVR_LOAD_WORD("=r", ".L1::no_allocate.L2::128B")
+#else
+    MVR_LOAD_WORD("=r", "")
 #endif
   } else if constexpr (How == Load::whole_line) {
 #if __CUDA_ARCH__ >= 750

@@ -1,4 +1,4 @@
-// Steers the compiler's ordering of instructions and its use of registers. Nothing here computes.
+// Steers the order of instructions, and the compiler's use of registers. Nothing here computes.
 #pragma once
 
 #include <mvreduce/portability.hpp>
@@ -12,6 +12,9 @@ __device__ __forceinline__ void keep_loads_above() {
   asm volatile("mov.u32 %0, %%ntid.z;" : "=r"(depth));
   if (depth == 2) __trap();
 }
+
+// A barrier for the whole block, which its threads may reach at different places in the code.
+__device__ __forceinline__ void meet_block() { asm volatile("barrier.sync 1;" ::: "memory"); }
 
 // Makes the compiler forget where a value came from, so that it neither recomputes the value from
 // others that would have to stay in registers, nor reasons about its range.

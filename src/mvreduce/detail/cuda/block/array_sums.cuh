@@ -9,8 +9,8 @@
 
 namespace mvr::cuda {
 
-// The weights of a warp's sites. The first `sites` lanes have one.
-struct WarpWeights {
+// `count` weights for each of a few consecutive sites.
+struct SiteWeights {
   const mvr_z *first;
   std::int64_t stride;
   int count, sites;
@@ -21,6 +21,20 @@ __device__ __forceinline__ math::Z weight_at(const mvr_z *address, bool wanted) 
   math::Z weight{0, 0};
   load_word<sizeof weight, Load::or_keep>(&weight, reinterpret_cast<const char *>(address), wanted);
   return weight;
+}
+
+// This may change the terms.
+template <int Length>
+__device__ __forceinline__ void add_run(reducers::BinnedSum &sum, double *terms) {
+  sum.add_run(terms, Length);
+}
+
+template <int Length>
+__device__ __forceinline__ void add_run(reducers::PlainSum &sum, const double *terms) {
+  double chains[4] = {-0.0, -0.0, -0.0, -0.0};
+#pragma unroll
+  for (int i = 0; i < Length; ++i) chains[i % 4] += terms[i];
+  sum.add((chains[0] + chains[1]) + (chains[2] + chains[3]));
 }
 
 // Lane i has the sums i, i + 32, ... of `Reals` real terms. If IsWeighted, the terms are complex,
@@ -34,7 +48,7 @@ class LaneSums {
   static constexpr int weights = 1;
   static constexpr int buffer_bytes = (detail::minimum(Reals, warp_threads) * pitch + 1) / 2 * 16;
 
-  __device__ __forceinline__ void add(const double *terms, const WarpWeights &warp, void *buffer) {
+  __device__ __forceinline__ void add(const double *terms, const SiteWeights &warp, void *buffer) {
     const int lane = static_cast<int>(threadIdx.x % warp_threads);
     auto *rows = static_cast<double (*)[pitch]>(buffer);
     const math::Z weight = IsWeighted ? weight_at(warp.first + lane, lane < warp.sites) : math::Z{};
@@ -50,7 +64,7 @@ class LaneSums {
         if (i + 1 < count) rows[i + 1][lane] = lane < warp.sites ? pair.im : 0;
       }
       __syncwarp();
-      if (lane < count) add_row(sums_[round], rows[lane]);
+      if (lane < count) add_run<warp_threads>(sums_[round], rows[lane]);
       __syncwarp();
     }
   }
@@ -66,17 +80,6 @@ class LaneSums {
   }
 
  private:
-  __device__ __forceinline__ static void add_row(reducers::BinnedSum &sum, double *row) {
-    sum.add_run(row, warp_threads);
-  }
-
-  __device__ __forceinline__ static void add_row(reducers::PlainSum &sum, const double *row) {
-    double chains[4] = {row[0], row[1], row[2], row[3]};
-#pragma unroll
-    for (int i = 4; i < warp_threads; ++i) chains[i % 4] += row[i];
-    sum.add((chains[0] + chains[1]) + (chains[2] + chains[3]));
-  }
-
   Sum sums_[rounds > 0 ? rounds : 1];
 };
 
@@ -97,7 +100,7 @@ class MatrixSums {
   static constexpr int weights = 8 * across;
   static constexpr int buffer_bytes = sizeof(double2) * 8 * at_once * pitch;
 
-  __device__ __forceinline__ void add(const double *terms, const WarpWeights &warp, void *buffer) {
+  __device__ __forceinline__ void add(const double *terms, const SiteWeights &warp, void *buffer) {
     const int lane = static_cast<int>(threadIdx.x % warp_threads);
     auto *rows = static_cast<double2(*)[pitch]>(buffer);
 #pragma unroll
@@ -131,7 +134,7 @@ class MatrixSums {
   // A step takes four sites. The weights of the next steps are loaded while those of this one are
   // used.
   __device__ __forceinline__ void multiply(int first, const double2 (*rows)[pitch],
-                                           const WarpWeights &warp) {
+                                           const SiteWeights &warp) {
     constexpr int ahead = 2;
     const mvr_z *own = warp.first + quad() * warp.stride + lane_in_quad();
     make_opaque(own);  // or the addresses of all the tiles are kept in registers between sites

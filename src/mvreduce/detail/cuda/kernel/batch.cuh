@@ -117,7 +117,7 @@ static __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
   using Accumulator = typename K::template Accumulator<Summation>;
   using Vectors = typename K::Vectors;
   ThreadMap thread = ThreadMap::by_address(launch);
-  const BatchShapeOf<K, Shape> batch(launch, vectors, table);
+  BatchShapeOf<K, Shape> batch(launch, vectors, table);
   auto cursors = batch.cursors(thread.vector);
   const auto number = [&] { return batch.number(thread.vector); };
   const auto own_coefficients = [&] { return coefficients_of<K>(numbers, table, number()); };

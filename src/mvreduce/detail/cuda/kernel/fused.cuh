@@ -13,6 +13,7 @@
 #include <mvreduce/detail/cuda/arch/extremes.cuh>
 #include <mvreduce/detail/cuda/kernel/apply.cuh>
 #include <mvreduce/detail/cuda/kernel/fused_block.cuh>
+#include <mvreduce/detail/cuda/kernel/fused_short.cuh>
 #include <mvreduce/detail/cuda/kernel/operands.cuh>
 
 namespace mvr::cuda {
@@ -150,8 +151,10 @@ __device__ __forceinline__ void run_passes(List<P, Later...> /*passes*/, Block &
   }
 }
 
-template <class F>
-static __global__ void __launch_bounds__(block_threads, F::resident_blocks)
+template <class F, Form Which>
+static __global__ void __launch_bounds__(block_threads, Which == Form::fused
+                                                            ? F::resident_blocks
+                                                            : tuning::fused::short_blocks)
     fused_kernel(const __grid_constant__ FusedLaunch launch,
                  const typename Parameters<F>::Vectors vectors,
                  const typename Parameters<F>::Coefficients numbers,
@@ -159,7 +162,11 @@ static __global__ void __launch_bounds__(block_threads, F::resident_blocks)
                  const __grid_constant__ typename Parameters<F>::Table table) {
   using Passes = typename F::Passes;
   using FirstPass = typename F::Pass0;
-  const std::int64_t vector = blockIdx.y;
+  constexpr bool is_short = Which == Form::fused_short;
+  const bool exists = !is_short || ShortFusedBlock::vector_of(launch) < launch.count;
+  const std::int64_t vector = !is_short ? blockIdx.y
+                              : exists  ? ShortFusedBlock::vector_of(launch)
+                                        : 0;
   auto cursors = cursors_of<F>(vectors, table, vector, launch.n / F::site);
   wait_then_let_next_kernel_start();
 
@@ -170,7 +177,8 @@ static __global__ void __launch_bounds__(block_threads, F::resident_blocks)
     hand_on<decltype(pass)>(given, [](auto at) { return at; }, own);
     return own;
   });
-  if (!FirstPass::is_live(coefficients[FirstPass()])) {
+  const bool is_live = FirstPass::is_live(coefficients[FirstPass()]);
+  if (!is_short && !is_live) {
     if (blockIdx.x == 0 && threadIdx.x == 0) skip_results<F>(results, vector);
     return;
   }
@@ -178,9 +186,18 @@ static __global__ void __launch_bounds__(block_threads, F::resident_blocks)
   int peeled = 0;
   if constexpr (FusedPass<FirstPass>::Shape::has_edges)
     peeled = launch.peels ? peel(typename F::Vectors(), cursors) : 0;
-  FusedBlock<F::held_slots, fused_slot_bytes<Passes>> block(launch, peeled);
-  run_passes(Passes(), block, cursors, coefficients, launch.n,
-             [&](const auto &values) { write_results(results, vector, values); });
+  const auto finish = [&](const auto &values) { write_results(results, vector, values); };
+  if constexpr (is_short) {
+    const ShortFusedBlock block(launch, peeled, exists && is_live);
+    if (exists && !is_live && block.leads()) skip_results<F>(results, vector);
+    F::Vectors::each([&](auto v) {
+      if constexpr (decltype(v)::reads) block.prefetch(cursors[v]);
+    });
+    run_passes(Passes(), block, cursors, coefficients, launch.n, finish);
+  } else {
+    FusedBlock<F::held_slots, fused_slot_bytes<Passes>> block(launch, peeled);
+    run_passes(Passes(), block, cursors, coefficients, launch.n, finish);
+  }
 }
 
 }  // namespace mvr::cuda

@@ -1,4 +1,4 @@
-// Where the batch kernel finds its vectors. Only a strided kernel takes a view.
+// Where the batch kernel finds its vectors. Only some forms take a view.
 #pragma once
 
 #include <mvreduce/detail/cuda/access/view.cuh>
@@ -7,7 +7,7 @@
 namespace mvr::cuda {
 
 // Each vector is one line, and vector v of the launch has coefficients and results number v.
-template <class K, bool IsStrided>
+template <class K, Form Which, bool TakesView = takes_view(Which)>
 class BatchShape {
  public:
   using Launch = cuda::Launch;
@@ -36,8 +36,8 @@ class BatchShape {
   const typename Parameters<K>::Table &table_;
 };
 
-template <class K>
-class BatchShape<K, true> {
+template <class K, Form Which>
+class BatchShape<K, Which, true> {
  public:
   using Launch = StridedLaunch;
 
@@ -46,17 +46,21 @@ class BatchShape<K, true> {
                                         const typename Parameters<K>::Table &table)
       : launch_(launch), viewer_{launch.view, vectors, table} {}
 
-  [[nodiscard]] __device__ __forceinline__ auto cursors(std::int64_t vector) const {
-    return viewer_.of_vector(vector);
+  [[nodiscard]] __device__ __forceinline__ auto cursors(std::int64_t vector) {
+    vector_ = vector += launch_.view.first_vector;
+    if constexpr (Which != Form::thread_per_line) return viewer_.of_vector(vector);
+    // Here finding a vector is much of the work, and a thread ends with the one that it began with.
+    return viewer_.of_vector(vector,
+                             [&](int axis, std::int64_t digit) { number_ += digit * step(axis); });
   }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t number(std::int64_t vector) const {
     if (!launch_.is_reordered) return vector;
-    const detail::Selection &selection = launch_.view.selection;
+    if constexpr (Which == Form::thread_per_line) return number_;
     std::int64_t in_field = 0;
-    const detail::Position origin = selection.origin(
-        vector, [&](int a, std::int64_t digit) { in_field += digit * selection.axis[a].step; });
-    return origin.field * selection.slices + in_field;
+    const std::int64_t field = launch_.view.selection.field_of(
+        vector, [&](int axis, std::int64_t digit) { in_field += digit * step(axis); });
+    return field * step(-1) + in_field;
   }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t length() const {
@@ -66,7 +70,13 @@ class BatchShape<K, true> {
   template <class Cursors, class AnyTile, class Body>
   __device__ __forceinline__ void on_line(Cursors cursors, AnyTile tile, const Body &body) const {
     const detail::Selection &selection = launch_.view.selection;
-    if (!selection.is_one_line() && tile.remaining > 0) {
+    // Rounding several sites leaves no registers for the cursors between tiles.
+    if constexpr (K::traits.rounded_sites > 2) {
+      std::int64_t vector = vector_;
+      make_opaque(vector);
+      cursors = viewer_.of_vector(vector);
+    }
+    if (Which == Form::strided && !selection.is_one_line() && tile.remaining > 0) {
       const std::int64_t pack = selection.at({}, tile.pack, viewer_.mover(cursors)).site;
       tile.first_index = (tile.pack - pack) * K::site;  // where that matters, a tile is one pack
       tile.pack = pack;
@@ -78,11 +88,18 @@ class BatchShape<K, true> {
   }
 
  private:
+  // In the numbers of the results, along an axis of the batch or else from one field to the next.
+  [[nodiscard]] __device__ __forceinline__ std::int64_t step(int axis) const {
+    const detail::Selection &selection = launch_.view.selection;
+    return axis < 0 ? selection.slices : selection.axis[axis].step;
+  }
+
   const Launch &launch_;
   Viewer<K, typename Parameters<K>::Vectors, Parameters<K>::table_words> viewer_;
+  std::int64_t vector_ = 0, number_ = 0;
 };
 
 template <class K, class Shape>
-using BatchShapeOf = BatchShape<K, Shape::form == Form::strided>;
+using BatchShapeOf = BatchShape<K, Shape::form>;
 
 }  // namespace mvr::cuda

@@ -23,15 +23,20 @@ struct KernelTraits {
 
   [[nodiscard]] MVR_INLINE constexpr int rows(KernelKey key) const {
     namespace t = tuning::kernel;
-    if (key.form == Form::segments)
-      return detail::minimum(rows({key.mode, Form::strided}), tuning::views::max_segment_rows);
-    const bool is_small = key.form == Form::thread_per_vector;
-    const int quick_elements = key.form == Form::strided && binned_terms == 0
-                                   ? t::strided_exact_elements
-                                   : t::quick_tile_elements;
-    const int max_elements = is_small                        ? t::thread_per_vector_elements
-                             : only_reduces && is_quick(key) ? quick_elements
-                                                             : t::tile_elements;
+    if (key.form == Form::segments) {
+      namespace v = tuning::views;
+      const int fitting = v::segment_tile_bytes / bytes_moved;
+      const int least = bytes_moved <= v::max_light_segment_bytes ? v::min_segment_rows : 2;
+      return detail::minimum(rows({key.mode, Form::strided}), v::max_segment_rows,
+                             fitting > least ? fitting : least);
+    }
+    const bool is_small = has_thread_per_vector(key.form);
+    const int quick_elements =
+        key.form == Form::strided ? t::strided_quick_elements : t::quick_tile_elements;
+    const int max_elements = key.form == Form::thread_per_line ? t::thread_per_line_elements
+                             : is_small                        ? t::thread_per_vector_elements
+                             : only_reduces && is_quick(key)   ? quick_elements
+                                                               : t::tile_elements;
     if (records(key) && shares > 1) {
       const int run = detail::minimum(t::shared_run, t::bytes_of_shared_run / bytes_read);
       return run > width(key.form) ? run / width(key.form) : 1;
@@ -52,7 +57,7 @@ struct KernelTraits {
   // spill a few registers to fit one more, so the default mode makes the choice itself.
   [[nodiscard]] MVR_INLINE constexpr int resident_blocks(KernelKey key) const {
     namespace t = tuning::kernel;
-    if (key.form == Form::thread_per_vector || key.form == Form::segments) return 0;
+    if (has_thread_per_vector(key.form)) return 0;
     const int tile_bytes = rows(key) * width(key.form) * bytes_read;
     const bool is_light = only_reduces && operations <= t::light_operations;
     if (records(key) && shares > 1) return 1;
@@ -60,10 +65,14 @@ struct KernelTraits {
       return only_reduces && (is_light ? key.form == Form::vectorised : is_quick(key))
                  ? t::heavy_blocks
                  : 0;
-    if (is_light) return tile_bytes > t::bytes_in_flight ? t::heavy_blocks : t::light_blocks;
+    const int max_light_bytes =
+        key.form == Form::segments ? tuning::views::max_light_segment_bytes : t::bytes_in_flight;
+    if (is_light) return tile_bytes > max_light_bytes ? t::heavy_blocks : t::light_blocks;
     const bool is_large = tile_bytes > t::max_bytes_of_heavy_tile ||
                           operations > t::heavy_operations ||
-                          rounded_sites > (key.form == Form::strided ? 1 : 2);
+                          rounded_sites > (key.form == Form::segments  ? 0
+                                           : key.form == Form::strided ? 1
+                                                                       : 2);
     return is_large ? 1 : t::heavy_blocks;
   }
 

@@ -6,6 +6,7 @@
 // and the last to end clears the scratch memory.
 #pragma once
 
+#include <mvreduce/detail/cuda/arch/memory.cuh>
 #include <mvreduce/detail/cuda/grid/scratch_users.cuh>
 #include <mvreduce/detail/cuda/kernel/offsets.cuh>
 
@@ -27,6 +28,7 @@ class SegmentBlock {
   static constexpr unsigned capacity = tuning::views::max_put_aside;
 
   struct Shared {
+    std::int64_t origin, share;  // the packs before the first segment, and the work of a block
     std::int64_t bounds[2];
     unsigned put_aside, segments[capacity];
   };
@@ -35,11 +37,13 @@ class SegmentBlock {
   // This and the other functions are for the whole block.
   __device__ __forceinline__ SegmentBlock(const SegmentsLaunch &launch, const Table<Size> &table,
                                           unsigned block)
-      : launch_(launch),
-        table_(table),
-        block_(block),
-        origin_(packs_before(0)),
-        share_(max(detail::ceil_div(work_before(launch.segments), gridDim.x), std::int64_t{1})) {
+      : launch_(launch), table_(table), block_(block) {
+    if (threadIdx.x == 0) {
+      shared().origin = packs_before(0);
+      shared().share =
+          max(detail::ceil_div(work_before(launch.segments), gridDim.x), std::int64_t{1});
+    }
+    __syncthreads();
     const unsigned warp = threadIdx.x / warp_threads;
     if (warp < 2) {
       const std::int64_t bound = first_segment_of(block + warp);
@@ -47,6 +51,19 @@ class SegmentBlock {
     }
     if (threadIdx.x == 0) shared().put_aside = 0;
     __syncthreads();
+    const CoefficientOperand &offsets = launch.view.offsets;
+#pragma unroll 1
+    for (std::int64_t segment = shared().bounds[0] + 8 * threadIdx.x;
+         offsets.data != nullptr && segment < shared().bounds[1]; segment += 8 * block_threads) {
+      prefetch_to_l2(reinterpret_cast<const char *>(offsets.data + offsets.offset +
+                                                    launch.first_segment + segment));
+    }
+  }
+
+  // The pack of the line at which the block's share ends, give or take a segment.
+  [[nodiscard]] __device__ __forceinline__ std::int64_t end_of_share() const {
+    return min(shared().origin + (block_ + 1) * shared().share - cost * shared().bounds[1],
+               launch_.view.n / Width);
   }
 
   // Calls body(part, threads, rank) in all the threads of a warp, or if `threads` is over a warp in
@@ -59,11 +76,12 @@ class SegmentBlock {
     const std::int64_t count = shared().bounds[1] - first;
     unsigned threads = 1;
     while (threads < warp_threads &&
-           (std::int64_t{threads} * Rows * t::usual_tiles + cost) * count < share_)
+           (std::int64_t{threads} * Rows * t::usual_tiles + cost) * count < shared().share)
       threads *= 2;
     // The block's own segments have under two shares of packs, so they cannot overfill the list.
     const std::int64_t max_short = min(
-        max(std::int64_t{threads} * Rows * t::max_tiles, 2 * share_ / (capacity - 2) + 1), share_);
+        max(std::int64_t{threads} * Rows * t::max_tiles, 2 * shared().share / (capacity - 2) + 1),
+        shared().share);
 #pragma unroll 1
     for (int round = 0; round < 3; ++round) {
       if (round == 1) __syncthreads();
@@ -82,7 +100,7 @@ class SegmentBlock {
           part.exists &= packs <= max_short;
         } else {
           const bool is_for_block =
-              packs > share_ || packs > std::int64_t{warp_threads} * Rows * t::max_tiles;
+              packs > shared().share || packs > std::int64_t{warp_threads} * Rows * t::max_tiles;
           part.exists &= is_for_block == (round == 2);
         }
         if (!__any_sync(~0U, part.exists)) continue;
@@ -150,7 +168,7 @@ class SegmentBlock {
   }
 
   [[nodiscard]] __device__ __forceinline__ std::int64_t work_before(std::int64_t segment) const {
-    return packs_before(segment) - origin_ + cost * segment;
+    return packs_before(segment) - shared().origin + cost * segment;
   }
 
   // The first that starts in a block's share, or after it. The lanes of a warp search together.
@@ -160,7 +178,8 @@ class SegmentBlock {
     for (std::int64_t high = block > 0 ? launch_.segments : 0; low < high;) {
       const std::int64_t step = detail::ceil_div(high - low, warp_threads);
       const std::int64_t tried = low + (threadIdx.x % warp_threads + 1) * step - 1;
-      low += step * __popc(__ballot_sync(~0U, tried < high && work_before(tried) < block * share_));
+      low += step * __popc(__ballot_sync(
+                        ~0U, tried < high && work_before(tried) < block * shared().share));
       high = min(high, low + step - 1);
     }
     return low;
@@ -171,17 +190,17 @@ class SegmentBlock {
                                                                std::int64_t own) const {
     const Stretch whole = segment_at<Width>(launch_.view, table_, launch_.first_segment + segment);
     const std::int64_t packs = whole.length / Width;
-    if (packs <= share_) return {segment, whole, 0, packs, block_, 1, segment >= own};
-    const std::int64_t start = work_before(segment), done = block_ * share_ - start - cost;
+    if (packs <= shared().share) return {segment, whole, 0, packs, block_, 1, segment >= own};
+    const std::int64_t start = work_before(segment), done = block_ * shared().share - start - cost;
     const auto block_at = [&](std::int64_t work) {
       return static_cast<unsigned>(
-          min(max(work, std::int64_t{0}) / share_, std::int64_t{gridDim.x - 1}));
+          min(max(work, std::int64_t{0}) / shared().share, std::int64_t{gridDim.x - 1}));
     };
     const unsigned first_block = block_at(start), last_block = block_at(start + cost + packs - 1);
     return {segment,
             whole,
             max(done, std::int64_t{0}),
-            min(done + share_, packs),
+            min(done + shared().share, packs),
             first_block,
             last_block - first_block + 1,
             first_block <= block_ && block_ <= last_block};
@@ -200,7 +219,6 @@ class SegmentBlock {
   const SegmentsLaunch &launch_;
   const Table<Size> &table_;
   unsigned block_;
-  std::int64_t origin_, share_;
 };
 
 }  // namespace mvr::cuda

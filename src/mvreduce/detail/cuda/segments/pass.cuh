@@ -63,9 +63,10 @@ class SegmentSlots {
 };
 
 // Applies K to one thread's packs of a part. With an ordered combiner those are consecutive.
+// Each tile prefetches its like further along the line, up to pack `last_prefetched`.
 template <class K, class Summation, class Shape, class Cursors, class Accumulator>
 __device__ __forceinline__ void walk_part(const SegmentPart &part, unsigned threads, unsigned rank,
-                                          const Cursors &cursors,
+                                          const Cursors &cursors, std::int64_t last_prefetched,
                                           typename K::Coefficients coefficients,
                                           Accumulator &accumulator) {
   Applier<K, Summation> apply{coefficients, {}, 0};
@@ -79,12 +80,22 @@ __device__ __forceinline__ void walk_part(const SegmentPart &part, unsigned thre
     const auto remaining = static_cast<unsigned>(min(end - pack, std::int64_t{tile_step}));
     const Tile<Shape> tile{part.whole.start / Shape::width + pack, row_step, remaining, 0,
                            -part.whole.start};
-    apply.through_tile(cursors, tile, accumulator, [] {});
+    apply.through_tile(cursors, tile, accumulator, [&] {
+      constexpr int ahead = tuning::views::tiles_ahead * Shape::rows * block_threads;
+      const std::int64_t later = tile.pack + (ahead + rank * (Shape::rows - 1));
+      if (K::site > 1 || K::is_ordered || later >= last_prefetched ||
+          later - ahead - tile.pack >= remaining)
+        return;
+      K::Vectors::each([&](auto v) {
+        if constexpr (decltype(v)::reads && !decltype(v)::is_grouped)
+          prefetch_to_l2(cursors[v].first + later * cursors[v].inc);
+      });
+    });
   }
 }
 
 template <class K, class Summation, class Shape>
-static __global__ void __launch_bounds__(block_threads)
+static __global__ void __launch_bounds__(block_threads, Shape::resident_blocks)
     segments_kernel(const __grid_constant__ SegmentsLaunch launch,
                     const typename Parameters<K>::Vectors vectors,
                     const typename Parameters<K>::Coefficients numbers,
@@ -95,10 +106,17 @@ static __global__ void __launch_bounds__(block_threads)
   constexpr bool has_results = K::Results::size > 0;
   wait_then_let_next_kernel_start();
   if (has_results && gridDim.x > 1 && threadIdx.x == 0) enter_scratch(launch.users);
+  const std::int64_t first_vector = blockIdx.y * launch.segments;
+  // The accessors of the line are the same for the whole block, and registers are short.
+  using Cursors = decltype(cursors_of<K>(vectors, table, 0, 0));
+  __shared__ Words<Cursors> of_line;
+  if (threadIdx.x == warp_threads) {
+    const std::int64_t line =
+        (launch.view.first_vector + first_vector) / launch.view.selection.segments;
+    of_line = Words<Cursors>::of(viewer_of<K>(launch.view, vectors, table).of_vector(line));
+  }
   const Block block(launch, table, blockIdx.x);
   const SegmentSlots<Accumulator> slots(launch);
-  const std::int64_t first_vector = blockIdx.y * launch.segments;
-  const auto of_line = viewer_of<K>(launch.view, vectors, table).of_vector(first_vector);
 
   block.each_part([&](SegmentPart part, unsigned threads, unsigned rank) {
     const std::int64_t vector = first_vector + part.segment;
@@ -110,8 +128,9 @@ static __global__ void __launch_bounds__(block_threads)
         part, threads, rank,
         launch.view.selection.are_apart
             ? cursors_of<K>(vectors, table, vector, part.whole.length / K::site)
-            : of_line,
-        coefficients, accumulator);
+            : *reinterpret_cast<const Cursors *>(&of_line),
+        launch.view.selection.are_apart ? part.end : block.end_of_share(), coefficients,
+        accumulator);
     if constexpr (has_results) {
       __shared__ typename BlockReduce<Accumulator>::TempStorage storage;
       // Only a part that has the whole block can be one of several.

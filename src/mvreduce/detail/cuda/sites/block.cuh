@@ -1,39 +1,33 @@
-// The schedule of a functor of sites, in which a thread takes one site at a time. The thread keeps
-// the functor's scalar reductions itself, and hands the terms of its arrays to its warp.
+// A block of a functor of sites: which vectors it has, and how it retires.
 #pragma once
 
-#include <mvreduce/detail/cuda/block/array_sums.cuh>
 #include <mvreduce/detail/cuda/grid/retirement.cuh>
-#include <mvreduce/detail/cuda/kernel/offsets.cuh>
+#include <mvreduce/detail/cuda/sites/teams.cuh>
+#include <mvreduce/detail/cuda/sites/threads.cuh>
 
 namespace mvr::cuda {
 
-// The site that a thread works on. Beyond the end of the vector it is given a real site too, so
-// that it can go through the same code as its warp.
-struct ThreadSite {
-  detail::Position position;
-  std::int64_t index;
-  bool exists;
-};
-
-// F is the generated functor.
+// F is the kernel body.
 template <class F, class Summation>
 class SiteBlock {
-  using Sum = typename Summation::Sum;
+ public:
+  using Schedule =
+      std::conditional_t<(F::held_places > 0), SiteTeams<F, Summation>, SiteThreads<F, Summation>>;
   using Scalars = typename F::template Scalars<Summation>;
+
+ private:
+  using Sum = typename Summation::Sum;
   static constexpr bool is_plain = std::is_same_v<Summation, reducers::Plain>;
-  using WarpSums = std::conditional_t<F::projects && is_plain, MatrixSums<F::reals>,
-                                      LaneSums<Sum, F::reals, F::projects>>;
   // Blocks hand each other plain sums in pairs, and binned ones singly.
   using Bundle = std::conditional_t<is_plain, math::Z, Sum>;
   using EncodedBundle =
       std::conditional_t<is_plain, EncodedSum<Bundle>, EncodedAccumulator<Bundle>>;
   static constexpr int warps = site_threads / warp_threads, in_bundle = is_plain ? 2 : 1;
-  static constexpr int max_bundles = (WarpSums::weights * F::reals + in_bundle - 1) / in_bundle;
+  static constexpr int max_bundles = (Schedule::weights * F::reals + in_bundle - 1) / in_bundle;
   static constexpr int scalar_words = std::is_empty_v<Scalars> ? 0 : sizeof(Scalars) / 8;
   static constexpr int scalar_slot_bytes = scalar_words == 0 ? 0 : slot_bytes(sizeof(Scalars));
 
-  // What takes the place of the warps' buffers in shared memory, once the block has read its sites.
+  // What shared memory has, once the block has read its sites.
   struct Ending {
     Bundle bundles[max_bundles + 1];
     double values[F::reals + 1];
@@ -41,77 +35,58 @@ class SiteBlock {
   };
 
  public:
-  static constexpr int weights = WarpSums::weights;
-  static constexpr int resident_blocks =
-      is_plain && !F::projects && (F::gathered_entries == 0 || F::traits.in_float)
-          ? tuning::sites::resident_blocks
-          : tuning::sites::heavy_blocks;
+  static constexpr int weights = Schedule::weights, sites = Schedule::sites;
   static constexpr int partial_bytes = max_bundles * sizeof(EncodedBundle) + scalar_slot_bytes;
+  static constexpr int fan_in = F::reals > 0 ? tuning::sites::fan_in : tuning::sites::scalar_fan_in;
+  static constexpr int shared_bytes = Schedule::template dynamic_bytes<sizeof(Ending)>;
 
-  __device__ __forceinline__ explicit SiteBlock(const SiteLaunch &launch)
-      : vector(launch.side_by_side != 0 ? blockIdx.x / launch.weight_tiles % launch.side_by_side
-                                        : blockIdx.x / launch.weight_tiles / launch.blocks),
-        launch_(launch),
-        first_weight_(std::int64_t{blockIdx.x % launch.weight_tiles} * weights),
-        index_{vector * launch.weight_tiles + blockIdx.x % launch.weight_tiles,
-               launch.side_by_side != 0 ? blockIdx.x / launch.weight_tiles / launch.side_by_side
-                                        : blockIdx.x / launch.weight_tiles % launch.blocks,
-               launch.blocks} {}
-
-  // Where the vector starts in its line, and its sites.
-  template <int Size>
-  [[nodiscard]] __device__ __forceinline__ Stretch extent(const Table<Size> &table) const {
-    const View &view = launch_.view;
-    if (view.selection.offsets == nullptr) return {0, view.selection.sites, true};
-    const std::int64_t segment = view.selection.segment_of(view.first_vector + vector);
-    const Stretch own = segment_at<1>(view, table, segment);
-    if (!own.is_sound && threadIdx.x == 0) report(view.fault, Fault::offsets, segment);
-    return own;
+  __device__ __forceinline__ explicit SiteBlock(const SiteLaunch &launch) : launch_(launch) {
+    const unsigned tiles = F::projects ? launch.weight_tiles : 1, rest = blockIdx.x / tiles;
+    const unsigned fastest = launch.side_by_side != 0 ? launch.side_by_side : launch.blocks;
+    const unsigned slow = rest / fastest, fast = rest - slow * fastest;
+    weight_tile_ = blockIdx.x % tiles;
+    block_ = launch.side_by_side != 0 ? slow : fast;
+    vector_ = (launch.side_by_side != 0 ? fast : slow) * (site_threads >> launch.threads_log2);
+    own_vector_ = vector_ + (threadIdx.x >> launch.threads_log2);
   }
 
-  // Calls body(site, run, array) in every thread of a warp that has any site. The body gives its
-  // scalar terms to `run`, and writes the others to `array`. Before that, this may call
-  // prefetch(site) for a later one.
-  template <class Prefetch, class Body>
-  __device__ __forceinline__ void each_site(const Stretch &own, const Prefetch &prefetch,
-                                            const Body &body) {
-    const View &view = launch_.view;
-    const detail::Selection &selection = view.selection;
-    detail::Position origin = selection.origin(view.first_vector + vector);
-    origin.field -= view.first_field;
-    origin.site += own.start;
-    const mvr_z *own_weights = launch_.weights.of(view.first_vector + vector, first_weight_);
-    const unsigned lane = threadIdx.x % warp_threads, step = launch_.blocks * site_threads;
+  // The thread's. In the last group of vectors there may be no such vector.
+  [[nodiscard]] __device__ __forceinline__ unsigned own_vector() const { return own_vector_; }
+
+  // Calls body(site, at) for each site that the thread is to run the body on. cursors_at(site)
+  // gives the accessors.
+  template <class CursorsAt, class Body>
+  __device__ __forceinline__ void each_site(unsigned vector, const Stretch &own,
+                                            typename F::Coefficients coefficients,
+                                            const CursorsAt &cursors_at, const Body &body) {
+    const SiteWalk walk(launch_, vector, own, first_weight(), own_weight_count());
+    schedule_.each_site(launch_, walk, block_, shared(), coefficients, cursors_at, body);
+  }
+
+  // Calls body(vector) for each of the block's vectors. The functions below are for that one.
+  template <class Body>
+  __device__ __forceinline__ void each_vector(const Body &body) {
+    const unsigned end = min(vector_ + (site_threads >> launch_.threads_log2), launch_.count);
 #pragma unroll 1
-    for (std::int64_t first = std::int64_t{index_.block} * site_threads + (threadIdx.x - lane);
-         first < own.length; first += step) {
-      if (const std::int64_t later = first + step + lane; F::projects && later < own.length)
-        prefetch(ThreadSite{selection.at(origin, later), later, true});
-      const auto sites = static_cast<int>(min(own.length - first, std::int64_t{warp_threads}));
-      const bool exists = static_cast<int>(lane) < sites;
-      const std::int64_t index = first + (exists ? lane : 0);
-      double array[F::reals + 1];
-      reducers::in_one_run<1>(scalars, [&](auto &run) {
-        body(ThreadSite{selection.at(origin, index), index, exists}, run, array);
-      });
-      if constexpr (F::reals > 0) {
-        sums_.add(array, {own_weights + first, launch_.weights.stride, own_weight_count(), sites},
-                  shared() + threadIdx.x / warp_threads * WarpSums::buffer_bytes);
-      }
+    for (; vector_ < end; ++vector_) {
+      __syncthreads();  // before shared memory is used again
+      body(vector_);
     }
   }
 
   // True in the block that is left with the whole vector's sums in shared memory, and with its
   // scalar reductions in thread 0.
-  __device__ __forceinline__ bool retire() {
+  __device__ __forceinline__ bool retire(const Scalars &own) {
+    scalars_ = own_vector_ == vector_ ? own : Scalars();
     merge_warps();
-    TreeNode node(launch_.tree, index_);
+    const BlockIndex index{vector_ * launch_.weight_tiles + weight_tile_, block_, launch_.blocks};
+    TreeNode node(launch_.tree, index);
     node.take_ticket(launch_.tree);
     const int t = static_cast<int>(threadIdx.x);
     const int count = (own_weight_count() * F::reals + in_bundle - 1) / in_bundle;
     const unsigned slots = launch_.tree.slots;
     std::uint64_t *partials =
-        launch_.tree.partials + std::size_t{index_.group} * slots * (partial_bytes / 8);
+        launch_.tree.partials + std::size_t{index.group} * slots * (partial_bytes / 8);
     const PartialSlots<EncodedBundle> of_arrays(
         partials + std::size_t{slots} * (scalar_slot_bytes / 8), slots * count);
     unsigned merging = site_threads;
@@ -132,7 +107,7 @@ class SiteBlock {
             if (i < count) ending().bundles[i] = total;
           }
           collect_scalars(partials, retired);
-          merging = warp_threads;
+          merging = retired.children <= warp_threads ? warp_threads : site_threads;
         });
     if (is_last) __syncthreads();
     return is_last;
@@ -143,7 +118,7 @@ class SiteBlock {
     constexpr int each = F::reals * (sizeof(Sum) / 8);
     const std::int64_t first = first_output() * (scalar_words + each);
     if constexpr (scalar_words > 0) {
-      const auto words = Words<Scalars>::of(scalars);
+      const auto words = Words<Scalars>::of(scalars_);
 #pragma unroll
       for (int i = 0; i < scalar_words; ++i) {
         if (threadIdx.x == 0) write_words(operand, first + i, words.at[i]);
@@ -168,7 +143,7 @@ class SiteBlock {
       ending().values[i] = sums()[i].value();
     __syncthreads();
     if (threadIdx.x == 0)
-      F::finalise(coefficients, scalars, ending().values, sites, ending().results);
+      F::finalise(coefficients, scalars_, ending().values, sites, ending().results);
     __syncthreads();
     ending().results.each([&](auto at, const auto &value) {
       constexpr int words = sizeof value / 8;
@@ -177,20 +152,23 @@ class SiteBlock {
   }
 
   // For a vector for which only_if is false.
-  template <class T>
-  __device__ __forceinline__ void skip(const ResultOperand &operand) const {
-    for (unsigned i = threadIdx.x; index_.block == 0 && i < sizeof(T) / 8; i += site_threads)
-      skip_result<std::uint64_t>(operand, first_output() * (sizeof(T) / 8) + i);
+  template <class ResultOperands>
+  __device__ __forceinline__ void skip(const ResultOperands &operands) const {
+    if (launch_.keeps_accumulators)
+      return skip_words(operands.at[0], sizeof(typename F::template Accumulator<Summation>) / 8);
+    typename F::Results().each([&](auto at, const auto &value) {
+      skip_words(operands.at[decltype(at)::position], sizeof value / 8);
+    });
   }
 
-  const unsigned vector;
-  Scalars scalars;
-
  private:
+  __device__ __forceinline__ void skip_words(const ResultOperand &operand, unsigned words) const {
+    for (unsigned i = threadIdx.x; block_ == 0 && i < words; i += site_threads)
+      skip_result<std::uint64_t>(operand, first_output() * words + i);
+  }
+
   __device__ __forceinline__ static char *shared() {
-    constexpr std::size_t buffers = std::size_t{warps} * WarpSums::buffer_bytes;
-    __shared__ uint4 storage[((buffers > sizeof(Ending) ? buffers : sizeof(Ending)) + 15) / 16];
-    return reinterpret_cast<char *>(storage);
+    return Schedule::template memory<sizeof(Ending)>();
   }
   __device__ __forceinline__ static Ending &ending() {
     return *reinterpret_cast<Ending *>(shared());
@@ -199,13 +177,16 @@ class SiteBlock {
     return reinterpret_cast<Sum *>(ending().bundles);
   }
 
+  [[nodiscard]] __device__ __forceinline__ std::int64_t first_weight() const {
+    return std::int64_t{weight_tile_} * weights;
+  }
   [[nodiscard]] __device__ __forceinline__ int own_weight_count() const {
     return weights == 1 ? 1
                         : static_cast<int>(
-                              min(launch_.weights.count - first_weight_, std::int64_t{weights}));
+                              min(launch_.weights.count - first_weight(), std::int64_t{weights}));
   }
   [[nodiscard]] __device__ __forceinline__ std::int64_t first_output() const {
-    return vector * launch_.weights.count + first_weight_;
+    return vector_ * launch_.weights.count + first_weight();
   }
 
   __device__ __forceinline__ static void merge(math::Z &sums, const math::Z &later) {
@@ -225,14 +206,13 @@ class SiteBlock {
   // In the order of the warps, so that the bits are the same on every run.
   __device__ __forceinline__ void merge_warps() const {
     if constexpr (F::reals > 0) {
-      __syncthreads();
       for (unsigned i = threadIdx.x; i < max_bundles; i += site_threads)
         ending().bundles[i] = Bundle{};
 #pragma unroll 1
       for (unsigned warp = 0; warp < warps; ++warp) {
         __syncthreads();
-        if (warp == threadIdx.x / warp_threads)
-          sums_.each_sum([](int position, const Sum &sum) { sums()[position].merge(sum); });
+        if (warp == threadIdx.x / warp_threads && own_vector_ == vector_)
+          schedule_.each_sum([](int position, const Sum &sum) { sums()[position].merge(sum); });
       }
       __syncthreads();
     }
@@ -241,7 +221,7 @@ class SiteBlock {
   __device__ __forceinline__ void merge_scalars([[maybe_unused]] unsigned threads) {
     if constexpr (scalar_words > 0) {
       __shared__ typename BlockReduce<Scalars>::TempStorage storage;
-      BlockReduce<Scalars>(storage).reduce(scalars, threads, threadIdx.x);
+      BlockReduce<Scalars>(storage).reduce(scalars_, threads, threadIdx.x);
     }
   }
 
@@ -250,26 +230,25 @@ class SiteBlock {
     if constexpr (scalar_words > 0) {
       using Encoded = EncodedAccumulator<Scalars>;
       if (threadIdx.x == 0)
-        PartialSlots<Encoded>(partials, launch_.tree.slots).post(slot, Encoded::of(scalars));
+        PartialSlots<Encoded>(partials, launch_.tree.slots).post(slot, Encoded::of(scalars_));
     }
   }
 
-  // A node has at most a warp's worth of children.
   __device__ __forceinline__ void collect_scalars([[maybe_unused]] std::uint64_t *partials,
                                                   [[maybe_unused]] const TreeNode &node) {
-    static_assert(tuning::sites::fan_in <= warp_threads);
     if constexpr (scalar_words > 0) {
-      scalars = Scalars();
+      scalars_ = Scalars();
       PartialSlots<EncodedAccumulator<Scalars>>(partials, launch_.tree.slots)
           .collect(node.first_slot + threadIdx.x, node.first_slot + node.children, site_threads,
-                   [&](const Scalars &later) { scalars.merge(later); });
+                   [&](const Scalars &later) { scalars_.merge(later); });
     }
   }
 
   const SiteLaunch &launch_;
-  std::int64_t first_weight_;
-  BlockIndex index_;
-  WarpSums sums_;
+  unsigned weight_tile_, block_;
+  unsigned vector_, own_vector_;  // the one that is to retire next, and the thread's
+  Schedule schedule_;
+  Scalars scalars_;
 };
 
 }  // namespace mvr::cuda
