@@ -1,6 +1,10 @@
 """Tensors under torch.compile and torch.vmap, and the functional form on every mutable library."""
 
+import itertools
 import runpy
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +41,25 @@ def test_compiled_and_under_vmap(torch, case):
         axes = tuple(0 if i in mapped else None for i in range(len(arrays)))
         got = torch.vmap(function, axes)(*map(torch.there, stacked))
         assert_array_equal(got.cpu(), [reference(*each) for each in sets])
+
+
+def test_another_thread_may_import_during_the_trace(torch):
+    has_traced = threading.Event()
+
+    def keep_importing():
+        for number in itertools.count():
+            sys.modules[f"passing_{number}"] = runpy
+            is_over = has_traced.wait(1e-4)
+            sys.modules.pop(f"passing_{number // 2}", None)
+            if is_over:
+                return [sys.modules.pop(f"passing_{k}", None) for k in range(number + 1)]
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(keep_importing)
+        try:
+            assert compiled(torch, lambda x: ops.sum(2 * x))(torch.there([1.0, 2])) == 6
+        finally:
+            has_traced.set()
 
 
 def test_writing_in_place(torch):

@@ -17,6 +17,17 @@ _numbers = itertools.count()
 _not_of_jax: set[type] = set()
 
 
+class _Imported:
+    """sys.modules as attributes. Shown the dict itself, torch.compile would go through all of it,
+    and fail if anything were imported meanwhile."""
+
+    def __init__(self) -> None:
+        self.__dict__ = sys.modules
+
+
+_imported = _Imported()
+
+
 class Operation(Generic[Parameters, Result]):
     """`direct` makes a call on the arrays' own memory.
 
@@ -70,7 +81,7 @@ class Operation(Generic[Parameters, Result]):
     def __call__(self, /, *args: Parameters.args, **kwargs: Parameters.kwargs) -> Result:
         if self.jitted and not kwargs and (known := self.jitted.get((False, *map(type, args)))):
             return self._as_returned(known(args))
-        if "jax" in sys.modules or "torch" in sys.modules:
+        if hasattr(_imported, "jax") or hasattr(_imported, "torch"):
             traced = self._traced(args, kwargs, False)
             if traced is not None:
                 return self._as_returned(traced)
@@ -127,7 +138,7 @@ class Operation(Generic[Parameters, Result]):
 
         torch.compile reads this code, and follows an import only if it is a statement.
         """
-        torch = sys.modules.get("torch")
+        torch = getattr(_imported, "torch", None)
         if (
             torch is not None
             and _is_tracing(torch)
@@ -136,7 +147,9 @@ class Operation(Generic[Parameters, Result]):
             from .tracing import pytorch  # noqa: PLC0415
 
             return tuple(pytorch.call(self.number, is_functional, args, kwargs))
-        if "jax" in sys.modules and _has_jax_array([*args, *kwargs.values()] if kwargs else args):
+        if hasattr(_imported, "jax") and _has_jax_array(
+            [*args, *kwargs.values()] if kwargs else args
+        ):
             return _through_xla()(self, is_functional, args, kwargs)
         return None
 
