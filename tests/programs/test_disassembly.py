@@ -8,6 +8,7 @@ import pytest
 FLOAT_DOTS = """from mvreduce import *
 instantiate("dotc", variants=["h ch qh", Variant("fc", "complex float", arithmetic="float")])
 """
+VECTORISED_DOTC = r"batch_kernel<\S+dotc_(\w+)_on_gpu, \S+Plain, \S+<(\d+), (\d+), \d+, \S+\)2,"
 IN_DOUBLE = r"\b(DADD|DMUL|DFMA|DSETP|DMNMX|DMMA|[FI]2[FI]\S*\.F64|MUFU\.\w+64H)"
 
 
@@ -41,8 +42,8 @@ def test_no_shipped_kernel_spills_in_the_default_mode(project, cuobjdump):
     stacks = dict(re.findall(r"Function (\S+):\s+REG:\d+ STACK:(\d+)", usage))
     if not stacks:
         pytest.skip("the library has no code for sm_90")
-    # CG3's four rounded sites leave no registers for the schedule of segments.
-    may_spill = re.compile(r"Binned|segments_kernel.*cg3_(first_)?step_qh")
+    # The rounded sites of the largest steps leave no registers for the schedule of segments.
+    may_spill = re.compile(r"Binned|segments_kernel.*(cg3_(first_)?step|bicgstab_update)_qh")
     assert [n for n, stack in stacks.items() if stack != "0" and not may_spill.search(n)] == []
 
 
@@ -57,7 +58,7 @@ def test_a_float_dotc_has_one_double_instruction_for_four_elements(
         1:
     ]:
         name = project.succeed("c++filt", code.split()[0])
-        if tile := re.search(r"dotc_(\w+)_on_gpu, \S+Plain, \S+<(\d+), (\d+), \d+, \S+\)1,", name):
+        if tile := re.search(VECTORISED_DOTC, name):
             in_double = sum(bool(re.search(IN_DOUBLE, text)) for text in main_loop(code))
             counted[tile[1]] = in_double / (int(tile[2]) * int(tile[3]))
     assert counted.keys() == {"h", "ch", "qh", "fc"}

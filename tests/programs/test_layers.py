@@ -70,7 +70,7 @@ def test_only_a_back_end_includes_its_library(sources):
 
 def test_all_inline_ptx_is_in_one_folder(project, sources):
     templates = {path: path.read_text() for path in project.root.glob("templates/*/*.j2")}
-    statement = r"\basm( volatile)?\s*\("
+    statement = r'\basm( volatile)?\s*\((?!"")'  # an empty one only restrains the optimiser
     folders = {
         str(path.parent)
         for path, text in (sources | templates).items()

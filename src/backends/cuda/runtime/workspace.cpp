@@ -163,8 +163,10 @@ ScanScratch Workspace::scan_scratch(std::int64_t words) {
 }
 
 // In a graph each request gets its own words, so two instantiations can only write the same values.
+// They start as zeros, since a pass loads those of a skipped vector before it knows to skip it.
 std::uint64_t *Workspace::carried(std::int64_t words) {
-  return is_capturing() ? scratch().take(words).data : at_least(lane().carried, words);
+  Region own;
+  return zeros(is_capturing() ? own : lane().carried, words);
 }
 
 Region Workspace::constant(const std::uint64_t *words, std::int64_t count) {

@@ -254,6 +254,7 @@ namespace blocks {
 // The packs of each vector that a lane of block_dotc has in flight, by the vectors in its tile.
 // Each is the better of two choices, by 2 to 12% at 786,432 rows.
 inline constexpr int depth_of_8 = 8, depth_of_16_by_8 = 4, depth_of_more = 2, depth_of_upper = 4;
+inline constexpr int depth_of_upper_24 = 3;  // with 4, two resident blocks would spill
 // The partial tiles that a merging thread loads at once.
 inline constexpr int slots_in_flight = 6;
 // A block of up to this many steps takes its ticket early. A longer one has little to gain.

@@ -4,6 +4,8 @@
 
 #include <backends/cuda/blas/kernels/operands.cuh>
 
+#include <algorithm>
+
 namespace mvr::cuda {
 
 // Neighbouring entries, which one thread merges. With a thread for each bundle, a large tile takes
@@ -26,7 +28,11 @@ struct BlockSums {
   static constexpr int bundled = (max_entries + block_threads - 1) / block_threads;
   static constexpr int max_bundles = max_entries / bundled;
   using Terms = Bundle<Number, bundled>;
-  using Partials = PartialSlots<EncodedSum<Terms>>;
+  // Blocks that share a multiprocessor share its registers.
+  static constexpr int batch =
+      tuning::blocks::slots_in_flight / std::max(Shape::resident_blocks, 1);
+  using Encoded = EncodedSum<Terms, batch>;
+  using Partials = PartialSlots<Encoded>;
   static constexpr int squares_at_once = Shape::squares < 2 ? 1 : 2;
 
   Terms bundles[max_bundles];
@@ -72,7 +78,7 @@ struct BlockSums {
   // Adds up a node's partial tiles, of `count` bundles. Few bundles get several threads each.
   __device__ __forceinline__ void merge_partials(const Partials &partials, int count,
                                                  const TreeNode &node) {
-    constexpr int batch = tuning::blocks::slots_in_flight, max_subgroups = 32;
+    constexpr int max_subgroups = 32;
     const int t = static_cast<int>(threadIdx.x), children = static_cast<int>(node.children);
     const int subgroups =
         min(min(block_threads / count, max_subgroups), (children + batch - 1) / batch);
@@ -98,7 +104,7 @@ struct BlockSums {
     const bool is_last = node.climb(
         tree, [] {},
         [&](unsigned slot) {
-          if (t < count) partials.post(slot * count + t, EncodedSum<Terms>::of(bundles[t]));
+          if (t < count) partials.post(slot * count + t, Encoded::of(bundles[t]));
         },
         [&](const TreeNode &retired) { merge_partials(partials, count, retired); });
     if (is_last && bundled > 1) __syncthreads();  // other threads write a bundle's entries out

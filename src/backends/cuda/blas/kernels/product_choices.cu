@@ -29,7 +29,7 @@ DirectKernel choose(std::int64_t m, std::int64_t k, bool upper) {
   if (k <= 8) return shaped<T, Vectorised, TileShape<2, 1, depth_of_16_by_8>>();
   if (m <= 16) return shaped<T, Vectorised, TileShape<2, 2, depth_of_more>>();
   if constexpr (Vectorised) {
-    if (upper && m <= 24) return shaped<T, true, TileShape<3, 3, depth_of_upper, false, true>>();
+    if (upper && m <= 24) return shaped<T, true, TileShape<3, 3, depth_of_upper_24, false, true>>();
     if (upper) return shaped<T, true, TileShape<4, 4, depth_of_upper, false, true>>();
   }
   return shaped<T, Vectorised, TileShape<4, 4, depth_of_more>>();

@@ -51,10 +51,10 @@ struct EncodedAccumulator {
 };
 
 // Sums of doubles need no key. A zero is sent as -0, which adds as +0 does.
-template <class Number>
+template <class Number, int Batch = tuning::blocks::slots_in_flight>
 struct EncodedSum {
   static constexpr int count = Words<Number>::count;
-  static constexpr int batch = tuning::blocks::slots_in_flight;
+  static constexpr int batch = Batch;
   static constexpr int unrolled = count;
 
   std::uint64_t at[count];

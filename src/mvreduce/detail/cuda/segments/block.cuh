@@ -54,7 +54,8 @@ class SegmentBlock {
     const CoefficientOperand &offsets = launch.view.offsets;
 #pragma unroll 1
     for (std::int64_t segment = shared().bounds[0] + 8 * threadIdx.x;
-         offsets.data != nullptr && segment < shared().bounds[1]; segment += 8 * block_threads) {
+         offsets.data != nullptr && segment < shared().bounds[1];
+         segment += std::int64_t{8} * block_threads) {
       prefetch_to_l2(reinterpret_cast<const char *>(offsets.data + offsets.offset +
                                                     launch.first_segment + segment));
     }

@@ -120,8 +120,9 @@ class SegmentScanner {
   const SegmentScanLaunch &launch_;
 };
 
+// Left to itself, the compiler would spill to fit a fifth block.
 template <class Operator>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, sizeof(reducers::Running<Operator>) <= 8 ? 4 : 3)
     scan_by_segments(const __grid_constant__ SegmentScanLaunch launch,
                      const __grid_constant__ Table<segment_scan_table_words> table) {
   using Block = SegmentBlock<1, tuning::views::scan_items, segment_scan_table_words>;

@@ -6,6 +6,7 @@
 #include <mvreduce/detail/cuda/access/cursor.cuh>
 #include <mvreduce/detail/cuda/arch/async_copy.cuh>
 #include <mvreduce/detail/cuda/arch/matrix.cuh>
+#include <mvreduce/detail/cuda/grid/poll_limit.cuh>
 #include <mvreduce/detail/cuda/grid/scratch_users.cuh>
 #include <mvreduce/detail/cuda/kernel/operands.cuh>
 #include <mvreduce/order.hpp>
@@ -36,32 +37,21 @@ class SitePairs {
  public:
   static constexpr int shared_bytes = stages * sizeof(Stage);
 
-  // The groups vary fastest over the grid, so the parts of one group start long after each other.
   __device__ __forceinline__ SitePairs(const SitePairsLaunch &launch,
                                        const Table<block_table_words> &table)
-      : launch_(launch), table_(table), group_(blockIdx.x % (gridDim.x / launch.parts)) {
-    unsigned rest = group_;
-    const auto take = [&](std::int64_t count, int tile) {
-      const auto tiles = static_cast<unsigned>(detail::ceil_div(count, tile));
-      const unsigned own = rest % tiles;
-      rest /= tiles;
-      return static_cast<int>(own) * tile;
-    };
-    first_weight_ = take(launch.weights.count, site_pairs_weights);
-    first_row_ = take(launch.rows, side);
-    first_column_ = take(launch.columns, side);
-    slice_ = rest;
-    weights_ = static_cast<int>(
-        min(launch.weights.count - first_weight_, std::int64_t{site_pairs_weights}));
-  }
+      : launch_(launch), table_(table) {}
 
   __device__ __forceinline__ void run() {
     extern __shared__ uint4 dynamic_storage[];
     auto *ring = reinterpret_cast<Stage *>(dynamic_storage);
-    const unsigned part = claim_part();
-    const std::int64_t all = detail::ceil_div(launch_.selection.sites, Stage::sites);
-    const std::int64_t first = all * part / launch_.parts, end = all * (part + 1) / launch_.parts;
-    const Source source = own_source();
+    if (threadIdx.x == 0) claim_job();
+    __syncthreads();
+    Source &source = job().sources[threadIdx.x / 4];
+    if (lane_in_quad() == 0) source = own_source();
+    __syncwarp();
+    const std::int64_t all = detail::ceil_div(launch_.selection.sites, Stage::sites),
+                       first = all * job().part / launch_.parts,
+                       end = all * (job().part + 1) / launch_.parts;
     const auto filling = [&](std::int64_t stage, int place) {
       return start_filling(ring[place], source, min(stage, end - 1) * Stage::sites, stage < end);
     };
@@ -80,7 +70,7 @@ class SitePairs {
       for (int s = 0; s < Stage::sites; s += at_once) add(ring[place], s, later);
       end_batch_of_copies();
     }
-    add_to_matrix(part);
+    add_to_matrix();
   }
 
  private:
@@ -90,6 +80,18 @@ class SitePairs {
     const mvr_z *weights;
     bool exists;
   };
+
+  // The block's share of the work. The sums need the registers, so this is in shared memory.
+  struct Job {
+    unsigned group, part, slice;
+    int first_weight, first_row, first_column, weights;
+    Source sources[2 * side];
+  };
+
+  __device__ __forceinline__ static Job &job() {
+    __shared__ Job shared;
+    return shared;
+  }
 
   // What a thread needs to copy its share of a stage, which is Stage::padded elements.
   struct Filling {
@@ -101,25 +103,38 @@ class SitePairs {
 
   // The group's tickets, and then whose turn it is to add to the matrix.
   [[nodiscard]] __device__ __forceinline__ unsigned *counters() const {
-    return launch_.counters + std::size_t{2} * group_;
+    return launch_.counters + std::size_t{2} * job().group;
   }
 
-  // By ticket, so that every earlier part belongs to a block that is running.
-  [[nodiscard]] __device__ __forceinline__ unsigned claim_part() const {
-    __shared__ unsigned part;
-    if (threadIdx.x == 0 && launch_.parts > 1) enter_scratch(launch_.users);
-    if (threadIdx.x == 0) part = launch_.parts == 1 ? 0 : atomicInc(counters(), launch_.parts - 1);
-    __syncthreads();
-    return part;
+  // The groups vary fastest over the grid, so the parts of one group start long after each other. A
+  // part is taken by ticket, so that every earlier one belongs to a block that is running.
+  __device__ __forceinline__ void claim_job() const {
+    unsigned rest = job().group = blockIdx.x % (gridDim.x / launch_.parts);
+    const auto take = [&](std::int64_t count, int tile) {
+      const auto tiles = static_cast<unsigned>(detail::ceil_div(count, tile));
+      const unsigned own = rest % tiles;
+      rest /= tiles;
+      return static_cast<int>(own) * tile;
+    };
+    job().first_weight = take(launch_.weights.count, site_pairs_weights);
+    job().first_row = take(launch_.rows, side);
+    job().first_column = take(launch_.columns, side);
+    job().slice = rest;
+    job().weights = static_cast<int>(
+        min(launch_.weights.count - job().first_weight, std::int64_t{site_pairs_weights}));
+    if (launch_.parts > 1) enter_scratch(launch_.users);
+    job().part = launch_.parts == 1 ? 0 : atomicInc(counters(), launch_.parts - 1);
   }
 
   [[nodiscard]] __device__ __forceinline__ Source own_source() const {
     const int row = static_cast<int>(threadIdx.x / 4);
     const bool is_x = row < side;
-    const int vector = is_x ? first_row_ + row : first_column_ + row - side;
+    const int vector = is_x ? job().first_row + row : job().first_column + row - side;
     const bool exists = vector < (is_x ? launch_.rows : launch_.columns);
-    return {launch_.selection.origin((exists ? vector : 0) * launch_.selection.slices + slice_),
-            launch_.weights.of(slice_, first_weight_ + (row < weights_ ? row : 0)), exists};
+    return {
+        launch_.selection.origin((exists ? vector : 0) * launch_.selection.slices + job().slice),
+        launch_.weights.of(job().slice, job().first_weight + (row < job().weights ? row : 0)),
+        exists};
   }
 
   // Finds one of the stage's sites, and copies the weights.
@@ -135,7 +150,7 @@ class SitePairs {
     make_opaque(place.step);  // or each of its multiples is kept in registers between stages
     if (row < site_pairs_weights)
       start_copy<sizeof(mvr_z)>(&stage.weights[row][own], source.weights + index,
-                                row < weights_ && own < sites);
+                                row < job().weights && own < sites);
     const VectorOperand &operand = row < side ? launch_.x : launch_.y;
     return {stage.rows[row], first_of(operand, table_, position.field) + place.first, place.step,
             source.exists ? sites : 0};
@@ -202,7 +217,7 @@ class SitePairs {
 #pragma unroll
     for (int j = 0; j < site_pairs_weights; ++j) {
       if (j % 2 == 0) copy_some(Stage::padded / 4 + j / 2);
-      if (j >= weights_) continue;
+      if (j >= job().weights) continue;
 #pragma unroll
       for (int s = 0; s < at_once; ++s) {
         const double2 weight = stage.weights[j][first + s];
@@ -219,7 +234,8 @@ class SitePairs {
 
   // The sums of a block are too many for the scratch memory. So the parts add theirs to the matrix
   // itself, one after the other, which also fixes the order of the additions.
-  __device__ __forceinline__ void add_to_matrix(unsigned part) const {
+  __device__ __forceinline__ void add_to_matrix() const {
+    const unsigned part = job().part;
     unsigned *turn = counters() + 1;
     if (part > 0 && threadIdx.x == 0) {
       for (PollLimit limit; atomicAdd(turn, 0) != part;) limit.count_poll();
@@ -228,22 +244,23 @@ class SitePairs {
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const int row = first_row_ + own_row(i / 2),
-                column = first_column_ + warp_column() + 2 * lane_in_quad() + i % 2;
+      const int row = job().first_row + own_row(i / 2),
+                column = job().first_column + warp_column() + 2 * lane_in_quad() + i % 2;
       if (row >= launch_.rows || column >= launch_.columns) continue;
-      mvr_z *entry =
-          launch_.matrix + first_weight_ +
-          ((row + column * launch_.ld) * launch_.selection.slices + slice_) * launch_.weights.count;
+      mvr_z *entry = launch_.matrix + job().first_weight +
+                     ((row + column * launch_.ld) * launch_.selection.slices + job().slice) *
+                         launch_.weights.count;
       math::Z totals[site_pairs_weights];
 #pragma unroll
       for (int j = 0; j < site_pairs_weights; ++j) {
         totals[j] = sums_[j][i];
-        if (part > 0 && j < weights_)
+        if (part > 0 && j < job().weights)
           totals[j] += math::Z{__ldcg(&entry[j].re), __ldcg(&entry[j].im)};
       }
 #pragma unroll
       for (int j = 0; j < site_pairs_weights; ++j) {
-        if (j < weights_) entry[j] = {math::canonical(totals[j].re), math::canonical(totals[j].im)};
+        if (j < job().weights)
+          entry[j] = {math::canonical(totals[j].re), math::canonical(totals[j].im)};
       }
     }
     if (launch_.parts == 1) return;
@@ -256,8 +273,6 @@ class SitePairs {
 
   const SitePairsLaunch &launch_;
   const Table<block_table_words> &table_;
-  unsigned group_, slice_;
-  int first_weight_, first_row_, first_column_, weights_;
   math::Z sums_[site_pairs_weights][4] = {};
 };
 

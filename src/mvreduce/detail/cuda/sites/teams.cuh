@@ -101,15 +101,15 @@ class SiteTeams {
     auto *const all = reinterpret_cast<Place *>(memory);
     Place *const own = all + threadIdx.x % sites * pitch;
     unsigned rank = (threadIdx.x + block * warp_threads) % site_threads;
+    const std::int64_t stride = std::int64_t{launch.blocks} * sites;
 #pragma unroll 1
     for (std::int64_t first = std::int64_t{block} * sites; first < walk.length;
-         first += launch.blocks * sites, rank = (rank + warp_threads) % site_threads) {
+         first += stride, rank = (rank + warp_threads) % site_threads) {
       each_staged(walk.at(first, copied_site()), cursors_at, [&](auto v, const auto &where) {
         constexpr int start = K::staged_at[decltype(v)::position];
         copy<decltype(v)>(launch.vectorised, where, all + copied_site() * pitch + start);
       });
-      if (const std::int64_t next = first + launch.blocks * sites;
-          next < walk.length && launch.vectorised) {
+      if (const std::int64_t next = first + stride; next < walk.length && launch.vectorised) {
         each_staged(walk.at(next, copied_site()), cursors_at,
                     [](auto v, const auto &where) { prefetch<decltype(v)>(where); });
       }
