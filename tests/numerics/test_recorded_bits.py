@@ -103,7 +103,8 @@ class Compiled(FromPython):
     def run(self, instance, passed, out):
         function, options = getattr(ops, instance.definition.name), self.options(instance, out)
         out = options.pop("out")
-        if any(v.storage.is_fixed for v in instance.vectors):  # a dense batch would be out of line
+        # A dense batch of these would be out of line.
+        if any(v.storage.is_fixed or v.variant.format.is_grouped for v in instance.vectors):
             are_vectors = [p.is_vector for p in instance.parameters] + [False] * bool(
                 instance.weights
             )

@@ -322,7 +322,10 @@ def test_nccl_ranks_print_what_one_cpu_process_does(project, gauge, ranks, solve
 
 
 def dense_nucleon(kappa):
-    s = dense_solution(kappa).reshape(EXTENTS[3], -1, 4, 3, 4, 3)
+    return nucleon_of(dense_solution(kappa).reshape(EXTENTS[3], -1, 4, 3, 4, 3))
+
+
+def nucleon_of(s):
     a = GAMMAS[1] @ GAMMAS[3] @ functools.reduce(np.matmul, GAMMAS)
     parity, correlator = (np.eye(4) + GAMMAS[3]) / 2, 0
     for sink, source in itertools.product(itertools.permutations(range(3)), repeat=2):
@@ -345,6 +348,30 @@ def test_the_nucleon_agrees_with_a_dense_solve_on_any_ranks(project, gauge, back
     for launcher in ([], project.mpirun(3)):
         printed = project.succeed(*launcher, *command, "--baryons", "--backend", backend)
         np.testing.assert_allclose(nucleon(printed), dense_nucleon(0.11), rtol=1e-8, atol=1e-12)
+
+
+def test_the_nucleon_on_a_milc_sample(demo, project, backend):
+    """NumPy sums the series of 1 / (1 - kappa D)."""
+    sample, kappa = project.sample("lattices/lat.sample.l4448"), 0.08
+    u = np.fromfile(sample, ">c8", offset=96).astype(complex).reshape(8, 4, 4, 4, 4, 1, 3, 3)
+    term = np.zeros((8, 4, 4, 4, 4, 3, 12), complex)
+    term[0, 0, 0, 0] = np.eye(12).reshape(4, 3, 12)
+    solution = term
+
+    def spun(matrix, field):
+        return (matrix @ field.reshape(-1, 4, 36)).reshape(field.shape)
+
+    while abs(term).max() > 1e-13:
+        hops = 0
+        for mu, gamma in enumerate(GAMMAS):
+            link = u[:, :, :, :, mu]
+            hops += spun(np.eye(4) - gamma, link @ np.roll(term, -1, 3 - mu))
+            hops += spun(np.eye(4) + gamma, np.roll(link.conj().mT @ term, 1, 3 - mu))
+        term = kappa * hops
+        solution = solution + term
+    done = demo("--gauge", sample, "--kappa", kappa, "--baryons", "--backend", backend)
+    wanted = nucleon_of(solution.reshape(8, -1, 4, 3, 4, 3))
+    np.testing.assert_allclose(nucleon(done.stdout), wanted, rtol=1e-5)
 
 
 def test_the_nucleon_is_gauge_invariant(demo, tmp_path, backend):

@@ -94,6 +94,22 @@ MVR_INLINE double part_at(const Place<Held> *places, unsigned index) {
   }
 }
 
+template <class Sum, class A, class B, class Step>
+MVR_INLINE void add_product(Sum &sum, A a, B b, const Step &step) {
+  sum = step(sum, a, b);
+}
+
+#if !defined(__CUDACC__) && !defined(__clang__)
+// GCC does not vectorise a product that must not be fused, so this spells out the same operations.
+template <class T, class Step>
+MVR_INLINE void add_product(Complex<T> &sum, Complex<T> a, Complex<T> b, const Step & /*step*/) {
+  using Pair [[gnu::vector_size(sizeof sum)]] = T;
+  const Pair total =
+      Pair{sum.re, sum.im} + (a.re * Pair{b.re, b.im} + Pair{-a.im, a.im} * Pair{b.im, b.re});
+  sum = {total[0], total[1]};
+}
+#endif
+
 // Adds the term that a row of the table describes to each sum of a tile.
 template <class Left, class Right, class Held, class Sum, class Step>
 MVR_INLINE void add_term(Sum *sums, const Place<Held> *places, const std::uint16_t *row,
@@ -108,7 +124,7 @@ MVR_INLINE void add_term(Sum *sums, const Place<Held> *places, const std::uint16
     right[j] = Right::turned(places[*row / 8].template get<typename Right::Value>(), *row);
   MVR_UNROLLED
   for (int k = 0; k < Left::count * Right::count; ++k)
-    sums[k] = step(sums[k], left[k / Right::count], right[k % Right::count]);
+    add_product(sums[k], left[k / Right::count], right[k % Right::count], step);
 }
 
 // Takes every `shares`-th tile. `step(sum, a, b)` gives sum + a b.
