@@ -94,9 +94,9 @@ class Hopping {
     const std::size_t bytes = slice * sizeof(Element<P>);
     Element<P> *const halo = x.data + local.sites() / local.slice() * slice;
     if (ranks_.ring != nullptr) {
-      return ranks_.ring->exchange(
-          {x.data, halo - slice, halo, bytes, x.stride * sizeof(Element<P>), sources},
-          buffer_.get());
+      const std::size_t pitch = x.stride * sizeof(Element<P>);
+      const Ring::Edges ends = {x.data, halo - slice, halo, bytes, pitch, sources};
+      return ranks_.ring->exchange(ends, buffer_.get());
     }
     std::vector<Element<P>> edges(sources * slice);
     for (const int step : {+1, -1}) {
