@@ -4,8 +4,6 @@
 
 #include <backends/cuda/blas/kernels/operands.cuh>
 
-#include <algorithm>
-
 namespace mvr::cuda {
 
 // Neighbouring entries, which one thread merges. With a thread for each bundle, a large tile takes
@@ -30,7 +28,7 @@ struct BlockSums {
   using Terms = Bundle<Number, bundled>;
   // Blocks that share a multiprocessor share its registers.
   static constexpr int batch =
-      tuning::blocks::slots_in_flight / std::max(Shape::resident_blocks, 1);
+      tuning::blocks::slots_in_flight / (Shape::resident_blocks > 1 ? Shape::resident_blocks : 1);
   using Encoded = EncodedSum<Terms, batch>;
   using Partials = PartialSlots<Encoded>;
   static constexpr int squares_at_once = Shape::squares < 2 ? 1 : 2;
