@@ -13,11 +13,18 @@
 #include <type_traits>
 #endif
 
+// Without optimisation, inlining would only make the code twice as large and slow to compile.
+#ifdef __OPTIMIZE__
+#define MVR_ALWAYS_INLINED __attribute__((always_inline))
+#else
+#define MVR_ALWAYS_INLINED
+#endif
+
 #ifdef __CUDACC__
 #define MVR_INLINE __host__ __device__ __forceinline__
 #define MVR_OUT_OF_LINE __host__ __device__ __noinline__
 #else
-#define MVR_INLINE __attribute__((always_inline)) inline
+#define MVR_INLINE MVR_ALWAYS_INLINED inline
 #define MVR_OUT_OF_LINE __attribute__((noinline))
 #endif
 

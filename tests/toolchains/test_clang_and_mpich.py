@@ -1,4 +1,4 @@
-"""One build of the whole library on the CPU, with the other compiler and the other MPI."""
+"""The library on the CPU, with the other compiler and the other MPI."""
 
 import re
 import sys
@@ -6,17 +6,23 @@ import sys
 import pytest
 
 
-@pytest.fixture(scope="module")
-def build(project, with_mpich, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("clang")
+def built(project, with_mpich, folder, options, target):
     variables = with_mpich | {"CC": "clang", "CXX": "clang++"}
-    options = ["-Dcuda=disabled", "-Dmpi=enabled", "-Doptimization=2"]
+    options = ["-Dcuda=disabled", "-Dmpi=enabled", *options]
     project.succeed("meson", "setup", folder, project.root, *options, env=variables)
-    project.succeed("ninja", "-C", folder, "tests/library/ranks_tests", env=variables)
+    project.succeed("ninja", "-C", folder, target, env=variables)
     return folder
 
 
-def test_a_shipped_functor_file_gives_numpys_values(project, with_mpich, build):
+@pytest.fixture(scope="module")
+def build(project, with_mpich, tmp_path_factory):
+    """The whole library, which would take five times as long to optimise."""
+    folder = tmp_path_factory.mktemp("clang")
+    return built(project, with_mpich, folder, ["-Doptimization=0"], "tests/library/ranks_tests")
+
+
+def test_optimised_functors_give_numpys_values(project, with_mpich, tmp_path):
+    build = built(project, with_mpich, tmp_path, ["-Dfunctors=norm2,nrm2"], "all")
     variables = with_mpich | {"MVREDUCE_LIBRARY": str(build / "generated/libmvreduce.so")}
     variables["PYTHONPATH"] = str(project.root / "generator")
     tests = build / "generated/mvreduce/test_mvr_norms.py"

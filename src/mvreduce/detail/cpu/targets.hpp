@@ -8,7 +8,7 @@
 #endif
 
 // Everything that such code calls must be inlined, or it is not compiled for the wider registers.
-#define MVR_INLINE_LAMBDA __attribute__((always_inline))
+#define MVR_INLINE_LAMBDA MVR_ALWAYS_INLINED
 
 #if defined(__x86_64__) && defined(__OPTIMIZE__)
 #define MVR_HAS_WIDER_TARGETS 1
