@@ -238,7 +238,7 @@ class SitePairs {
     const unsigned part = job().part;
     unsigned *turn = counters() + 1;
     if (part > 0 && threadIdx.x == 0) {
-      for (PollLimit limit; atomicAdd(turn, 0) != part;) limit.count_poll();
+      for (PollLimit limit; atomicAdd(turn, 0) != part;) limit.count_poll_and_pause();
       __threadfence();
     }
     __syncthreads();
