@@ -85,4 +85,6 @@ template <bool Condition, class T = void>
 using enable_if_t = typename enable_if<Condition, T>::type;
 
 }  // namespace mvr::std
+
+using mvr::std::int16_t;  // as generated code spells the integers of real fixed point
 #endif

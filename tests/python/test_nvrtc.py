@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from mvreduce import InOut, Order, Sum, Variant, functor
 from mvreduce.calling import nvrtc
 from mvreduce.calling import toolkit as finding
 from mvreduce.calling.layout import Layout
@@ -20,6 +21,7 @@ from mvreduce.codegen.tables import (
     Span,
     walk,
 )
+from mvreduce.ir.formats import STORAGES
 from mvreduce.loading import load
 
 FUNCTORS = """from mvreduce import *
@@ -162,6 +164,18 @@ def test_every_kernel_of_a_descriptor_compiles(programs, name):
     program = programs[name]
     names = [part.function for part in walk(program.table()) if isinstance(part, KernelCode)]
     compile_together(program.kernels, names)
+
+
+@pytest.mark.parametrize("storage", STORAGES)
+def test_a_variant_of_ones_own_compiles_in_every_storage(storage):
+    @functor(variants=Variant("own", storage, Order(4, 8, 2)))
+    def twice(x: InOut):
+        x += x
+        return Sum(x)
+
+    program = program_of(twice, twice.variants[0])
+    first = next(part.function for part in walk(program.table()) if isinstance(part, KernelCode))
+    compile_together(program.kernels, [first])
 
 
 NAMING = """
