@@ -42,9 +42,11 @@ class Operator {
 
   // Source s is 1 in component s of the origin.
   [[nodiscard]] Field<P> point_sources() const {
-    std::vector<Element<P>> values(n() * sources);
-    for (int s = 0; first_time == 0 && s < sources; ++s) values[s * (n() + group_size)] = {1, 0};
-    return field(values.data());
+    const Field<P> zeros = field();
+    const Element<P> one{1, 0};
+    for (int s = 0; first_time == 0 && s < sources; ++s)
+      machine.copy(zeros.data + s * (n() + group_size), &one, sizeof one);
+    return zeros;
   }
 
   // out = M in.
