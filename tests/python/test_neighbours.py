@@ -28,7 +28,7 @@ from mvreduce import (
     real,
 )
 from mvreduce.ir.variants import VARIANTS
-from mvreduce.testing.memory import encode, rounded
+from mvreduce.testing.memory import decode, encode, rounded
 
 
 @functor(variants="z")
@@ -136,6 +136,31 @@ def test_a_field_in_any_storage_and_order(xp, variant):
     y = xp(np.zeros((100, size), complex))
     pick(xp(near), xp(field.reshape(40, size) if variant == "c" else field), y)
     assert_array_equal(xp.back(y), at(rounded(format, x).reshape(40, size), near))
+
+
+@pytest.mark.parametrize("gives_sum", [False, True])
+def test_a_batch_in_fixed_point_is_updated_in_place_from_shared_links(xp, gives_sum):
+    """Half of each site keeps its value, and is rounded again with the other half."""
+
+    @jit
+    @functor(variants="qh")
+    def step(
+        near: Site[Index], links: Annotated[Gathered[12], "qc"], x: Gathered[12], y: Site[InOut, 12]
+    ):
+        y[:6] += (links[near] * x[near])[6:]
+        return Sum(real(y[0])) if gives_sum else None
+
+    fixed, single = VARIANTS["qh"].format, VARIANTS["qc"].format
+    near, links, (x, y) = table(200, 1, 200)[:, 0], random(2400), random(2, 5, 2400)
+    field, other = (xp(encode(fixed, each).view(np.int16)) for each in (y, x))
+    total = step(xp(near), xp(encode(single, links).view(np.complex64)), other, field)
+
+    x, y = (rounded(fixed, each).reshape(5, 200, 12) for each in (x, y))
+    y[..., :6] += at(links.reshape(200, 12) * x, near)[..., 6:]
+    got = decode(fixed, xp.back(field).view(np.uint8), 2400).reshape(y.shape)
+    assert (abs(got - y) <= abs(y).max(-1, keepdims=True) / 32767).all()
+    if gives_sum:
+        assert_allclose(xp.back(total), got[..., 0].real.sum(-1), atol=1e-4)
 
 
 @pytest.mark.parametrize("wrong", [-2, 10])

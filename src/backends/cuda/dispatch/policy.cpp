@@ -256,8 +256,8 @@ bool suits_one_thread(const Functor &functor, const Call &call) {
   if (call.length() <=
       tuned::thread_per_vector_bytes / functor.vectors.size / functor.vectors[0].element_bytes)
     return true;
-  return call.selected != nullptr && call.count >= tuning::views::thread_per_vector_count &&
-         call.length() <= tuning::views::thread_per_vector_length &&
+  return call.selected != nullptr && call.count >= tuning::views::thread_per_line_count &&
+         call.length() <= tuning::views::thread_per_line_length &&
          arrangement_of(functor, call) == Arrangement::interleaved;
 }
 

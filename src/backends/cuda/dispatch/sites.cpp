@@ -68,6 +68,23 @@ int64_t vectors_in_block(const Functor &functor, const Call &call, const Kernel 
   return vectors;
 }
 
+// A bit for each parameter that is the same for the whole batch, and too large to be loaded early.
+unsigned prefetched_vectors(const Functor &functor, const Call &call) {
+  if (!functor.gathers() || call.selected != nullptr ||
+      call.count < tuning::sites::min_sharing_vectors) {
+    return 0;
+  }
+  unsigned bits = 0;
+  for (int i = 0; i < functor.vectors.size; ++i) {
+    const VectorInfo &info = functor.vectors[i];
+    if (!call.vectors[i].listed && call.vectors[i].stride == 0 &&
+        info.per_n * info.element_bytes > tuning::sites::max_early_bytes) {
+      bits |= 1U << i;
+    }
+  }
+  return bits;
+}
+
 }  // namespace
 
 void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
@@ -102,6 +119,7 @@ void run_sites(Workspace &workspace, const Functor &functor, const Call &call) {
   launch.blocks = split.blocks;
   launch.weight_tiles = tiles;
   launch.strip = strip_sites(functor, call) / (site_threads / in_block);
+  launch.prefetched = prefetched_vectors(functor, call);
   launch.threads_log2 = floor_log2(site_threads / in_block);
   launch.vectorised = call.n > 0;
   for (int i = 0; launch.vectorised && i < functor.vectors.size; ++i)

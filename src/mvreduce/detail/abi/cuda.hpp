@@ -214,7 +214,8 @@ struct SiteLaunch {
   unsigned threads_log2;  // of the threads that a block gives to each vector: a warp or more
   unsigned side_by_side;  // if not 0, the groups are so many, and come before their blocks
   unsigned strip;         // if not 0, the width of a strip: see cuda/sites/strips.cuh
-  bool vectorised;        // sites that lie one after the other are contiguous and aligned
+  unsigned prefetched;  // a bit for each vector parameter that the first vector prefetches for all
+  bool vectorised;      // sites that lie one after the other are contiguous and aligned
   bool keeps_accumulators;
 };
 

@@ -25,6 +25,20 @@ struct alignas(16) StandIns {
   Ones nans[words];
 };
 
+template <class Pair>
+MVR_INLINE math::C as_floats(Pair integers) {
+#ifdef __CUDA_ARCH__
+  // The GPU's unit for conversions is slow, so it gets only one of the two. The other is added to
+  // the bits of 1.5 * 2^23, whose last place is worth 1.
+  if constexpr (sizeof integers == sizeof(int)) {
+    constexpr float shift = 0x1.8p23F;
+    const int im = detail::bit_cast<int>(integers) >> 16;
+    return {static_cast<float>(integers.re), __int_as_float(__float_as_int(shift) + im) - shift};
+  }
+#endif
+  return {static_cast<float>(integers.re), static_cast<float>(integers.im)};
+}
+
 template <class V>
 class GatheredSite {
   using Value = typename V::Value;
@@ -52,8 +66,7 @@ class GatheredSite {
     if constexpr (V::has_scales) {
       const float scale = *reinterpret_cast<const float *>(start_ + place_.scale);
       if constexpr (std::is_class_v<Stored>) {
-        return math::single::multiply(
-            Value{static_cast<float>(stored.re), static_cast<float>(stored.im)}, scale);
+        return math::single::multiply(as_floats(stored), scale);
       } else {
         return math::single::multiply(static_cast<float>(stored), scale);
       }

@@ -183,12 +183,15 @@ namespace sites {
 // The blocks on a multiprocessor. A projection, binned sums and gathering in double need the
 // registers of the third.
 inline constexpr int resident_blocks = 3, heavy_blocks = 2;
-// Gathering in float gets a fourth, unless it sums arrays, or both sums and rounds to fixed point.
+// Gathering in float gets a fourth, unless it sums arrays, or rounds several sites to fixed point.
 // With three, a 16-bit Wilson operator on 24^3 x 48 x 12 takes 615 us instead of 516.
 inline constexpr int light_gathering_blocks = 4;
 // The vectors that a block takes side by side, if they gather through the same table. In a call of
 // fewer waves than this it takes one: otherwise CG on 8^4 x 12 takes 49 us instead of 39.
 inline constexpr Size vectors_in_block = 4, min_waves_side_by_side = 16;
+// In a batch of at least so many vectors, the first prefetches what they all share. A Wilson
+// operator on 24^3 x 48 x 12 then takes 12% less time, but on two vectors it would take 3% more.
+inline constexpr Size min_sharing_vectors = 4;
 // One strip of all the vectors' gathered fields has these bytes, and at least so many sites.
 // Without strips, CG in double on 24^3 x 48 x 12 takes 8% longer. A field that is not many strips
 // long has slices that fit in L2 as they are.
@@ -224,7 +227,7 @@ inline constexpr Size min_row_bytes = 64;
 // threads. With one tile, dotc_c of 5,184 x 24 x 1,536 against one of the 24 takes 918 us, not 531.
 inline constexpr Size min_waves = 4, thread_tiles = 8, min_threads = 8;
 // This many interleaved vectors of up to this length get a thread each.
-inline constexpr Size thread_per_vector_count = 1 << 18, thread_per_vector_length = 128;
+inline constexpr Size thread_per_line_count = 1 << 18, thread_per_line_length = 128;
 // Starting and ending a segment counts as much work as this many packs.
 inline constexpr Size segment_cost = 16;
 // A block of segments has at least this much work, and a launch at most this many waves.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <mvreduce/detail/abi/gathered.hpp>
-#include <mvreduce/detail/cuda/access/cursor.cuh>
+#include <mvreduce/detail/cuda/access/grouped.cuh>
 
 namespace mvr::cuda {
 
@@ -19,7 +19,19 @@ struct GatheredCursor {
     return {first, sites, &outside};
   }
 
-  const char *first;
+  // The field's site that has the number of the tile's, since most neighbours lie near that.
+  template <class AnyTile>
+  __device__ __forceinline__ void prefetch(const AnyTile &tile) const {
+    if constexpr (V::is_grouped) {
+      GroupedCursor<typename V::Format>(first, sites).prefetch(tile);
+    } else if (tile.pack < sites) {
+      constexpr int bytes = V::components * sizeof(typename V::Value);
+#pragma unroll 1
+      for (int at = 0; at < bytes; at += 128) prefetch_to_l2(first + tile.pack * bytes + at);
+    }
+  }
+
+  char *first;
   std::uint32_t sites;
 };
 

@@ -39,6 +39,16 @@ struct FixedSites {
   }
 };
 
+// One such site, whose integers are loaded only where the functor uses them.
+template <class V>
+struct LateFixedSite : FixedSites<typename V::Format::Stored, V::components, 1> {
+  functors::GatheredSite<V> in_memory;
+
+  __device__ __forceinline__ typename V::Value &operator()(int /*row*/, int k) {
+    return this->values[0][k] = in_memory.template at<0>(k);
+  }
+};
+
 // One vector of the batch. `Format` is a detail::Element.
 template <class Format>
 class GroupedCursor {
@@ -70,7 +80,9 @@ class GroupedCursor {
   template <int Size>
   __device__ __forceinline__ GroupedCursor(const VectorOperand &operand, const Table<Size> &table,
                                            std::int64_t vector, std::int64_t sites)
-      : first(first_of(operand, table, vector)), sites_(sites) {}
+      : GroupedCursor(first_of(operand, table, vector), sites) {}
+  __device__ __forceinline__ GroupedCursor(char *first, std::int64_t sites)
+      : first(first), sites_(sites) {}
 
   template <class AnyTile>
   [[nodiscard]] __device__ __forceinline__ auto unloaded(const AnyTile & /*tile*/) const {
@@ -136,6 +148,13 @@ class GroupedCursor {
         return own.template at<0>(k);
       };
     }
+  }
+
+  // The same for a site in fixed point that is also written. Its new values wait in registers for
+  // store(), which rounds them together.
+  template <class V>
+  [[nodiscard]] __device__ __forceinline__ auto by_entries_to_round(std::int64_t index) const {
+    return LateFixedSite<V>{{}, {first, sites_, index}};
   }
 
   template <class AnyTile>

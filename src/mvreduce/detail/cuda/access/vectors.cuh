@@ -38,11 +38,10 @@ struct Loading {
   // Each entry is loaded where the body first uses it.
   static constexpr bool is_late =
       Shape::gathers && V::reads &&
-      V::components * sizeof(typename V::Value) > tuning::sites::max_early_bytes &&
-      !(V::has_scales && V::writes);
+      V::components * sizeof(typename V::Value) > tuning::sites::max_early_bytes;
   static constexpr bool is_held =
-      !is_late &&
-      (V::has_scales || (V::is_grouped ? Shape::holds_grouped : Shape::holds_consecutive));
+      V::has_scales ? !is_late || V::writes
+                    : !is_late && (V::is_grouped ? Shape::holds_grouped : Shape::holds_consecutive);
   // Neighbouring lanes load each other's sites: see Pack::load_together.
   static constexpr bool is_joint =
       V::reads && !V::is_grouped && is_held && (Shape::site > 1 || V::is_site) &&
@@ -68,6 +67,8 @@ __device__ __forceinline__ auto load_tile(List<V...> vectors, const Cursors &cur
       // neighbours. Links are shared by the batch.
       return cursors[v].template by_entries<decltype(v), is_like_written<decltype(v), V...>>(
           tile.site_of(0));
+    } else if constexpr (How::is_late && decltype(v)::has_scales) {
+      return cursors[v].template by_entries_to_round<decltype(v)>(tile.site_of(0));
     } else if constexpr (!How::is_held) {
       return cursors[v].in_memory(tile);
     } else if constexpr (decltype(v)::reads && !How::is_joint) {

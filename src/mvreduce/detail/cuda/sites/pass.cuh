@@ -8,6 +8,23 @@
 
 namespace mvr::cuda {
 
+// The body loads one neighbour after another, so the vectors of a batch would all wait for DRAM at
+// each link that they share. The first vector therefore asks for a site's links at once. That pays
+// only without results: a block that sums goes on to further sites, and drifts from the others.
+template <class K, class Cursors>
+__device__ __forceinline__ void prefetch_shared(const Cursors &cursors, unsigned wanted,
+                                                const ThreadSite &site) {
+  if constexpr (K::gathered_entries > 0 && K::Results::size == 0) {
+    const Tile<Tiling<1, 1, 1, Form::strided>> tile{site.position.site, 1, 1, 0};
+    if (wanted == 0) return;
+    K::Vectors::each([&](auto v) {
+      if constexpr (!decltype(v)::writes) {
+        if ((wanted >> decltype(v)::position & 1) != 0) cursors[v].prefetch(tile);
+      }
+    });
+  }
+}
+
 // Runs the body on the thread's site. `Schedule` has the Shape of its tile. `outside` takes the
 // number of any site that a gathered field lacks.
 template <class K, class Schedule, class Cursors, class At, class Run>
@@ -73,9 +90,11 @@ static __global__ void __launch_bounds__(site_threads,
           .of_site(vector, site.index, site.position.field, n);
     };
     block.each_site(vector, own, coefficients, cursors_at, [&](const ThreadSite &site, auto &at) {
+      const auto cursors = cursors_at(site);
+      prefetch_shared<K>(cursors, vector == 0 ? launch.prefetched : 0, site);
       reducers::in_one_run<1>(scalars, [&](auto &run) {
-        apply_to_site<K, typename Block::Schedule>(launch, site, cursors_at(site), coefficients, at,
-                                                   run, outside);
+        apply_to_site<K, typename Block::Schedule>(launch, site, cursors, coefficients, at, run,
+                                                   outside);
       });
     });
     if constexpr (K::gathered_entries > 0) {

@@ -31,8 +31,7 @@ class SiteThreads {
   static constexpr int resident_blocks =
       !is_plain || K::projects || (K::gathered_entries > 0 && !K::traits.in_float)
           ? tuning::sites::heavy_blocks
-      : K::gathered_entries > 0 && K::reals == 0 &&
-              (K::traits.rounded_sites == 0 || K::Results::size == 0)
+      : K::gathered_entries > 0 && K::reals == 0 && K::traits.rounded_sites <= 1
           ? tuning::sites::light_gathering_blocks
           : tuning::sites::resident_blocks;
 
