@@ -106,7 +106,7 @@ def _eagerly(
         return compiled(*arrays)
     with jax.enable_x64(True):
         outputs = list(compiled(*arrays))
-    if isinstance(outputs[0], jax.core.Tracer):
+    if isinstance(outputs[0], jax.core.Tracer):  # the arrays are constants of an enclosing trace
         return _narrowed(operation, arrays, outputs)
     # JAX's next operation would cut a result to 32 bits, so that is given as NumPy's.
     for i, result in enumerate(outputs[: len(operation.results)]):

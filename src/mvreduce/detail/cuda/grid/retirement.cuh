@@ -13,7 +13,7 @@ struct VectorThreads {
   unsigned vector;  // which selects the slots in the tree
   unsigned count;   // a power of two
   unsigned rank;
-  bool active;  // false if the thread has no vector, and only keeps the block's barriers company
+  bool active;  // false if the thread has no vector, and only has to reach the block's barriers
 };
 
 // Accumulators are merged in an order that depends only on the indices, so the bits are the same

@@ -14,7 +14,7 @@ class ShortFusedBlock {
     return (std::int64_t{blockIdx.x} * block_threads + threadIdx.x) >> launch.threads_log2;
   }
 
-  // A thread that is not `active` only keeps the block's barriers company.
+  // A thread that is not `active` has no elements, but must still reach the block's barriers.
   __device__ __forceinline__ ShortFusedBlock(const FusedLaunch &launch, int peeled, bool active)
       : threads_(1U << launch.threads_log2),
         rank_(threadIdx.x & (threads_ - 1)),

@@ -18,7 +18,7 @@ struct SegmentPart {
   Stretch whole;
   std::int64_t first = 0, end = 0;
   unsigned first_block = 0, blocks = 1;  // that share the segment
-  bool exists = false;                   // or else the threads only keep their warp company
+  bool exists = false;                   // or else the threads only join in their warp's shuffles
 };
 
 // A thread takes up to `Rows` packs of `Width` elements at once.

@@ -63,7 +63,7 @@ class SegmentSlots {
 };
 
 // Applies K to one thread's packs of a part. With an ordered combiner those are consecutive.
-// Each tile prefetches its like further along the line, up to pack `last_prefetched`.
+// With each tile it prefetches one that lies further along the line, up to pack `last_prefetched`.
 template <class K, class Summation, class Shape, class Cursors, class Accumulator>
 __device__ __forceinline__ void walk_part(const SegmentPart &part, unsigned threads, unsigned rank,
                                           const Cursors &cursors, std::int64_t last_prefetched,
