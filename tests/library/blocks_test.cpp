@@ -148,6 +148,24 @@ TEST_P(Blocks, LargeBlocks) {
   }
 }
 
+TEST_P(Blocks, OneSetOfEverySizeOfTile) {
+  each_variant([&](auto zero) {
+    using T = decltype(zero);
+    constexpr int64_t n = 1540;  // which several blocks of a GPU share
+    for (int64_t m = 1; m <= 33 && !HasFailure(); ++m) {
+      const Set<T> x(GetParam(), random_values<T>(10007), n, m, Form::contiguous);
+      const auto gram = mvr::block_dotc(context(), x.vectors(), x.vectors());
+      for (int64_t at = 0; at < m * m; at += 5) {
+        Exact wanted;
+        for (int64_t e = 0; e < n; ++e)
+          wanted += times(std::conj(x.at(at % m, e)), x.at(at / m, e));
+        EXPECT_LE(std::abs(Exact(gram[at]) - wanted), 2e-15L * n)
+            << sizeof(T) << "-byte elements, entry " << at << " of " << m << " vectors";
+      }
+    }
+  });
+}
+
 TEST_P(Blocks, OneSetGivesAHermitianMatrixAndTheSameBits) {
   for (const auto &[n, m] :
        {std::pair<int64_t, int64_t>{5000, 5}, {2000, 12}, {700, 70}, {6, 600}}) {

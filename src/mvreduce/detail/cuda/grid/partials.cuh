@@ -143,7 +143,7 @@ class PartialSlots {
   }
 
  private:
-  static constexpr int run = Encoded::count == 1 ? 1 : 2;  // the words of one access
+  static constexpr int run = Encoded::count % 2 == 0 ? 2 : 1;  // the words of one access
 
   [[nodiscard]] __device__ __forceinline__ std::uint64_t *word(unsigned slot, int i) const {
     return words_ + (slot * run + i * length_);
