@@ -12,14 +12,25 @@
 // copes, if the loop writes no vector, and that is how it keeps sums in registers.
 #ifdef __clang__
 #define MVR_INDEPENDENT_READS _Pragma("clang loop vectorize(assume_safety)")
+// clang cannot vectorise a loop over the factors of products, but does well with its statements.
+#define MVR_INDEPENDENT_FACTORS _Pragma("clang loop unroll(full)")
 #define MVR_INDEPENDENT_WRITES(lanes, registers)                        \
   MVR_PRAGMA(clang loop vectorize(assume_safety) vectorize_width(lanes) \
                  interleave_count(registers) unroll(disable))
 #define MVR_INDEPENDENT_SITES _Pragma("clang loop vectorize(assume_safety) interleave_count(1)")
 #else
 #define MVR_INDEPENDENT_READS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
+#define MVR_INDEPENDENT_FACTORS MVR_INDEPENDENT_READS
 #define MVR_INDEPENDENT_WRITES(lanes, registers) MVR_INDEPENDENT_READS
 #define MVR_INDEPENDENT_SITES _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
+#endif
+
+// GCC turns a loop that only copies into a memcpy, and makes that in pieces of 16 bytes. A wider
+// load of such pieces stalls, which would make a plain sum twenty times as slow.
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#define MVR_AS_IF_COMPUTED(value) __builtin_assoc_barrier(value)
+#else
+#define MVR_AS_IF_COMPUTED(value) (value)
 #endif
 
 namespace mvr::cpu {

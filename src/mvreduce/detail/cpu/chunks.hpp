@@ -35,12 +35,14 @@ struct Runs<K, Bytes, functors::List<V...>, functors::List<Term...>> {
                                       : has_one_real                  ? 4
                                                                       : 2));
   static constexpr bool can_repeat = !(V::writes || ...) && K::scales == 0;
+  static constexpr bool has_products = (Term::is_product || ...);
 };
 
 // One chunk of one row. `Pointers` has the chunk's address in each parameter.
 template <class K, class Summation, class Pointers>
 struct Chunk {
   using Accumulator = typename K::template Accumulator<Summation>;
+  static constexpr bool is_plain = std::is_same_v<Summation, reducers::Plain>;
 
   const Pointers pointers;
   const typename K::Coefficients coefficients;
@@ -120,7 +122,11 @@ struct Chunk {
     const auto in_runs = [&](auto run) MVR_INLINE_LAMBDA {
       constexpr std::ptrdiff_t size = decltype(run)::value;
       for (; done + size <= length; done += size) {
-        if constexpr (Grouping::can_repeat) {  // NOLINT(bugprone-branch-clone): the pragmas differ
+        // NOLINTNEXTLINE(bugprone-branch-clone): the pragmas differ
+        if constexpr (Grouping::can_repeat && Grouping::has_products && is_plain) {
+          MVR_INDEPENDENT_FACTORS
+          for (std::ptrdiff_t lane = 0; lane < size; ++lane) apply(done + lane, lane);
+        } else if constexpr (Grouping::can_repeat) {
           MVR_INDEPENDENT_READS
           for (std::ptrdiff_t lane = 0; lane < size; ++lane) apply(done + lane, lane);
         } else {
@@ -179,7 +185,7 @@ struct Chunk {
       K::TermList::each([&](auto term) MVR_INLINE_LAMBDA {
         if constexpr (!decltype(term)::is_of_site) {
           return;
-        } else if constexpr (std::is_same_v<Summation, reducers::Plain>) {
+        } else if constexpr (is_plain) {
           accumulate_in_order(decltype(term)::in(site), sinks[term].terms + i, K::site);
         } else {
           accumulate(decltype(term)::in(site), sinks[term].terms + i, K::site);

@@ -143,6 +143,7 @@ class SumOfTerms
   MVR_INLINE SumOfTerms() {}
 
   MVR_INLINE void put(std::ptrdiff_t /*i*/, std::ptrdiff_t lane, T term) {
+    if constexpr (Parts<T>::count == 1) term = MVR_AS_IF_COMPUTED(term);
     assign(terms_[lane], term);
   }
   MVR_INLINE void put(std::ptrdiff_t /*i*/, Alone /*lane*/, T term) {
