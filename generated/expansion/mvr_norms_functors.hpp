@@ -149,16 +149,24 @@ struct norm2_c : Defaults {
     }
   };
 
+  struct At : Defaults::At {
+    math::Complex<double> *sum0_factors;  // if it is not null, it takes the two factors of that term
+  };
+
   // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
       [[maybe_unused]] mvr::math::C x,
       [[maybe_unused]] const struct At &_at = {}) {
-    const double _t0 = math::abs2(math::widened(x));
-    return _t0;
+    const math::Z _t0 = math::widened(x);
+    const double _t1 = math::abs2(_t0);
+    reducers::put_factors(_at.sum0_factors, _t0, _t0);
+    return _t1;
   }
 
   struct sum0_term : Term<0, double> {
     using Computed = double;
+    static constexpr bool is_product = true, is_conjugated = true;
+    static constexpr auto factors = &At::sum0_factors;
     template <class mvr_Sums>
     MVR_INLINE static auto &in(mvr_Sums &_sums) { return _sums.sum0; }
   };
@@ -211,16 +219,24 @@ struct norm2_z : Defaults {
     }
   };
 
+  struct At : Defaults::At {
+    math::Complex<double> *sum0_factors;  // if it is not null, it takes the two factors of that term
+  };
+
   // The work on one element, which is what INFUNC calls.
   MVR_INLINE static double element(
       [[maybe_unused]] mvr::math::Z x,
       [[maybe_unused]] const struct At &_at = {}) {
-    const double _t0 = math::abs2(math::widened(x));
-    return _t0;
+    const math::Z _t0 = math::widened(x);
+    const double _t1 = math::abs2(_t0);
+    reducers::put_factors(_at.sum0_factors, _t0, _t0);
+    return _t1;
   }
 
   struct sum0_term : Term<0, double> {
     using Computed = double;
+    static constexpr bool is_product = true, is_conjugated = true;
+    static constexpr auto factors = &At::sum0_factors;
     template <class mvr_Sums>
     MVR_INLINE static auto &in(mvr_Sums &_sums) { return _sums.sum0; }
   };

@@ -41,10 +41,13 @@ class Code:
         # For the sums of products of complex numbers: whether the first factor is conjugated.
         self.products: dict[str, bool] = {}
         for reduction in functor.element_terms:
-            if factors := self._factors(reduction):
-                first, second = factors
-                is_conjugated = self.products[reduction.name] = first.op == "conjugate"
-                roots += [first.args[0] if is_conjugated else first, second]
+            match self._factors(reduction):
+                case (squared,):
+                    self.products[reduction.name] = True
+                    roots += [squared, squared]
+                case (first, second):
+                    is_conjugated = self.products[reduction.name] = first.op == "conjugate"
+                    roots += [first.args[0] if is_conjugated else first, second]
         in_float = {node.detail for node in analysis.in_float if node.op == "vector"}
         whole_sites = {
             v.name: v.elements
@@ -126,13 +129,13 @@ class Code:
         )
 
     def _factors(self, reduction: Reduction) -> tuple[Node, ...]:
-        """Those of a sum's term, if that is a complex product or its real part."""
+        """Those of a sum's term, if that is a complex product or its real part. abs2 has one."""
         f, term = self._functor, reduction.term
         product = term.args[0] if term.op == "real" else term
         is_sum = (
             reduction.reducer.startswith("reducers::Sum<") and reduction.node.level is Level.RESULT
         )
-        if not is_sum or product.op != "multiply" or f.takes_sites:
+        if not is_sum or product.op not in ("multiply", "abs2") or f.takes_sites:
             return ()
         are_alike = len({node in f.analysis.in_float for node in (term, *product.args)}) == 1
         are_complex = all(node.kinds[f.variant] is Kind.COMPLEX for node in product.args)
