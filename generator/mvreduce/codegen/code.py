@@ -129,7 +129,7 @@ class Code:
         )
 
     def _factors(self, reduction: Reduction) -> tuple[Node, ...]:
-        """Those of a sum's term, if that is a complex product or its real part. abs2 has one."""
+        """For a sum of complex products or of their real parts, two. For one of abs2, one."""
         f, term = self._functor, reduction.term
         product = term.args[0] if term.op == "real" else term
         is_sum = (
