@@ -25,14 +25,6 @@
 #define MVR_INDEPENDENT_SITES _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 
-// GCC turns a loop that only copies into a memcpy, and makes that in pieces of 16 bytes. A wider
-// load of such pieces stalls, which would make a plain sum twenty times as slow.
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
-#define MVR_AS_IF_COMPUTED(value) __builtin_assoc_barrier(value)
-#else
-#define MVR_AS_IF_COMPUTED(value) (value)
-#endif
-
 namespace mvr::cpu {
 
 // The real numbers of a T, which may be complex.

@@ -143,7 +143,11 @@ class SumOfTerms
   MVR_INLINE SumOfTerms() {}
 
   MVR_INLINE void put(std::ptrdiff_t /*i*/, std::ptrdiff_t lane, T term) {
-    if constexpr (Parts<T>::count == 1) term = MVR_AS_IF_COMPUTED(term);
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+    // GCC turns a loop that only copies into a memcpy, and makes that in pieces of 16 bytes. The
+    // wider load in end_run() would stall on those, and a plain sum take twenty times as long.
+    if constexpr (Parts<T>::count == 1) term = __builtin_assoc_barrier(term);
+#endif
     assign(terms_[lane], term);
   }
   MVR_INLINE void put(std::ptrdiff_t /*i*/, Alone /*lane*/, T term) {
