@@ -135,7 +135,9 @@ class Code:
         is_sum = (
             reduction.reducer.startswith("reducers::Sum<") and reduction.node.level is Level.RESULT
         )
-        if not is_sum or product.op not in ("multiply", "abs2") or f.takes_sites:
+        # The CPU takes factors only from a functor that writes nothing.
+        is_square = product.op == "abs2" and not any(v.written for v in f.vectors)
+        if not is_sum or not (product.op == "multiply" or is_square) or f.takes_sites:
             return ()
         are_alike = len({node in f.analysis.in_float for node in (term, *product.args)}) == 1
         are_complex = all(node.kinds[f.variant] is Kind.COMPLEX for node in product.args)
