@@ -129,7 +129,10 @@ class Code:
         )
 
     def _factors(self, reduction: Reduction) -> tuple[Node, ...]:
-        """For a sum of complex products or of their real parts, two. For one of abs2, one."""
+        """The two factors of a sum's term, if that is a complex product or its real part.
+
+        If the term is abs2(x), this gives x alone.
+        """
         f, term = self._functor, reduction.term
         product = term.args[0] if term.op == "real" else term
         is_sum = (
