@@ -13,17 +13,14 @@ bool share_bytes(const Footprint &a, const Footprint &b) {
   }
   const AddressRange of_a = a.range(), of_b = b.range();
   if (!of_a.meets(of_b)) return false;
-  // Count a's elements up from its lowest, and b's down from its highest. Two of them start at one
-  // address if their offsets add up to the distance between those ends.
   Sums<4> offsets;
   for (const Footprint *x : {&a, &b}) {
     offsets.add(x->layout.inc * x->element_bytes, x->n - 1);
     offsets.add(x->layout.stride * x->element_bytes, x->count - 1);
   }
-  offsets.simplify();
-  const auto distance = static_cast<int64_t>(of_b.end - b.element_bytes - of_a.begin);
   int64_t trials = INT64_MAX;  // with four indices they are never more than the call's elements
-  return offsets.reach(distance - (a.element_bytes - 1), distance + (b.element_bytes - 1), trials);
+  return elements_meet(offsets, static_cast<int64_t>(of_b.end - of_a.begin), a.element_bytes,
+                       b.element_bytes, trials);
 }
 
 int64_t first_overlapping(const Footprint &a, const Footprint &b, int64_t from) {

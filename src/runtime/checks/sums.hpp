@@ -126,4 +126,17 @@ class Sums {
   int size_ = 0;
 };
 
+// Whether an element of one array shares a byte with an element of another. `offsets` has the axes
+// of both, and `span` reaches from the first's lowest byte to just past the second's highest.
+//
+// The first's elements are counted up from its lowest, and the second's down from its highest. Two
+// of them start at one address if their offsets add up to the distance between those two.
+template <int Capacity>
+bool elements_meet(Sums<Capacity> &offsets, int64_t span, int64_t first_bytes, int64_t second_bytes,
+                   int64_t &trials) {
+  offsets.simplify();
+  const int64_t distance = span - second_bytes;
+  return offsets.reach(distance - (first_bytes - 1), distance + (second_bytes - 1), trials);
+}
+
 }  // namespace mvr::detail

@@ -62,7 +62,6 @@ class Region {
     return false;
   }
 
-  // Our elements count up from the lowest, and the other's down from its highest.
   [[nodiscard]] bool meets(const void *first, const Region &other, const void *others_first,
                            int64_t &trials) const {
     const AddressRange own = range(first), others = other.range(others_first);
@@ -72,9 +71,8 @@ class Region {
       for (int a = 0; a < region->size_; ++a)
         offsets.add(region->terms_[a].step, region->terms_[a].last);
     }
-    offsets.simplify();
-    const auto distance = static_cast<int64_t>(others.end - other.bytes_ - own.begin);
-    return offsets.reach(distance - (bytes_ - 1), distance + (other.bytes_ - 1), trials);
+    return elements_meet(offsets, static_cast<int64_t>(others.end - own.begin), bytes_,
+                         other.bytes_, trials);
   }
 
  private:
