@@ -161,9 +161,10 @@ void run_passes(const Functor &functor, const Call &call, Scratch &scratch) {
 
   if (bytes * minimum <= tuned::thread_cache_bytes &&
       call.count >= minimum * tuned::min_cached_batches) {
+    const int64_t wanted =
+        std::max(call.count / tuned::enough_tasks, tuned::min_task_bytes / bytes);
     const int64_t each =
-        at_most(std::min(tuned::thread_cache_bytes / bytes, call.count / tuned::enough_tasks),
-                task_carried_words);
+        at_most(std::min(tuned::thread_cache_bytes / bytes, wanted), task_carried_words);
     const double all_bytes = static_cast<double>(bytes) * static_cast<double>(call.count);
     return for_each_task(ceil_div(call.count, each), all_bytes, [&](int64_t i) {
       run_passes_here(passes, call, i * each, std::min(each, call.count - i * each));
