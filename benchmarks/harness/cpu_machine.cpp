@@ -47,9 +47,9 @@ class CpuMachine final : public Machine {
   [[nodiscard]] const mvr::Context &context() const override { return context_; }
 
   std::shared_ptr<char> allocate(int64_t bytes) override {
-    constexpr std::align_val_t page{4096};
+    static constexpr std::align_val_t page{4096};
     return {static_cast<char *>(operator new(bytes, page)),
-            [page](char *memory) { operator delete(memory, page); }};
+            [](char *memory) { operator delete(memory, page); }};
   }
   std::shared_ptr<char> allocate_on_host(int64_t bytes) override { return allocate(bytes); }
 

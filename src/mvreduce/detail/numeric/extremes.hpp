@@ -46,7 +46,8 @@ struct ArgExtreme {
     keep_if((index < 0) | beats(static_cast<T>(term), best), static_cast<T>(term), at);
   }
   MVR_INLINE void merge(const ArgExtreme &other) {
-    const bool wins = beats(other.best, best) | (!beats(best, other.best) & (other.index < index));
+    const bool is_better = beats(other.best, best), is_worse = beats(best, other.best);
+    const bool wins = is_better | (!is_worse & (other.index < index));
     keep_if((other.index >= 0) & ((index < 0) | wins), other.best, other.index);
   }
   // Accounts for `terms` that come before all of these.
