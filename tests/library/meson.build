@@ -43,7 +43,8 @@ if has_cuda
   sources += files('complex_types_test.cu', 'cuda_test.cpp', 'field_test.cu', 'fused_passes_test.cu', 'graphs_test.cpp', 'guest_test.cu', 'host_vectors_test.cpp', 'many_ranks_test.cpp', 'retirement_test.cpp', 'streams_test.cpp')
 endif
 
-test_programs = [executable('library_tests', sources, extra_functors[1], link_with: support, kwargs: test_options)]
+suite_options = {'link_with': support, 'cpp_pch': 'pch/common.hpp'}
+test_programs = [executable('library_tests', sources, extra_functors[1], kwargs: test_options + suite_options)]
 test('library', test_programs[0], protocol: 'gtest', timeout: 1200)
 test_options += {
   'dependencies': [test_options['dependencies'], mvreduce_nccl_dep],
@@ -52,7 +53,7 @@ test_options += {
 if mpi.found()
   sources = files('ranks/disagreements_test.cpp', 'ranks/fixture.cpp', 'ranks/mpi_test.cpp', 'ranks/reductions_test.cpp', 'ranks/scans_test.cpp', 'ranks/windows_test.cpp')
   sources += nccl.found() ? files('ranks/nccl_test.cpp') : []
-  test_programs += executable('ranks_tests', sources, extra_functors[1], link_with: support, kwargs: test_options)
+  test_programs += executable('ranks_tests', sources, extra_functors[1], kwargs: test_options + suite_options)
 endif
 if nccl.found()
   test_programs += executable('dying_rank', 'ranks/dying_rank.cpp', kwargs: test_options)
