@@ -13,6 +13,7 @@ namespace mvr::functors {
 inline namespace lib {
 
 struct dotc_s : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, float>;
   using y_vector = functors::Vector<1, functors::Access::in, float>;
@@ -79,6 +80,7 @@ struct dotc_s_body : dotc_s {
 };
 
 struct dotc_d : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, double>;
   using y_vector = functors::Vector<1, functors::Access::in, double>;
@@ -145,6 +147,7 @@ struct dotc_d_body : dotc_d {
 };
 
 struct dotc_c : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::C>;
   using y_vector = functors::Vector<1, functors::Access::in, math::C>;
@@ -160,7 +163,7 @@ struct dotc_c : Defaults {
   };
 
   struct At : Defaults::At {
-    math::Complex<double> *sum0_factors;  // if it is not null, it takes the two factors of that term
+    math::Complex<double> *sum0_factors;  // if it is not null, it takes the factors of that term
   };
 
   // The work on one element, which is what INFUNC calls.
@@ -220,6 +223,7 @@ struct dotc_c_body : dotc_c {
 };
 
 struct dotc_z : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::Z>;
   using y_vector = functors::Vector<1, functors::Access::in, math::Z>;
@@ -235,7 +239,7 @@ struct dotc_z : Defaults {
   };
 
   struct At : Defaults::At {
-    math::Complex<double> *sum0_factors;  // if it is not null, it takes the two factors of that term
+    math::Complex<double> *sum0_factors;  // if it is not null, it takes the factors of that term
   };
 
   // The work on one element, which is what INFUNC calls.
@@ -295,6 +299,7 @@ struct dotc_z_body : dotc_z {
 };
 
 struct dotc_fs : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, float>;
   using y_vector = functors::Vector<1, functors::Access::in, float>;
@@ -361,6 +366,7 @@ struct dotc_fs_body : dotc_fs {
 };
 
 struct dotc_fc : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::C>;
   using y_vector = functors::Vector<1, functors::Access::in, math::C>;
@@ -376,7 +382,7 @@ struct dotc_fc : Defaults {
   };
 
   struct At : Defaults::At {
-    math::Complex<float> *sum0_factors;  // if it is not null, it takes the two factors of that term
+    math::Complex<float> *sum0_factors;  // if it is not null, it takes the factors of that term
   };
 
   // The work on one element, which is what INFUNC calls.
@@ -434,6 +440,7 @@ struct dotc_fc_body : dotc_fc {
 };
 
 struct dotc_h : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, mvr_h>;
   using y_vector = functors::Vector<1, functors::Access::in, mvr_h>;
@@ -500,6 +507,7 @@ struct dotc_h_body : dotc_h {
 };
 
 struct dotc_bf : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, mvr_bf>;
   using y_vector = functors::Vector<1, functors::Access::in, mvr_bf>;
@@ -566,6 +574,7 @@ struct dotc_bf_body : dotc_bf {
 };
 
 struct dotc_ch : Defaults {
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, mvr_ch>;
   using y_vector = functors::Vector<1, functors::Access::in, mvr_ch>;
@@ -581,7 +590,7 @@ struct dotc_ch : Defaults {
   };
 
   struct At : Defaults::At {
-    math::Complex<float> *sum0_factors;  // if it is not null, it takes the two factors of that term
+    math::Complex<float> *sum0_factors;  // if it is not null, it takes the factors of that term
   };
 
   // The work on one element, which is what INFUNC calls.
@@ -642,6 +651,7 @@ struct dotc_ch_body : dotc_ch {
 
 struct dotc_qh : Defaults {
   static constexpr auto site = 12;
+  static constexpr auto has_short_body = true;
   static constexpr auto has_block_form = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::C, mvr::detail::Element<mvr_ci16, 12, 0, 4, true, false>>;
   using y_vector = functors::Vector<1, functors::Access::in, math::C, mvr::detail::Element<mvr_ci16, 12, 0, 4, true, false>>;
@@ -657,7 +667,7 @@ struct dotc_qh : Defaults {
   };
 
   struct At : Defaults::At {
-    math::Complex<float> *sum0_factors;  // if it is not null, it takes the two factors of that term
+    math::Complex<float> *sum0_factors;  // if it is not null, it takes the factors of that term
   };
 
   // The work on one element, which is what INFUNC calls.

@@ -13,6 +13,7 @@ namespace mvr::functors {
 inline namespace lib {
 
 struct norm2_s : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, float>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -75,6 +76,7 @@ struct norm2_s_body : norm2_s {
 };
 
 struct norm2_d : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, double>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -137,6 +139,7 @@ struct norm2_d_body : norm2_d {
 };
 
 struct norm2_c : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::C>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -150,7 +153,7 @@ struct norm2_c : Defaults {
   };
 
   struct At : Defaults::At {
-    math::Complex<double> *sum0_factors;  // if it is not null, it takes the two factors of that term
+    math::Complex<double> *sum0_factors;  // if it is not null, it takes the factors of that term
   };
 
   // The work on one element, which is what INFUNC calls.
@@ -159,13 +162,13 @@ struct norm2_c : Defaults {
       [[maybe_unused]] const struct At &_at = {}) {
     const math::Z _t0 = math::widened(x);
     const double _t1 = math::abs2(_t0);
-    reducers::put_factors(_at.sum0_factors, _t0, _t0);
+    reducers::put_factors(_at.sum0_factors, _t0);
     return _t1;
   }
 
   struct sum0_term : Term<0, double> {
     using Computed = double;
-    static constexpr bool is_product = true, is_conjugated = true;
+    static constexpr bool is_abs2 = true;
     static constexpr auto factors = &At::sum0_factors;
     template <class mvr_Sums>
     MVR_INLINE static auto &in(mvr_Sums &_sums) { return _sums.sum0; }
@@ -207,6 +210,7 @@ struct norm2_c_body : norm2_c {
 };
 
 struct norm2_z : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::Z>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -220,7 +224,7 @@ struct norm2_z : Defaults {
   };
 
   struct At : Defaults::At {
-    math::Complex<double> *sum0_factors;  // if it is not null, it takes the two factors of that term
+    math::Complex<double> *sum0_factors;  // if it is not null, it takes the factors of that term
   };
 
   // The work on one element, which is what INFUNC calls.
@@ -229,13 +233,13 @@ struct norm2_z : Defaults {
       [[maybe_unused]] const struct At &_at = {}) {
     const math::Z _t0 = math::widened(x);
     const double _t1 = math::abs2(_t0);
-    reducers::put_factors(_at.sum0_factors, _t0, _t0);
+    reducers::put_factors(_at.sum0_factors, _t0);
     return _t1;
   }
 
   struct sum0_term : Term<0, double> {
     using Computed = double;
-    static constexpr bool is_product = true, is_conjugated = true;
+    static constexpr bool is_abs2 = true;
     static constexpr auto factors = &At::sum0_factors;
     template <class mvr_Sums>
     MVR_INLINE static auto &in(mvr_Sums &_sums) { return _sums.sum0; }
@@ -277,6 +281,7 @@ struct norm2_z_body : norm2_z {
 };
 
 struct norm2_fs : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, float>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -338,6 +343,7 @@ struct norm2_fs_body : norm2_fs {
 };
 
 struct norm2_fc : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::C>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -399,6 +405,7 @@ struct norm2_fc_body : norm2_fc {
 };
 
 struct norm2_h : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, mvr_h>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -461,6 +468,7 @@ struct norm2_h_body : norm2_h {
 };
 
 struct norm2_bf : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, mvr_bf>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -523,6 +531,7 @@ struct norm2_bf_body : norm2_bf {
 };
 
 struct norm2_ch : Defaults {
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, mvr_ch>;
   using Vectors = functors::List<x_vector>;
   struct Results {
@@ -586,6 +595,7 @@ struct norm2_ch_body : norm2_ch {
 
 struct norm2_qh : Defaults {
   static constexpr auto site = 12;
+  static constexpr auto has_short_body = true;
   using x_vector = functors::Vector<0, functors::Access::in, math::C, mvr::detail::Element<mvr_ci16, 12, 0, 4, true, false>>;
   using Vectors = functors::List<x_vector>;
   struct Results {

@@ -77,6 +77,29 @@ def test_the_other_term_is_exact_beside_a_zero_coefficient(library, instances, v
     assert np.isnan(y("axpy", {"a": 5e-324}, x=np.nan)).all()
 
 
+@pytest.mark.parametrize(("variant", "large"), [("z", 2.0**511), ("fc", 2.0**63)])
+@pytest.mark.parametrize("a", [0, 2])
+def test_products_that_cancel_within_each_term_do_not_overflow(
+    library, instances, variant, large, a
+):
+    is_small = np.arange(1003) % 7 == 0
+    x = np.where(is_small, 1 + 2j, large + large * 1j)
+    y = np.where(is_small, 3 + 4j, large - large * 1j)
+    vectors = {"x": x, "y": y - a * x}
+    got = outputs(library, instances[f"axpy_redot_{variant}"], {"a": a}, vectors, len(x))
+    assert got["result"] == 11 * is_small.sum()
+
+
+def test_the_product_in_an_update_has_the_range_of_a_double(library, instances):
+    def product(variant, y, z):
+        vectors = {"x": 0, "y": y, "z": z}
+        return outputs(library, instances[f"axpy_dotc_{variant}"], {}, vectors, 1003)["result"]
+
+    assert product("fc", 2.0**63, 2.0**63 + 2.0**62 * 1j) == 1003 * 2.0**126 * (1 - 0.5j)
+    one_is_infinite = np.where(np.arange(1003) == 300, np.inf, 1)
+    assert product("z", one_is_infinite, 1 + 1j) == complex(np.inf, -np.inf)
+
+
 def test_iamax_orders_sums_of_parts_over_the_whole_range(library, instances):
     most, normal = np.finfo(float).max, np.finfo(float).tiny
     parts = [0, 5e-324, 1e-323, 1.5e-323, normal, 0.5, 0.5 + 2**-52, 1, 1e308, 1.5e308, most]

@@ -22,10 +22,16 @@ def build(project, with_mpich, tmp_path_factory):
 
 
 def test_optimised_functors_give_numpys_values(project, with_mpich, tmp_path):
-    build = built(project, with_mpich, tmp_path, ["-Dfunctors=norm2,nrm2"], "all")
+    build = built(
+        project,
+        with_mpich,
+        tmp_path,
+        ["-Dfunctors=cg_update,dotc,nrm2", "-Dvariants=d,z,c,fc,h"],
+        "all",
+    )
     variables = with_mpich | {"MVREDUCE_LIBRARY": str(build / "generated/libmvreduce.so")}
     variables["PYTHONPATH"] = str(project.root / "generator")
-    tests = build / "generated/mvreduce/test_mvr_norms.py"
+    tests = build / "generated/mvreduce"
     printed = project.succeed(sys.executable, "-m", "pytest", tests, "-k", "cpu", env=variables)
     assert " passed" in printed
     assert " skipped" not in printed

@@ -38,16 +38,10 @@ class Code:
         settled = list(filter(_is_predictable, needed))
         self.unusual = writer.write(settled)
         self.usually_true = [node.op == "not_equal" for node in settled]
-        # For the sums of products of complex numbers: whether the first factor is conjugated.
-        self.products: dict[str, bool] = {}
-        for reduction in functor.element_terms:
-            match self._factors(reduction):
-                case (squared,):
-                    self.products[reduction.name] = True
-                    roots += [squared, squared]
-                case (first, second):
-                    is_conjugated = self.products[reduction.name] = first.op == "conjugate"
-                    roots += [first.args[0] if is_conjugated else first, second]
+        # The complex numbers from which the CPU can sum a term with fewer shuffles.
+        self.factors = {r.name: own for r in functor.element_terms if (own := self._factors(r))}
+        for first, *second in self.factors.values():
+            roots += [first.args[0] if second and first.op == "conjugate" else first, *second]
         in_float = {node.detail for node in analysis.in_float if node.op == "vector"}
         whole_sites = {
             v.name: v.elements
@@ -85,6 +79,7 @@ class Code:
             "scales": len(self.scales),
             "gathered_entries": len(self._entries),
             "held_places": self.element.held.places if self.element.held else 0,
+            "has_short_body": self.element.size <= TUNING["max_short_body"] and not f.takes_sites,
             "fuses": f.fuses,
             "has_unusual_cases": bool(self.usually_true),
             "takes_sites": f.takes_sites,
@@ -131,16 +126,16 @@ class Code:
     def _factors(self, reduction: Reduction) -> tuple[Node, ...]:
         """The two factors of a sum's term, if that is a complex product or its real part.
 
-        If the term is abs2(x), this gives x alone.
+        If the term is abs2(x) in double, this gives x alone. In float, its reducer takes x anyway.
         """
         f, term = self._functor, reduction.term
         product = term.args[0] if term.op == "real" else term
         is_sum = (
             reduction.reducer.startswith("reducers::Sum<") and reduction.node.level is Level.RESULT
         )
-        # The CPU takes factors only from a functor that writes nothing.
-        is_square = product.op == "abs2" and not any(v.written for v in f.vectors)
-        if not is_sum or not (product.op == "multiply" or is_square) or f.takes_sites:
+        is_abs2 = product.op == "abs2" and product not in f.analysis.in_float
+        has_arrays = f.takes_sites and any(v.elements > 1 for v in f.vectors)
+        if not is_sum or not (product.op == "multiply" or is_abs2) or has_arrays or f.gathered:
             return ()
         are_alike = len({node in f.analysis.in_float for node in (term, *product.args)}) == 1
         are_complex = all(node.kinds[f.variant] is Kind.COMPLEX for node in product.args)

@@ -13,12 +13,14 @@ constexpr int max_sites = detail::tuning::cpu::max_split_sites;
 template <int Bytes, class Term>
 MVR_INLINE void add_each(reducers::PlainSum &sum, int sites, const Term &term) {
   constexpr int lanes = Bytes / sizeof(double);
-  SumOfTerms<double, double, false, Bytes, lanes> sink;
+  using Sink = SumOfTerms<double, /*Squared=*/false, /*Keeps=*/false, Bytes, lanes>;
+  typename Sink::Room room;
+  Sink sink(room);
   std::ptrdiff_t i = 0;
   for (; i + lanes <= sites; i += lanes) {
-    MVR_INDEPENDENT_READS
+    MVR_INDEPENDENT_ELEMENTS
     for (std::ptrdiff_t lane = 0; lane < lanes; ++lane) sink.put(0, lane, term(i + lane));
-    sink.template end_run<lanes>();
+    sink.template end_run<lanes>(i);
     asm("" : "+r"(i));  // so that the compiler leaves this outer loop as it is
   }
   for (; i < sites; ++i) {

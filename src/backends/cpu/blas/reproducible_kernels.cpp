@@ -19,7 +19,7 @@ MVR_INLINE void add_products(Stretches x, Stretches y, int length, void *sums, i
   using Sum = std::conditional_t<parts_of<Number> == 2, reducers::ComplexSum<reducers::BinnedSum>,
                                  reducers::BinnedSum>;
   const int elements = length / parts_of<Number>;
-  Stored<Number> terms;
+  Room<Number, chunk_elements> terms;
   for (int j = 0; j < y.count; ++j) {
     for (int i = 0; i < x.count; ++i) {
       for (int first = 0; first < elements; first += chunk_elements) {
@@ -27,8 +27,8 @@ MVR_INLINE void add_products(Stretches x, Stretches y, int length, void *sums, i
         const Number *ys = static_cast<const Number *>(y.at[j]) + first;
         const int count = std::min<int>(chunk_elements, elements - first);
         for (int e = 0; e < count; ++e)
-          terms.put(e, 0, math::multiply(math::conjugate(xs[e]), ys[e]));
-        terms.flush(static_cast<Sum *>(sums)[i + j * ld], count);
+          assign(terms.at[e], math::multiply(math::conjugate(xs[e]), ys[e]));
+        accumulate(static_cast<Sum *>(sums)[i + j * ld], terms.at, count);
       }
     }
   }

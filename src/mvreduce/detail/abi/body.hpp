@@ -46,8 +46,9 @@ template <int Number, class T, bool IsIndexed = false, bool IsOfSite = false>
 struct Term : Position<Number> {
   using Value = T;
   static constexpr bool is_indexed = IsIndexed, is_of_site = IsOfSite;
-  // Set for a complex product, or its real part. The member `factors` of At then gets its factors.
-  static constexpr bool is_product = false;
+  // The first is set for a complex product or its real part, and the second for abs2 of a complex
+  // number. The member `factors` of At then gets the two factors, or that number.
+  static constexpr bool is_product = false, is_abs2 = false;
 };
 
 // A generated functor derives from this, and defines the members in which it differs.
@@ -64,7 +65,8 @@ struct Defaults {
       0;  // if it has any, it has gather(element, coefficients, at)
   // If it has loops: the places of their values. It then has what struct_members.j2 calls `loops`.
   static constexpr int held_places = 0;
-  static constexpr bool fuses = false;  // it has fused multiply-adds
+  static constexpr bool has_short_body = false;  // a copy of it for each lane compiles quickly
+  static constexpr bool fuses = false;           // it has fused multiply-adds
 
   using Vectors = List<>;
   using TermList = List<>;

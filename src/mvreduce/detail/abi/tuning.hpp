@@ -404,6 +404,8 @@ inline constexpr Size few_columns = 2, long_stretch_bytes = 8 << 10,
                       longest_stretch_bytes = 32 << 10, enough_stretches = 16;
 // Against up to this many y, this many x at a time are read where they lie, and prefetched so far.
 inline constexpr int max_streamed_columns = 16, streams = 12, prefetched_bytes = 1024;
+// A shorter stretch than this is copied whole if it does not end with a whole granule.
+inline constexpr Size min_uncopied_granules = 4;
 // An update in place holds a stretch of all its y, and inner products hold each task's sums.
 inline constexpr Size max_in_place_bytes = 1 << 20, max_partial_words = 1 << 19;
 // A scan cuts a long row into stretches of at least this length.
@@ -424,6 +426,8 @@ inline constexpr int max_inlined_often = 250, max_inlined_once = 2000;
 inline constexpr int max_inlined_gathering = 12000;
 // Within such a function, a longer operation than this is a call too.
 inline constexpr int max_inlined_operation = 10;
+// With clang, the CPU's code has a copy for each lane of a body up to this long.
+inline constexpr int max_short_body = 100;
 // With more reductions, their merges are calls. A variance counts as several.
 inline constexpr int max_inlined_reductions = 16, reductions_in_variance = 4;
 // The code for one element, beside its arithmetic: for each vector, and for each reduction.

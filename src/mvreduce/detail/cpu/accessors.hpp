@@ -4,24 +4,19 @@
 #include <mvreduce/detail/abi/body.hpp>
 #include <mvreduce/detail/cpu/targets.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
-// Two vectors are the same or apart, so no iteration depends on another. Left alone, a compiler
-// would unroll a short loop whole before it tries to vectorise it, and then fail to. Only clang
-// copes, if the loop writes no vector, and that is how it keeps sums in registers.
+// Two vectors are the same or apart, so no iteration depends on another. Left alone, GCC would
+// unroll a short loop whole before it tries to vectorise it, and then fail to.
 #ifdef __clang__
-#define MVR_INDEPENDENT_READS _Pragma("clang loop vectorize(assume_safety)")
-// clang cannot vectorise a loop over the factors of products, but does well with its statements.
-#define MVR_INDEPENDENT_FACTORS _Pragma("clang loop unroll(full)")
-#define MVR_INDEPENDENT_WRITES(lanes, registers)                        \
-  MVR_PRAGMA(clang loop vectorize(assume_safety) vectorize_width(lanes) \
-                 interleave_count(registers) unroll(disable))
+#define MVR_INDEPENDENT_ELEMENTS _Pragma("clang loop vectorize(assume_safety)")
 #define MVR_INDEPENDENT_SITES _Pragma("clang loop vectorize(assume_safety) interleave_count(1)")
 #else
-#define MVR_INDEPENDENT_READS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
-#define MVR_INDEPENDENT_FACTORS MVR_INDEPENDENT_READS
-#define MVR_INDEPENDENT_WRITES(lanes, registers) MVR_INDEPENDENT_READS
+#define MVR_INDEPENDENT_ELEMENTS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #define MVR_INDEPENDENT_SITES _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #endif
 
@@ -49,6 +44,47 @@ MVR_INLINE void assign(T &to, const T &value) {
     to = value;
   }
 }
+
+// Calls body(k) for each k below Count, without a loop.
+template <class Body, std::size_t... K>
+MVR_INLINE void each_of([[maybe_unused]] const Body &body, std::index_sequence<K...> /*all*/) {
+  (body(K), ...);
+}
+
+// A copy of `Size` elements of a vector. They are loaded as whole registers, which clang can then
+// shuffle, and stored together, so that no store comes between the loads from another vector.
+template <class V, int Size, int Bytes>
+struct HeldRun {
+  using Value = typename V::Value;
+
+  MVR_INLINE explicit HeldRun([[maybe_unused]] const Value *from) {
+    if constexpr (V::reads) {
+      constexpr std::size_t lanes = std::min<std::size_t>(Size, Bytes / sizeof(Value));
+      typename VectorOf<typename Parts<Value>::Type, lanes * sizeof(Value)>::Type parts;
+      each_lane([&](std::size_t i) MVR_INLINE_LAMBDA {
+        const std::size_t lane = i % lanes;
+        if (lane == 0) std::memcpy(&parts, from + i, sizeof parts);
+        if constexpr (Parts<Value>::count == 2) {
+          at[i] = {parts[2 * lane], parts[2 * lane + 1]};
+        } else {
+          at[i] = parts[lane];
+        }
+      });
+    }
+  }
+
+  MVR_INLINE void store([[maybe_unused]] Value *to) const {
+    if constexpr (V::writes)
+      each_lane([&](std::size_t lane) MVR_INLINE_LAMBDA { assign(to[lane], at[lane]); });
+  }
+
+  template <class Body>
+  MVR_INLINE static void each_lane(const Body &body) {
+    each_of(body, std::make_index_sequence<Size>());
+  }
+
+  Value at[Size];
+};
 
 // The components of one site whose real numbers are split, and lie `Step` apart.
 template <class T, int Step>

@@ -35,7 +35,14 @@ struct Runs<K, Bytes, functors::List<V...>, functors::List<Term...>> {
                                       : has_one_real                  ? 4
                                                                       : 2));
   static constexpr bool can_repeat = !(V::writes || ...) && K::scales == 0;
-  static constexpr bool has_products = (Term::is_product || ...);
+  // clang would take complex numbers apart to vectorise a loop, but not a run of statements.
+#ifdef __clang__
+  static constexpr bool is_unrolled =
+      is_tuned<Bytes> && K::has_short_body &&
+      (std::is_arithmetic_v<typename Parts<typename V::Value>::Type> && ...);
+#else
+  static constexpr bool is_unrolled = false;
+#endif
 };
 
 // One chunk of one row. `Pointers` has the chunk's address in each parameter.
@@ -51,20 +58,12 @@ struct Chunk {
   const int length;
 
   template <class Term, int Bytes>
-  MVR_INLINE static auto sink_of() {
-    if constexpr (Term::is_of_site) {
-      return Stored<typename Term::Value>();
-    } else {
-      using Reducer = std::decay_t<decltype(Term::in(std::declval<Accumulator &>()))>;
-      using Grouping = Runs<K, Bytes>;
-      return sink_for<Term, Reducer, Grouping::can_repeat, Bytes, Grouping::long_length>();
-    }
-  }
+  using SinkOf = typename SinkFor<Term, Accumulator, Runs<K, Bytes>::can_repeat, Bytes,
+                                  Runs<K, Bytes>::long_length>::Type;
 
   template <int Bytes, class... Terms>
   static constexpr int max_length(functors::List<Terms...> /*terms*/) {
-    return std::min({1 << 30, decltype(sink_of<Terms, Bytes>())::max_length...}) / K::site *
-           K::site;
+    return std::min({1 << 30, SinkOf<Terms, Bytes>::max_length...}) / K::site * K::site;
   }
 
   // Each sink is a variable of its own, so that the compiler can keep one in registers although the
@@ -73,68 +72,81 @@ struct Chunk {
   MVR_INLINE void add_to(Accumulator &accumulator, functors::List<Terms...> /*terms*/) const {
     const auto with_sinks = [&](auto &&...own) MVR_INLINE_LAMBDA {
       const functors::Record<functors::Member<Terms::position, decltype((own))>...> sinks{{own}...};
-      make_terms<Runs<K, Bytes>>(sinks, [&]([[maybe_unused]] auto run) MVR_INLINE_LAMBDA {
-        (own.template end_run<decltype(run)::value>(), ...);
-      });
+      make_terms<Bytes>(sinks);
       (flush(Terms(), own, accumulator), ...);
       if constexpr (K::reduces_sites) reduce_sites(sinks, accumulator);
     };
-    with_sinks(sink_of<Terms, Bytes>()...);
+    const auto with_rooms = [&](auto &&...rooms)
+                                MVR_INLINE_LAMBDA { with_sinks(SinkOf<Terms, Bytes>(rooms)...); };
+    with_rooms(typename SinkOf<Terms, Bytes>::Room()...);
   }
 
  private:
-  // Notes the element's index in `at`, and gives what the body takes as the element.
-  MVR_INLINE auto element(std::ptrdiff_t i, typename K::At &at) const {
-    at.index = first_index + first + i;
+  // What the body takes as element i.
+  [[nodiscard]] MVR_INLINE auto element(std::ptrdiff_t i) const {
     return [this, i](auto v) MVR_INLINE_LAMBDA { return pointers[v] + i; };
   }
 
   // Applies the body to element i, and gives the sinks its terms.
-  template <class Sinks, class Lane>
-  MVR_INLINE void apply_to(std::ptrdiff_t i, Lane lane, const Sinks &sinks,
+  template <class Lane, class Element, class Sinks>
+  MVR_INLINE void apply_to(std::ptrdiff_t i, Lane lane, const Element &element, const Sinks &sinks,
                            typename K::At at) const {
+    at.index = first_index + first + i;
     auto factors = K::TermList::map([&](auto term) MVR_INLINE_LAMBDA {
       using Part = typename Parts<typename decltype(term)::Computed>::Type;
       return std::array<math::Complex<Part>, 2>{};
     });
-    const auto each_product = [&](const auto &body) MVR_INLINE_LAMBDA {
-      K::TermList::each([&](auto term) MVR_INLINE_LAMBDA {
-        using Sink = std::decay_t<decltype(sinks[term])>;
-        if constexpr (takes_factors<Sink> && !std::is_same_v<Lane, Alone>)
-          body(term, &factors[term][0]);
-      });
+    K::TermList::each([&](auto term) MVR_INLINE_LAMBDA {
+      if constexpr (std::decay_t<decltype(sinks[term])>::takes_factors)
+        at.*decltype(term)::factors = &factors[term][0];
+    });
+    const auto sums = [&](auto term, auto value) MVR_INLINE_LAMBDA {
+      if constexpr (std::decay_t<decltype(sinks[term])>::takes_factors) {
+        sinks[term].put(i, lane, value, &factors[term][0]);
+      } else {
+        sinks[term].put(i, lane, value);
+      }
     };
-    each_product([&](auto term, auto *own)
-                     MVR_INLINE_LAMBDA { at.*decltype(term)::factors = own; });
-    const auto sums = [&](auto term, auto value)
-                          MVR_INLINE_LAMBDA { sinks[term].put(i, lane, value); };
-    K::apply(element(i, at), sums, coefficients, at);
-    each_product([&](auto term, auto *own)
-                     MVR_INLINE_LAMBDA { sinks[term].put_factors(lane, own); });
+    K::apply(element, sums, coefficients, at);
   }
 
-  template <class Grouping, class Sinks, class EndRun>
-  MVR_INLINE void make_terms(const Sinks &sinks, const EndRun &end_run) const {
+  template <int Size, int Bytes, class Sinks>
+  MVR_INLINE void apply_to_copies(std::ptrdiff_t start, const Sinks &sinks) const {
+    auto held = K::Vectors::map([&](auto v) MVR_INLINE_LAMBDA {
+      return HeldRun<decltype(v), Size, Bytes>(pointers[v] + start);
+    });
+    const auto apply = [&](std::ptrdiff_t lane) MVR_INLINE_LAMBDA {
+      const auto own = [&](auto v) MVR_INLINE_LAMBDA { return held[v].at + lane; };
+      apply_to(start + lane, lane, own, sinks, aliases);
+    };
+    each_of(apply, std::make_index_sequence<Size>());
+    K::Vectors::each([&](auto v) MVR_INLINE_LAMBDA { held[v].store(pointers[v] + start); });
+  }
+
+  template <int Bytes, class Sinks>
+  MVR_INLINE void make_terms(const Sinks &sinks) const {
+    using Grouping = Runs<K, Bytes>;
     typename K::At at = aliases;
     const auto apply = [&](std::ptrdiff_t i, auto lane)
-                           MVR_INLINE_LAMBDA { apply_to(i, lane, sinks, at); };
+                           MVR_INLINE_LAMBDA { apply_to(i, lane, element(i), sinks, at); };
     std::ptrdiff_t done = 0;
     const auto in_runs = [&](auto run) MVR_INLINE_LAMBDA {
       constexpr std::ptrdiff_t size = decltype(run)::value;
       for (; done + size <= length; done += size) {
-        // NOLINTNEXTLINE(bugprone-branch-clone): the pragmas differ
-        if constexpr (Grouping::can_repeat && Grouping::has_products && is_plain) {
-          MVR_INDEPENDENT_FACTORS
-          for (std::ptrdiff_t lane = 0; lane < size; ++lane) apply(done + lane, lane);
-        } else if constexpr (Grouping::can_repeat) {
-          MVR_INDEPENDENT_READS
-          for (std::ptrdiff_t lane = 0; lane < size; ++lane) apply(done + lane, lane);
+        if constexpr (Grouping::is_unrolled) {
+          if constexpr (Grouping::can_repeat) {
+            each_of([&](std::ptrdiff_t lane) MVR_INLINE_LAMBDA { apply(done + lane, lane); },
+                    std::make_index_sequence<size>());
+          } else {
+            apply_to_copies<size, Bytes>(done, sinks);
+          }
+          asm("" : "+r"(done));  // so that it does not try to vectorise across the runs
         } else {
-          // clang 22 crashes on a hint that depends on `size`.
-          MVR_INDEPENDENT_WRITES(Grouping::lanes, Grouping::long_length / Grouping::lanes)
+          MVR_INDEPENDENT_ELEMENTS
           for (std::ptrdiff_t lane = 0; lane < size; ++lane) apply(done + lane, lane);
         }
-        end_run(run);
+        K::TermList::each([&](auto term)
+                              MVR_INLINE_LAMBDA { sinks[term].template end_run<size>(done); });
       }
     };
     if constexpr (K::scales == 0) {
@@ -148,7 +160,10 @@ struct Chunk {
     } else {
       for (; done < length; done += K::site) {
         K::find_scales(coefficients, at, [&](const auto &measure) MVR_INLINE_LAMBDA {
-          for (int k = 0; k < K::site; ++k) measure(element(done + k, at));
+          for (int k = 0; k < K::site; ++k) {
+            at.index = first_index + first + done + k;
+            measure(element(done + k));
+          }
         });
         for (int k = 0; k < K::site; ++k) apply(done + k, Alone{});
       }
@@ -173,7 +188,8 @@ struct Chunk {
       const auto sums = [&](auto term, auto value) MVR_INLINE_LAMBDA {
         if constexpr (decltype(term)::position == Term::position) reducer.add(math::widened(value));
       };
-      K::apply(element(i, at), sums, coefficients, at);
+      at.index = first_index + first + i;
+      K::apply(element(i), sums, coefficients, at);
     }
     Term::in(accumulator) = reducer;
   }

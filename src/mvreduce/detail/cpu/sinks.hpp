@@ -2,12 +2,17 @@
 // no dependence from one element to the next.
 //
 // Elements come in runs, each of which fills whole registers, and the last few come one by one. A
-// sink has put(i, lane, term) for element i of the chunk, end_run<length>(), and flush().
+// sink has put(i, lane, term) for element i of the chunk, end_run<length>(first), and flush(). If
+// it `takes_factors`, then put() is also given the complex numbers of which the term is made.
+//
+// A sink is made from its Room, which holds its arrays. clang would keep no sum in a register if it
+// were in one object with an array that a loop indexes.
 #pragma once
 
 #include <mvreduce/detail/cpu/accessors.hpp>
 #include <mvreduce/detail/cpu/accumulate.hpp>
 #include <mvreduce/detail/numeric/integers.hpp>
+#include <mvreduce/detail/numeric/single.hpp>
 
 #include <algorithm>
 #include <cstddef>
@@ -19,20 +24,28 @@ namespace mvr::cpu {
 // The lane of an element that is in no run.
 struct Alone {};
 
-// Keeps the terms, for the reducer to take all at once.
-template <class T, int Capacity = chunk_elements>
-struct Stored {
-  static constexpr int max_length = Capacity;
-  alignas(64) T terms[Capacity];
+template <class T, int Size>
+struct Room {
+  alignas(64) T at[Size];
 
-  MVR_INLINE Stored() {}  // The default constructor would let Stored() zero the terms.
+  MVR_INLINE Room() {}  // The default constructor would let Room() zero the array.
+};
+
+// Keeps the terms, for the reducer to take all at once.
+template <class T>
+struct Stored {
+  static constexpr int max_length = chunk_elements;
+  static constexpr bool takes_factors = false;
+  using Room = cpu::Room<T, max_length>;
+
+  MVR_INLINE explicit Stored(Room &room) : terms(room.at) {}
 
   template <class Lane>
   MVR_INLINE void put(std::ptrdiff_t i, Lane /*lane*/, T term) {
     assign(terms[i], term);
   }
   template <int Length>
-  MVR_INLINE void end_run() {}
+  MVR_INLINE void end_run(std::ptrdiff_t /*first*/) {}
 
   // An ArgExtreme is also told the index of the first term.
   template <class Reducer, class... Index>
@@ -40,6 +53,8 @@ struct Stored {
     accumulate(reducer, terms, length, first...);
     return true;
   }
+
+  T *terms;
 };
 
 // Adds the even lanes of a register to to[0], and the odd ones to to[1].
@@ -98,15 +113,9 @@ struct Lanes {
   }
 };
 
-// Calls body(k) for each k below Count, without a loop.
-template <class Body, std::size_t... K>
-MVR_INLINE void each_of([[maybe_unused]] const Body &body, std::index_sequence<K...> /*all*/) {
-  (body(K), ...);
-}
-
-// What the sinks below share. They take terms of type T in runs of up to `Run`, each of which has
-// `Numbers` real numbers, and sum them in Reals.
-template <class T, class Real, int Bytes, int Run, int Numbers, int MaxChains>
+// What the sinks below share. They take terms in runs of up to `Run`, each of which has `Numbers`
+// real numbers, and sum them in Reals.
+template <class Real, int Bytes, int Run, int Numbers, int MaxChains>
 struct SumInRegisters {
   static constexpr bool in_float = std::is_same_v<Real, float>;
   static constexpr int chains =
@@ -133,22 +142,36 @@ struct SumInRegisters {
   }
 };
 
-// Sums the terms, or if Squared the squares of their real numbers.
-template <class T, class Real, bool Squared, int Bytes, int Run>
+template <class Reducer>
+inline constexpr bool is_plain_sum =
+    std::is_same_v<Reducer, reducers::PlainSum> ||
+    std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>>;
+template <class Reducer>
+inline constexpr bool is_plain_squares =
+    std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, false>> ||
+    std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, true>>;
+
+// Sums the terms, or if Squared the squares of their real numbers. If Keeps, it keeps the terms of
+// all its runs, and its flush() never fails.
+template <class T, bool Squared, bool Keeps, int Bytes, int Run,
+          class Real = typename Parts<T>::Type>
 class SumOfTerms
-    : public SumInRegisters<T, Real, Bytes, Run, Parts<T>::count, detail::tuning::cpu::chains> {
+    : public SumInRegisters<Real, Bytes, Run, Parts<T>::count, detail::tuning::cpu::chains> {
   using Base = typename SumOfTerms::SumInRegisters;
 
  public:
-  MVR_INLINE SumOfTerms() {}
+  static constexpr bool takes_factors = false;
+  using Room = cpu::Room<T, Keeps ? Base::max_length : Run>;
 
-  MVR_INLINE void put(std::ptrdiff_t /*i*/, std::ptrdiff_t lane, T term) {
+  MVR_INLINE explicit SumOfTerms(Room &room) : terms_(room.at) {}
+
+  MVR_INLINE void put(std::ptrdiff_t i, std::ptrdiff_t lane, T term) {
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
     // GCC turns a loop that only copies into a memcpy, and makes that in pieces of 16 bytes. The
     // wider load in end_run() would stall on those, and a plain sum take twenty times as long.
     if constexpr (Parts<T>::count == 1) term = __builtin_assoc_barrier(term);
 #endif
-    assign(terms_[lane], term);
+    assign(terms_[Keeps ? i : lane], term);
   }
   MVR_INLINE void put(std::ptrdiff_t /*i*/, Alone /*lane*/, T term) {
     if constexpr (Squared) {
@@ -159,16 +182,37 @@ class SumOfTerms
   }
 
   template <int Length>
-  MVR_INLINE void end_run() {
+  MVR_INLINE void end_run(std::ptrdiff_t first) {
     Base::template each_register<Length>([&](std::size_t k) MVR_INLINE_LAMBDA {
       typename Base::Register x;
-      sum_.load(x, terms_, k);
+      sum_.load(x, terms_ + (Keeps ? first : 0), k);
       sum_.add(k, Squared ? x * x : x);
     });
+    in_runs_ = first + Length;
   }
 
   template <class Reducer>
   MVR_INLINE bool flush(Reducer &reducer, int /*length*/) {
+    if (add_totals(reducer)) return true;
+    if constexpr (Keeps) {
+      for (std::ptrdiff_t i = 0; i < in_runs_; ++i) reducer.add(math::widened(terms_[i]));
+      sum_in(reducer).add(rest_);
+    }
+    return Keeps;
+  }
+
+ private:
+  template <class Reducer>
+  MVR_INLINE static auto &sum_in(Reducer &reducer) {
+    if constexpr (is_plain_squares<Reducer>) {
+      return reducer.squares;
+    } else {
+      return reducer;
+    }
+  }
+
+  template <class Reducer>
+  MVR_INLINE bool add_totals(Reducer &reducer) {
     const math::Z totals = sum_.totals();
     if constexpr (std::is_class_v<decltype(rest_)>) {
       return Base::add_to(reducer, totals + rest_);
@@ -178,48 +222,68 @@ class SumOfTerms
       if (Squared && Base::in_float && !(total > 0x1p-80)) return false;
       if constexpr (std::is_same_v<Reducer, reducers::PlainNorm>) {
         return reducer.add_squares(total);
-      } else if constexpr (Squared) {
-        return Base::add_to(reducer.squares, total);
       } else {
-        return Base::add_to(reducer, total);
+        return Base::add_to(sum_in(reducer), total);
       }
     }
   }
 
- private:
-  alignas(Bytes) T terms_[Run];
+  T *terms_;
   typename Base::Sum sum_;
   std::conditional_t<Squared, double, decltype(math::widened(T()))> rest_{};
+  std::ptrdiff_t in_runs_ = 0;
+};
+
+// Sums abs2(x) as the squares of the real numbers of x, which need no shuffle.
+template <int Bytes, int Run, class Squares = SumOfTerms<math::Z, true, false, Bytes, Run>>
+struct SumOfAbs2 : Squares {
+  static constexpr bool takes_factors = true;
+
+  MVR_INLINE explicit SumOfAbs2(typename Squares::Room &room) : Squares(room) {}
+
+  template <class Lane>
+  MVR_INLINE void put(std::ptrdiff_t i, Lane lane, double /*term*/, const math::Z *x) {
+    Squares::put(i, lane, *x);
+  }
 };
 
 // Sums complex products, or their real parts. The four real products of each have lanes of their
-// own until the end, which saves most of the shuffles.
-template <class T, bool IsConjugated, int Bytes, int Run, class Real = typename Parts<T>::Type>
-class SumOfProducts
-    : public SumInRegisters<T, Real, Bytes, Run, 2, detail::tuning::cpu::chains / Parts<T>::count> {
+// own until the end, which saves most of the shuffles. If Keeps, it keeps the factors of all its
+// runs, and its flush() never fails.
+template <class Term, bool Keeps, int Bytes, int Run, class T = typename Term::Computed,
+          class Real = typename Parts<T>::Type>
+class SumOfProducts : public SumInRegisters<Real, Bytes, Run, 2, detail::tuning::cpu::chains> {
   using Base = typename SumOfProducts::SumInRegisters;
   static constexpr bool is_complex = Parts<T>::count == 2;
 
  public:
+  static constexpr bool takes_factors = true;
   using Factor = math::Complex<Real>;
+  // To leave L1 to the vectors, it keeps as few factors as it can without cutting a site.
+  static constexpr int max_length = Keeps ? detail::max_site : Base::max_length;
+  static constexpr int places = Keeps ? max_length : Run;
+  using Room = cpu::Room<Factor, 2 * places>;
 
-  MVR_INLINE SumOfProducts() {}
+  MVR_INLINE explicit SumOfProducts(Room &room) : first_(room.at), second_(room.at + places) {}
 
-  MVR_INLINE void put_factors(std::ptrdiff_t lane, const Factor *factors) {
-    assign(first_[lane], factors[0]);
-    assign(second_[lane], factors[1]);
+  MVR_INLINE void put(std::ptrdiff_t i, std::ptrdiff_t lane, T /*term*/, const Factor *factors) {
+    assign(first_[Keeps ? i : lane], factors[0]);
+    assign(second_[Keeps ? i : lane], factors[1]);
   }
-  MVR_INLINE void put(std::ptrdiff_t /*i*/, std::ptrdiff_t /*lane*/, T /*term*/) {}
-  MVR_INLINE void put(std::ptrdiff_t /*i*/, Alone /*lane*/, T term) {
+  MVR_INLINE void put(std::ptrdiff_t /*i*/, Alone /*lane*/, T term, const Factor * /*factors*/) {
     rest_ += math::widened(term);
   }
 
   template <int Length>
-  MVR_INLINE void end_run() {
+  MVR_INLINE void end_run(std::ptrdiff_t first) {
+    in_runs_ = first + Length;
     Base::template each_register<Length>([&](std::size_t k) MVR_INLINE_LAMBDA {
       typename Base::Register x, y;
-      straight_.load(x, first_, k);
-      straight_.load(y, second_, k);
+      straight_.load(x, first_ + (Keeps ? first : 0), k);
+      straight_.load(y, second_ + (Keeps ? first : 0), k);
+#if defined(__x86_64__) && !defined(__clang__)
+      if constexpr (is_complex) asm("" : "+v"(x), "+v"(y));  // or GCC loads each of them twice
+#endif
       straight_.add(k, x * y);
       swap_parts(y, std::make_index_sequence<Base::Sum::lanes>());
       if constexpr (is_complex) crossed_.add(k, x * y);
@@ -228,90 +292,70 @@ class SumOfProducts
 
   template <class Reducer>
   MVR_INLINE bool flush(Reducer &reducer, int /*length*/) {
-    constexpr double sign = IsConjugated ? 1 : -1;
+    constexpr double sign = Term::is_conjugated ? 1 : -1;
     const math::Z straight = straight_.totals(), crossed = crossed_.totals();
     const math::Z total{straight.re + sign * straight.im, crossed.re - sign * crossed.im};
     // The sums of the real products may overflow where that of the terms does not.
-    if (!std::isfinite(total.re + total.im)) return false;
-    if constexpr (is_complex) {
-      return Base::add_to(reducer, total + rest_);
-    } else {
-      return Base::add_to(reducer, total.re + rest_);
+    if (std::isfinite(total.re + total.im) && Base::add_to(reducer, term_of(total) + rest_))
+      return true;
+    if constexpr (Keeps) {
+      for (std::ptrdiff_t i = 0; i < in_runs_; ++i) {
+        const Factor x{first_[i].re, Term::is_conjugated ? -first_[i].im : first_[i].im};
+        if constexpr (Base::in_float) {
+          reducer.add(term_of(math::single::multiply(x, second_[i])));
+        } else {
+          reducer.add(term_of(x * second_[i]));
+        }
+      }
+      reducer.add(rest_);
     }
+    return Keeps;
   }
 
  private:
+  MVR_INLINE static auto term_of(math::Z product) {
+    if constexpr (is_complex) {
+      return product;
+    } else {
+      return product.re;
+    }
+  }
+
   template <std::size_t... L>
   MVR_INLINE static void swap_parts(typename Base::Register &y,
                                     std::index_sequence<L...> /*lanes*/) {
     y = typename Base::Register{y[L ^ 1]...};
   }
 
-  alignas(Bytes) Factor first_[Run], second_[Run];
+  Factor *first_, *second_;
   typename Base::Sum straight_, crossed_;
   decltype(math::widened(T())) rest_{};
+  std::ptrdiff_t in_runs_ = 0;
 };
 
-// Also keeps the terms of a sum in float, where they cannot be made again if its flush() fails.
-template <class T, class Sum>
-class WithCopy {
- public:
-  static constexpr int max_length = Sum::max_length;
-
-  MVR_INLINE WithCopy() {}
-
-  template <class Lane>
-  MVR_INLINE void put(std::ptrdiff_t i, Lane lane, T term) {
-    assign(copy_[i], term);
-    sum_.put(i, lane, term);
-  }
-  template <int Length>
-  MVR_INLINE void end_run() {
-    sum_.template end_run<Length>();
-  }
-
-  template <class Reducer>
-  MVR_INLINE bool flush(Reducer &reducer, int length) {
-    if (!sum_.flush(reducer, length)) {
-      for (int i = 0; i < length; ++i) reducer.add(math::widened(copy_[i]));
-    }
-    return true;
-  }
-
- private:
-  Sum sum_;
-  alignas(64) T copy_[max_length];
+// Chooses the sink of a term. One whose flush() can fail needs terms that can be made again.
+template <class Term, class Accumulator, bool CanRepeat, int Bytes, int Run,
+          bool IsOfSite = Term::is_of_site>
+struct SinkFor {
+  using Type = Stored<typename Term::Value>;
 };
 
-template <class Reducer>
-inline constexpr bool is_plain_sum =
-    std::is_same_v<Reducer, reducers::PlainSum> ||
-    std::is_same_v<Reducer, reducers::ComplexSum<reducers::PlainSum>>;
-template <class Reducer>
-inline constexpr bool is_plain_squares =
-    std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, false>> ||
-    std::is_same_v<Reducer, reducers::Squares<reducers::PlainSum, true>>;
+template <class Term, class Accumulator, bool CanRepeat, int Bytes, int Run>
+struct SinkFor<Term, Accumulator, CanRepeat, Bytes, Run, false> {
+  using Reducer = std::decay_t<decltype(Term::in(std::declval<Accumulator &>()))>;
+  using Part = typename Parts<typename Term::Computed>::Type;
+  static constexpr bool is_sum = is_plain_sum<Reducer>;
+  static constexpr bool is_norm =
+      is_plain_squares<Reducer> || (CanRepeat && std::is_same_v<Reducer, reducers::PlainNorm>);
+  using OfTerms =
+      std::conditional_t<Term::is_abs2 && is_sum, SumOfAbs2<Bytes, Run>,
+                         SumOfTerms<typename Term::Computed, is_norm,
+                                    std::is_same_v<Part, float> && !CanRepeat, Bytes, Run>>;
 
-// The sink of a term. One whose flush() can fail needs terms that can be made again.
-template <class Term, class Reducer, bool CanRepeat, int Bytes, int Run>
-MVR_INLINE auto sink_for() {
-  using T = typename Term::Computed;
-  using Part = typename Parts<T>::Type;
-  constexpr bool is_norm = CanRepeat && std::is_same_v<Reducer, reducers::PlainNorm>;
-  if constexpr (CanRepeat && Term::is_product && is_plain_sum<Reducer>) {
-    return SumOfProducts<T, Term::is_conjugated, Bytes, Run>();
-  } else if constexpr (std::is_floating_point_v<Part> &&
-                       (is_plain_sum<Reducer> || is_plain_squares<Reducer> || is_norm)) {
-    using Sum = SumOfTerms<T, Part, !is_plain_sum<Reducer>, Bytes, Run>;
-    return std::conditional_t<Sum::in_float && !CanRepeat, WithCopy<T, Sum>, Sum>();
-  } else {
-    return Stored<typename Term::Value>();
-  }
-}
-
-template <class Sink, class = void>
-inline constexpr bool takes_factors = false;
-template <class Sink>
-inline constexpr bool takes_factors<Sink, std::void_t<typename Sink::Factor>> = true;
+  using Type =
+      std::conditional_t<Term::is_product && is_sum, SumOfProducts<Term, !CanRepeat, Bytes, Run>,
+                         std::conditional_t<std::is_floating_point_v<Part> && (is_sum || is_norm),
+                                            OfTerms, Stored<typename Term::Value>>>;
+};
 
 }  // namespace mvr::cpu

@@ -70,7 +70,9 @@ struct SiteTerms<K, functors::List<V...>, functors::List<Term...>> {
               return SplitSite<typename decltype(x)::Value, sites>{pointers[x] + i};
             }
           },
-          [&](auto term, auto value) MVR_INLINE_LAMBDA { terms.scalars[term].put(i, 0, value); },
+          [&](auto term, auto value) MVR_INLINE_LAMBDA {
+            assign<typename decltype(term)::Value>(terms.scalars[term].at[i], value);
+          },
           coefficients, at);
     };
     if constexpr (K::held_places > 0) {  // the sites take turns in one array
@@ -81,8 +83,7 @@ struct SiteTerms<K, functors::List<V...>, functors::List<Term...>> {
     }
   }
 
-  functors::Record<functors::Member<Term::position, Stored<typename Term::Value, sites>>...>
-      scalars;
+  functors::Record<functors::Member<Term::position, Room<typename Term::Value, sites>>...> scalars;
   alignas(64) double array[K::reals * sites + 1];
   alignas(64) char staged[staged_bytes * sites + 1];
 };
@@ -98,9 +99,9 @@ void walk_sites(const Rows &rows) {
   K::TermList::each([&](auto term) {
     using Term = decltype(term);
     if constexpr (Term::is_indexed) {
-      terms.scalars[term].flush(Term::in(accumulator), length, rows.first);
+      accumulate(Term::in(accumulator), terms.scalars[term].at, length, rows.first);
     } else {
-      terms.scalars[term].flush(Term::in(accumulator), length);
+      accumulate(Term::in(accumulator), terms.scalars[term].at, length);
     }
   });
   if constexpr (K::reals > 0) {

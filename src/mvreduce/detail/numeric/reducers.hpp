@@ -170,11 +170,9 @@ MVR_INLINE void take_parts(const double *sums, T (&result)[Entries]) {
   }
 }
 
-template <class T>
-MVR_INLINE void put_factors(T *factors, T first, T second) {
-  if (factors == nullptr) return;
-  factors[0] = first;
-  factors[1] = second;
+template <class T, class... Factors>
+MVR_INLINE void put_factors(T *to, Factors... factors) {
+  if (to != nullptr) ((*to++ = factors), ...);
 }
 
 // Gives a reducer the term that has this position in its run.
