@@ -1,4 +1,4 @@
-// Cuts a block product into tasks by its shape alone, so its bits do not depend on the threads.
+// Cuts a block product into tasks in such a way that its bits do not depend on the threads.
 #include <mvreduce/detail/numeric/contraction.hpp>
 // What follows is compiled under it.
 #include <backends/cpu/blas/blocks.hpp>
@@ -140,7 +140,9 @@ Update Blocks::with_scaled_matrix(const Update &call) {
 void Blocks::update(const Update &given, bool in_order) {
   const Update call = with_scaled_matrix(given);
   const BlockKernels &kernels = kernels_for(call, in_order);
-  const int64_t length = stretch_length(kernels, call, call.in_place);
+  // The cut does not change an update's bits, so fewer threads may have longer stretches.
+  const int64_t length = stretch_length(
+      kernels, call, call.in_place, std::min(tuned::enough_stretches, 2 * int64_t{max_workers()}));
   const int64_t own_doubles = buffer_doubles(call.k(), call.in_place);
   double *const buffers = workers_.at_least(max_workers() * own_doubles);
   const int64_t stretches = ceil_div(call.n, length);

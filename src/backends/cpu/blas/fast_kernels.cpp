@@ -101,8 +101,10 @@ struct Tiles {
   }
 
  private:
+  // This pays on an EPYC with AVX-512. One with only AVX2 is a tenth quicker without it.
   template <class T>
   MVR_INLINE static void prefetch_beyond(const T *element) {
+    if (!is_wide) return;
     const auto address = reinterpret_cast<std::uintptr_t>(element);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     __builtin_prefetch(reinterpret_cast<void *>(address + detail::tuning::cpu::prefetched_bytes));
@@ -155,7 +157,7 @@ struct Tiles {
                                    int64_t ld) {
     in_tiles<Across>(y.count, [&](int first_j, auto across) MVR_INLINE_LAMBDA {
       constexpr int columns = decltype(across)::value * Parts;
-      constexpr int rows = is_wide || columns <= 2 ? 4 : 2;
+      constexpr int rows = is_wide ? 4 : columns == 1 ? 8 : columns == 2 ? 4 : 2;
       Real factors[detail::tuning::cpu::panel_vectors][columns];
       for (int64_t i = 0; i < x.count; ++i) {
         for (int c = 0; c < columns; ++c)

@@ -192,11 +192,30 @@ void update_in(const BlockKernels &kernels, const Update &call, Real *buffer) {
   }
 }
 
+int64_t element_bytes(const BlockKernels &kernels, const Product &call) {
+  return call.parts() * int64_t{kernels.in_float ? 4 : 8};
+}
+
+// Calls body(part, buffer in the kernels' precision). Only whole granules can be used where they
+// lie, so a long stretch leaves its last few elements to a part of their own.
+template <class Body>
+void in_parts(const BlockKernels &kernels, const Product &call, double *buffer, const Body &body) {
+  const int64_t granule = granule_bytes / element_bytes(kernels, call);
+  const bool is_long = is_streamed(call.k()) && call.n >= tuned::min_uncopied_granules * granule;
+  const int64_t step = is_long ? call.n / granule * granule : call.n;
+  int64_t first = 0;
+  do {
+    const Product part = call.stretch(first, step);
+    kernels.in_float ? body(part, reinterpret_cast<float *>(buffer)) : body(part, buffer);
+  } while ((first += step) < call.n);
+}
+
 }  // namespace
 
-int64_t stretch_length(const BlockKernels &kernels, const Product &call, bool in_place) {
-  const int64_t each = call.parts() * int64_t{kernels.in_float ? 4 : 8};
-  const int64_t share = round_up(call.n * each / tuned::enough_stretches, granule_bytes);
+int64_t stretch_length(const BlockKernels &kernels, const Product &call, bool in_place,
+                       int64_t stretches) {
+  const int64_t each = element_bytes(kernels, call);
+  const int64_t share = round_up(call.n * each / stretches, granule_bytes);
   return std::min(std::max(share, tuned::long_stretch_bytes), max_bytes(call.k(), in_place)) / each;
 }
 
@@ -205,14 +224,13 @@ int64_t buffer_doubles(int64_t k, bool in_place) {
 }
 
 void add_products(const BlockKernels &kernels, const Product &call, bool upper, double *buffer) {
-  if (kernels.in_float)
-    return add_products_in(kernels, call, upper, reinterpret_cast<float *>(buffer));
-  add_products_in(kernels, call, upper, buffer);
+  in_parts(kernels, call, buffer,
+           [&](const Product &part, auto *own) { add_products_in(kernels, part, upper, own); });
 }
 
 void update_stretch(const BlockKernels &kernels, const Update &call, double *buffer) {
-  if (kernels.in_float) return update_in(kernels, call, reinterpret_cast<float *>(buffer));
-  update_in(kernels, call, buffer);
+  in_parts(kernels, call, buffer,
+           [&](const Product &part, auto *own) { update_in(kernels, call.on(part), own); });
 }
 
 }  // namespace mvr::cpu

@@ -3,13 +3,14 @@
 #pragma once
 
 #include <backends/cpu/blas/kernels.hpp>
+#include <mvreduce/detail/abi/tuning.hpp>
 #include <runtime/blocks/product.hpp>
 
 namespace mvr::cpu {
 
-// The elements in a stretch of this call.
-std::int64_t stretch_length(const BlockKernels &kernels, const detail::Product &call,
-                            bool in_place);
+// The elements in a stretch of this call, which should have at least so many stretches.
+std::int64_t stretch_length(const BlockKernels &kernels, const detail::Product &call, bool in_place,
+                            std::int64_t stretches = detail::tuning::cpu::enough_stretches);
 // The doubles of buffer that a thread needs with k vectors y. They suffice for any n, so that
 // a longer call does not allocate again.
 std::int64_t buffer_doubles(std::int64_t k, bool in_place);
