@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +73,10 @@ class Project:
         if not (self.build / "generated/libmvreduce-nccl.so").exists():
             pytest.skip("the build has no NCCL")
 
+    def instruction_set(self):
+        """The number of the one that the CPU back end has chosen."""
+        return import_module("mvreduce.calling.native").native.instruction_set
+
     def python(self, script, *arguments, launcher=(), **setting):
         """Runs a script on the installed package."""
         path = os.pathsep.join([str(SITE), os.environ.get("PYTHONPATH", "")])
@@ -131,7 +136,8 @@ class Project:
         return library
 
     def check_all(self, source, backend):
-        library = self.compile(source, backend)
+        only_what_runs = f"-DMVR_INSTRUCTION_SET={self.instruction_set()}"
+        library = self.compile(source, backend, flags=["-O2", only_what_runs])
         for functor in load(source).definitions:
             for variant in functor.variants:
                 testing.check(source, functor.name, variant.suffix, backend, str(library))

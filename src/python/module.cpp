@@ -1,6 +1,7 @@
 // mvreduce.calling._native. It is private, and _native.pyi beside it gives its types.
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <backends/cpu/processor.hpp>
 #include <python/blocks.hpp>
 #include <python/communicators.hpp>
 #include <python/function.hpp>
@@ -52,6 +53,7 @@ NB_MODULE(_native, module) {
       .def("_wait", wait_for_ranks)
       .def("_close", &Contexts::close);
 
+  module.attr("instruction_set") = static_cast<int>(mvr::cpu::instruction_set);
   module.def("block_products", block_products, arg().none(), arg().none(), arg("options"));
   module.def("block_update", block_update, arg(), arg().none(), arg().none(), arg().none(),
              arg().none(), arg().none(), arg("options"));

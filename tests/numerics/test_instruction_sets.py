@@ -6,8 +6,10 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("instruction_set", ["baseline", "avx2"])
-def test_results_are_right_and_have_the_recorded_bits(project, instruction_set):
+@pytest.mark.parametrize(("number", "instruction_set"), [(0, "baseline"), (1, "avx2")])
+def test_results_are_right_and_have_the_recorded_bits(project, number, instruction_set):
+    if number >= project.instruction_set():
+        pytest.skip(f"the processor has nothing wider than {instruction_set}")
     environment = os.environ | {"MVREDUCE_CPU": instruction_set}
     suites = ["Block*", "Fused", "Reductions", "ShortCalls", "Sites", "Statistics"]
     chosen = ":".join(f"{suite}.*/cpu" for suite in suites)

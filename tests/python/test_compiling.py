@@ -124,3 +124,14 @@ def test_relative_paths_work_and_the_key_follows_the_compiler(project, tmp_path,
         for flags in ("", newer, upgraded, "")
     ]
     assert printed == ["10.0 compiled"] * 3 + ["10.0 cached"]
+
+
+def test_a_narrower_processor_gets_no_code_that_a_wider_one_has_cached(project, tmp_path):
+    if project.instruction_set() == 0:
+        pytest.skip("the processor has only the baseline")
+    setting = {"MVREDUCE_CACHE": tmp_path, "CXXFLAGS": "-O0"}
+    printed = [
+        project.python(CALL, "numpy", 2, MVREDUCE_CPU=widest, **setting).stdout.strip()
+        for widest in ("avx2", "baseline", "avx2")
+    ]
+    assert printed == ["10.0 compiled", "10.0 compiled", "10.0 cached"]

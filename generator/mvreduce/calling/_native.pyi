@@ -1,5 +1,7 @@
 from typing import Any
 
+instruction_set: int
+
 class Function:
     def __init__(self, name: str, parameters: list[str], roles: str, named: bool, /) -> None: ...
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...

@@ -29,7 +29,8 @@ def addresses(
 ) -> dict[str, int]:
     """The values of pointers into a functor's code. `render` gives its files, the source first."""
     compiler = shlex.split(os.environ.get("CXX") or "c++")
-    command = [*compiler, *_FLAGS.split(), *shlex.split(os.environ.get("CXXFLAGS", ""))]
+    flags = [*_FLAGS.split(), f"-DMVR_INSTRUCTION_SET={native.instruction_set}"]
+    command = [*compiler, *flags, *shlex.split(os.environ.get("CXXFLAGS", ""))]
     entry = Entry("cpu", fingerprint, command, _macros(command, name))
 
     with temporary_folder() as folder:

@@ -109,10 +109,19 @@ class Compiled {
     return nullptr;
   }
 
+  // Code that is compiled at run time needs only the version for the processor at hand.
+#ifdef MVR_INSTRUCTION_SET
+  static constexpr auto narrowest = static_cast<InstructionSet>(MVR_INSTRUCTION_SET),
+                        widest = narrowest;
+#else
+  static constexpr InstructionSet narrowest = baseline, widest = avx512;
+#endif
+
  public:
-  static constexpr Code code{{version<baseline>(), version<avx2>(), version<avx512>()},
-                             splits ? SiteTerms<K>::sites : 0,
-                             finder()};
+  static constexpr Code code{
+      {version<narrowest>(), version<std::clamp(avx2, narrowest, widest)>(), version<widest>()},
+      splits ? SiteTerms<K>::sites : 0,
+      finder()};
 };
 
 }  // namespace mvr::cpu
