@@ -52,14 +52,14 @@ def each_source(build: Path, entry: dict[str, str]) -> list[dict[str, str]]:
 
 
 def main(builds: list[Path]) -> int:
-    """A file that several builds compile is checked once."""
+    """A file that several builds compile is checked once, and a precompiled header never."""
     entries: dict[Path, tuple[Path, dict[str, str]]] = {}
     for build in builds:
         commands = json.loads((build / "compile_commands.json").read_text())
         for entry in (each for command in commands for each in each_source(build, command)):
             source = (build / entry["file"]).resolve()
             is_ours = entry["file"].startswith("..") and "nanobind" not in source.parts
-            if is_ours or source.name in GENERATED:
+            if (is_ours and source.suffix != ".hpp") or source.name in GENERATED:
                 entries.setdefault(source, (build, entry))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         passed = list(pool.map(lambda each: tidy(*each), entries.values()))

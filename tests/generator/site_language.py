@@ -90,3 +90,14 @@ def propagator(s: Site[In, 12, 12], out: Site[Out, 12]):
 def weighted_hop(near: Site[Index, 2], x: Gathered[3], w: Site[Real[In]], y: Site[InOut, 3]):
     y += w * (x[near[0]] - x[near[1]][::-1])
     return Sum(abs2(y).sum())
+
+
+@functor(variants="z")
+def products_of_scalar_sites(x: Site[In], y: Site[InOut]):
+    y += x
+    return {"product": Sum(conj(x) * y), "square": Sum(abs2(y))}
+
+
+@functor(variants="z")
+def products_beside_an_array(x: Site[In], y: Site[In]):
+    return {"product": Sum(conj(x) * y), "both": Sum(np.stack([x, 2 * y]))}

@@ -134,7 +134,8 @@ class Code:
             reduction.reducer.startswith("reducers::Sum<") and reduction.node.level is Level.RESULT
         )
         is_abs2 = product.op == "abs2" and product not in f.analysis.in_float
-        has_arrays = f.takes_sites and any(v.elements > 1 for v in f.vectors)
+        # In a functor with arrays, the CPU has already split each complex number into its parts.
+        has_arrays = f.analysis.array_sums.reals or any(v.elements > 1 for v in f.vectors)
         if not is_sum or not (product.op == "multiply" or is_abs2) or has_arrays or f.gathered:
             return ()
         are_alike = len({node in f.analysis.in_float for node in (term, *product.args)}) == 1

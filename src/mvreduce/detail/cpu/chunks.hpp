@@ -35,7 +35,8 @@ struct Runs<K, Bytes, functors::List<V...>, functors::List<Term...>> {
                                       : has_one_real                  ? 4
                                                                       : 2));
   static constexpr bool can_repeat = !(V::writes || ...) && K::scales == 0;
-  // clang would take complex numbers apart to vectorise a loop, but not a run of statements.
+  // To vectorise a loop over the lanes, clang would take complex numbers apart. If it is given a
+  // copy of the body for each lane, it leaves them as they lie.
 #ifdef __clang__
   static constexpr bool is_unrolled =
       is_tuned<Bytes> && K::has_short_body &&
