@@ -40,8 +40,11 @@ class Code:
         self.usually_true = [node.op == "not_equal" for node in settled]
         # The complex numbers from which the CPU can sum a term with fewer shuffles.
         self.factors = {r.name: own for r in functor.element_terms if (own := self._factors(r))}
-        for first, *second in self.factors.values():
-            roots += [first.args[0] if second and first.op == "conjugate" else first, *second]
+        self.conjugated = {  # the products in which the CPU conjugates the first factor itself
+            name for name, own in self.factors.items() if len(own) == 2 and own[0].op == "conjugate"
+        }
+        for name, (first, *second) in self.factors.items():
+            roots += [first.args[0] if name in self.conjugated else first, *second]
         in_float = {node.detail for node in analysis.in_float if node.op == "vector"}
         whole_sites = {
             v.name: v.elements
@@ -135,8 +138,7 @@ class Code:
         )
         is_abs2 = product.op == "abs2" and product not in f.analysis.in_float
         # In a functor with arrays, the CPU has already split each complex number into its parts.
-        has_arrays = f.analysis.array_sums.reals or any(v.elements > 1 for v in f.vectors)
-        if not is_sum or not (product.op == "multiply" or is_abs2) or has_arrays or f.gathered:
+        if not is_sum or not (product.op == "multiply" or is_abs2) or f.has_arrays or f.gathered:
             return ()
         are_alike = len({node in f.analysis.in_float for node in (term, *product.args)}) == 1
         are_complex = all(node.kinds[f.variant] is Kind.COMPLEX for node in product.args)

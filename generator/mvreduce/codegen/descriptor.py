@@ -85,8 +85,7 @@ def cuda_table_of_scan(s: ScanInstance, owner: str) -> Pointer:
 
 
 def _short_way(f: Instance) -> HostCode | None:
-    has_arrays = f.analysis.array_sums.reals > 0 or any(v.elements > 1 for v in f.vectors)
-    has_sites = has_arrays or f.site > 1 or bool(f.grouped or f.gathered)
+    has_sites = f.has_arrays or f.site > 1 or bool(f.grouped or f.gathered)
     if has_sites or f.passes or f.is_conditional or f.has_encoding("half") or not f.vectors:
         return None
     return HostCode(f"&cpu::run_if_short<functors::{f.name}_body, {_cpu_code(f, PLAIN)}>")

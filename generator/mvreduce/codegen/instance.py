@@ -82,6 +82,11 @@ class Instance:
         return any(vector.variant.in_float for vector in self.vectors)
 
     @property
+    def has_arrays(self) -> bool:
+        """Whether it sums an array, or takes sites of more than one element."""
+        return self.analysis.array_sums.reals > 0 or any(v.elements > 1 for v in self.vectors)
+
+    @property
     def has_loops(self) -> bool:
         return any(node.op == "contraction" for node in self.definition.nodes)
 

@@ -141,8 +141,9 @@ void Blocks::update(const Update &given, bool in_order) {
   const Update call = with_scaled_matrix(given);
   const BlockKernels &kernels = kernels_for(call, in_order);
   // The cut does not change an update's bits, so fewer threads may have longer stretches.
-  const int64_t length = stretch_length(
-      kernels, call, call.in_place, std::min(tuned::enough_stretches, 2 * int64_t{max_workers()}));
+  const int64_t enough =
+      std::min(tuned::enough_stretches, tuned::stretches_per_worker * max_workers());
+  const int64_t length = stretch_length(kernels, call, call.in_place, enough);
   const int64_t own_doubles = buffer_doubles(call.k(), call.in_place);
   double *const buffers = workers_.at_least(max_workers() * own_doubles);
   const int64_t stretches = ceil_div(call.n, length);

@@ -402,7 +402,10 @@ inline constexpr Size stretch_bytes = 4 << 10, panel_vectors = 64;
 // bounds, as far as the vectors still make enough of them for the threads.
 inline constexpr Size few_columns = 2, long_stretch_bytes = 8 << 10,
                       longest_stretch_bytes = 32 << 10, enough_stretches = 16;
-// Against up to this many y, this many x at a time are read where they lie, and prefetched so far.
+// An update has enough stretches once each thread gets this many.
+inline constexpr Size stretches_per_worker = 2;
+// Against up to this many y, this many x at a time are read where they lie. With AVX-512 they are
+// prefetched this far ahead.
 inline constexpr int max_streamed_columns = 16, streams = 12, prefetched_bytes = 1024;
 // A shorter stretch than this is copied whole if it does not end with a whole granule.
 inline constexpr Size min_uncopied_granules = 4;

@@ -115,11 +115,11 @@ struct Lanes {
 
 // What the sinks below share. They take terms in runs of up to `Run`, each of which has `Numbers`
 // real numbers, and sum them in Reals.
-template <class Real, int Bytes, int Run, int Numbers, int MaxChains>
+template <class Real, int Bytes, int Run, int Numbers>
 struct SumInRegisters {
   static constexpr bool in_float = std::is_same_v<Real, float>;
   static constexpr int chains =
-      detail::minimum<int>(Run * Numbers * int{sizeof(Real)} / Bytes, MaxChains);
+      detail::minimum<int>(Run * Numbers * int{sizeof(Real)} / Bytes, detail::tuning::cpu::chains);
   using Sum = Lanes<Real, Bytes, chains>;
   using Register = typename Sum::Register;
   static constexpr int lane_terms =
@@ -155,8 +155,7 @@ inline constexpr bool is_plain_squares =
 // all its runs, and its flush() never fails.
 template <class T, bool Squared, bool Keeps, int Bytes, int Run,
           class Real = typename Parts<T>::Type>
-class SumOfTerms
-    : public SumInRegisters<Real, Bytes, Run, Parts<T>::count, detail::tuning::cpu::chains> {
+class SumOfTerms : public SumInRegisters<Real, Bytes, Run, Parts<T>::count> {
   using Base = typename SumOfTerms::SumInRegisters;
 
  public:
@@ -252,7 +251,7 @@ struct SumOfAbs2 : Squares {
 // runs, and its flush() never fails.
 template <class Term, bool Keeps, int Bytes, int Run, class T = typename Term::Computed,
           class Real = typename Parts<T>::Type>
-class SumOfProducts : public SumInRegisters<Real, Bytes, Run, 2, detail::tuning::cpu::chains> {
+class SumOfProducts : public SumInRegisters<Real, Bytes, Run, 2> {
   using Base = typename SumOfProducts::SumInRegisters;
   static constexpr bool is_complex = Parts<T>::count == 2;
 
